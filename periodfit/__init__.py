@@ -1,0 +1,1 @@
+"""Find the cycles in a time series and forecast far ahead."""

@@ -1,0 +1,1 @@
+"""What all models share: protocol, registry, rolling origins, bands, alerts and batches."""

@@ -1,0 +1,1 @@
+"""Everything on torch: activations, architectures and one training loop."""

@@ -1,0 +1,1 @@
+"""The default solver of the sine network: Fourier sums, lattice, noise, search and slow part."""
