@@ -53,5 +53,5 @@ MODEL_OPTIONS: dict[str, frozenset[str]] = {
 }
 """The `NetworkOptions` fields that each model uses; sine-reg uses them under `--solver gradient` alone.
 
-No network uses known periods, period limits, holidays or regressors.
+No network uses known periods, period limits, row errors, holidays or regressors.
 """

@@ -1,0 +1,80 @@
+"""Refusals that come before any training."""
+
+import math
+
+import numpy as np
+import torch
+
+from periodfit.errors import UsageError
+from periodfit.forecast.protocol import Floats
+from periodfit.networks.options import (
+    GRID_STARTS,
+    OPTIMIZERS,
+    PENALTIES,
+    PERCEPTRON_STARTS,
+    NetworkOptions,
+)
+
+MOST_WEIGHTS = 20_000_000
+"""Training holds several copies of them, and a saved model spells each one out."""
+MOST_ACTIVATIONS = 200_000_000
+USUAL_BATCH = 128
+
+
+def check_options(model: str, options: NetworkOptions, rows: int) -> None:
+    _check_choice("--optimizer", options.optimizer, OPTIMIZERS)
+    _check_choice("--penalty", options.penalty, PENALTIES)
+    _check_choice("--start", options.start, GRID_STARTS if model == "sine-reg" else PERCEPTRON_STARTS)
+    for flag, count in ("--steps", options.steps), ("--batch-size", options.batch_size):
+        _check_count(flag, count)
+    for flag, number in ("--rate", options.rate), ("--snake-a", options.snake_a):
+        if number is not None and not 0 < number < math.inf:
+            raise UsageError(f"{flag} must be a positive number, not {number:g}")
+    _check_count("--lookback", options.lookback)
+    if options.lookback and options.lookback > rows // 2:
+        raise UsageError(f"--lookback {options.lookback} is more than half of the {rows:,} rows")
+    if options.layers is not None:
+        _check_layers(model, options, options.layers, min(options.batch_size or USUAL_BATCH, rows))
+
+
+def check_even(model: str, elapsed: Floats) -> None:
+    """A quarter of a step allows for rounded times, and for days that daylight saving makes 23 hours long."""
+    even, step = np.linspace(elapsed[0], elapsed[-1], len(elapsed), retstep=True)
+    if np.abs(elapsed - even).max() > step / 4:
+        raise UsageError(
+            f"--model {model} needs evenly spaced times, and these have gaps or repeats; "
+            "--resample at a step that leaves none, or choose a model such as sine-reg"
+        )
+
+
+def choose_device(name: str) -> torch.device:
+    available = name != "cpu" and torch.cuda.is_available()
+    if name == "cuda" and not available:
+        raise UsageError(f"--device cuda: torch {torch.__version__} finds no CUDA GPU; use --device cpu")
+    return torch.device("cuda" if available else "cpu")
+
+
+def _check_layers(model: str, options: NetworkOptions, layers: tuple[int, ...], batch: int) -> None:
+    if not layers:
+        raise UsageError("--layers needs at least one width, such as 64,64")
+    for width in layers:
+        _check_count("each of --layers", width)
+    if len(layers) > 1 and model in ("sine-reg", "sine"):
+        raise UsageError(f"--model {model} has one hidden layer: give --layers a single width")
+    if len(layers) > 1 and options.start == "peaks":
+        raise UsageError("--start peaks needs one hidden layer: give --layers a single width")
+    # An LSTM has four weights for each pair of its neurons.
+    widest, gates = max(layers), {"rnn": 1, "lstm": 4, "snake-lstm": 4}.get(model, 0)
+    weights = widest**2 * (len(layers) - 1 + gates * len(layers))
+    if weights > MOST_WEIGHTS or sum(layers) * max(batch, 512) > MOST_ACTIVATIONS:
+        raise UsageError("this network would exhaust memory; use narrower --layers or a smaller --batch-size")
+
+
+def _check_choice(flag: str, given: str | None, choices: tuple[str, ...]) -> None:
+    if given is not None and given not in choices:
+        raise UsageError(f"{flag} {given!r} is unknown for this model: choose from {', '.join(choices)}")
+
+
+def _check_count(flag: str, count: int | None) -> None:
+    if count is not None and not (isinstance(count, int | np.integer) and count >= 1):
+        raise UsageError(f"{flag} must be a whole number from 1 up, not {count}")

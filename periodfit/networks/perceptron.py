@@ -1,0 +1,120 @@
+"""A multi-layer perceptron from time to value, for each activation of the papers."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+from torch import Tensor, nn
+
+from periodfit.forecast.protocol import Floats
+from periodfit.networks.activations import ACTIVATIONS, Snake
+from periodfit.networks.network import Dense, Job, Network, assign, in_chunks
+from periodfit.networks.options import MODEL_OPTIONS
+from periodfit.networks.sample import Sample
+from periodfit.networks.training import Autograd, Batch, Recipe, train
+
+RECIPE = Recipe(steps=3000, batch_size=128, rate=0.003)
+LAYERS = (64, 64)
+CYCLES_WITHOUT_A_PEAK = 2
+MOST_ROWS_SOLVED = 20_000
+
+
+class Perceptron(Network):
+    def __init__(self, activation: str, layers: Sequence[int], learn_a: bool = False) -> None:
+        super().__init__(activation=activation, layers=list(layers), learn_a=learn_a)
+        self.activation = activation
+        self.hidden = nn.ModuleList(Dense(*sizes) for sizes in pairwise([1, *layers]))
+        self.snakes = nn.ModuleList(
+            Snake(learnable=learn_a, features=width if learn_a else 1, corrected=True).double()
+            for width in layers
+            if activation == "snake"
+        )
+        self.output = Dense(layers[-1], 1)
+
+    @classmethod
+    def fit(cls, job: Job) -> Perceptron:
+        sample, options = job.sample, job.options
+        tunable = "start" in MODEL_OPTIONS[job.model] and len(options.layers or ()) <= 1
+        tuned = tunable and options.start != "random"
+        layers = options.layers or ((2 * len(sample.frequencies) + 1,) if tuned else LAYERS)
+        network = cls(job.model, layers, bool(options.learn_a))
+        network.randomise(job.rng, sample.scaling.window, options.snake_a or suited_a(sample))
+        if tuned:
+            network.tune(sample, job.rng)
+        objective = network.to(job.device).objective(
+            sample.table(job.device), network.units(sample.scaling.window, tuned)
+        )
+        train(objective, RECIPE.overridden(options), job.rng, job.progress)
+        return network.cpu()
+
+    def features(self, x: Tensor) -> Tensor:
+        x = x.unsqueeze(1)
+        for depth, layer in enumerate(self.hidden):
+            x = (self.snakes[depth] if self.snakes else ACTIVATIONS[self.activation])(layer(x))
+        return x
+
+    def forward(self, x: Tensor) -> Tensor:
+        return (self.features(x) * self.output.weight).sum(dim=1) + self.output.bias
+
+    def randomise(self, rng: np.random.Generator, window: float, a: float = 1.0) -> None:
+        """Weights that preserve variance, with the first layer's bends spread over the window."""
+        for layer in [*self.hidden, self.output]:
+            layer.randomise(rng)
+        slopes = self.hidden[0].weight.detach().numpy().ravel()
+        assign(self.hidden[0].bias, -slopes * rng.uniform(0, window, len(slopes)))
+        for snake in self.snakes:
+            snake.a.detach().fill_(a)
+
+    def tune(self, sample: Sample, rng: np.random.Generator) -> None:
+        """Put a pair of neurons on each peak of the periodogram, and solve for the output layer.
+
+        Descent only finds a cycle from a frequency within about one cycle per record of it, which among
+        random ones is rare. The pair are a quarter turn apart, to make any phase. One more neuron runs
+        backwards, to cancel the straight parts of Snake and x + sin x.
+        """
+        first = self.hidden[0]
+        slopes, offsets = first.weight.detach().view(-1), first.bias.detach()
+        peaks = sample.frequencies
+        frequencies = np.concatenate([-peaks[:1], np.repeat(peaks, 2)])[: len(slopes)]
+        count = len(frequencies)
+        assign(slopes[:count], frequencies / self._pitch())
+        assign(offsets[:count], np.arange(count) % 2 * np.pi / 2 / self._pitch())
+        rows = rng.permutation(len(sample.inputs))[:MOST_ROWS_SOLVED]
+        design = np.column_stack(
+            [in_chunks(self.features, sample.inputs[rows])[:, :count], np.ones(len(rows))]
+        )
+        weights = np.linalg.lstsq(design, sample.values[rows], rcond=1e-9)[0]
+        assign(self.output.weight, np.pad(weights[:-1], (0, len(slopes) - count)))
+        assign(self.output.bias, weights[-1:])
+
+    def units(self, window: float, tuned: bool) -> dict[str, float]:
+        """Sizes of change that turn a neuron's wave by about a radian, however high its frequency."""
+        pitch = max(self._pitch(), 1)
+        units = {f"hidden.{name}": 1 / pitch for name, _ in self.hidden.named_parameters()}
+        units |= {f"snakes.{name}": 1 / window for name, _ in self.snakes.named_parameters()}
+        if tuned:
+            steepest = float(self.hidden[0].weight.detach().abs().max())
+            units["hidden.0.weight"] /= window
+            units["output.weight"] = 1 / max(steepest * window, 1)
+        return units
+
+    def objective(self, table: Tensor, units: dict[str, float] | None = None) -> Autograd:
+        """The squared error on a table as from `Sample.table`."""
+
+        def loss(batch: Batch) -> Tensor:
+            inputs, values = table[batch].unbind(1)
+            return nn.functional.mse_loss(self(inputs), values)
+
+        return Autograd(self, loss, len(table), units or {})
+
+    def _pitch(self) -> float:
+        """The angular frequency of the activation's own wave."""
+        return 2 * float(self.snakes[0].a.detach().mean()) if self.snakes else 1.0
+
+
+def suited_a(sample: Sample) -> float:
+    """The `a` at which a first-layer weight of 1 repeats with the strongest cycle."""
+    peaks: Floats = sample.survey.cycles
+    return float(np.pi * (peaks[0] if len(peaks) else CYCLES_WITHOUT_A_PEAK) / sample.scaling.window)

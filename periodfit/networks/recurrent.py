@@ -1,0 +1,169 @@
+"""Recurrent networks, which read the last rows, predict the next, and then read their own predictions."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+import torch
+from numpy.lib.stride_tricks import sliding_window_view
+from torch import Tensor, nn
+
+from periodfit.errors import UsageError
+from periodfit.forecast.protocol import Floats
+from periodfit.networks.activations import Snake
+from periodfit.networks.network import Dense, Job, Network, assign, in_chunks
+from periodfit.networks.sample import Sample
+from periodfit.networks.training import Autograd, Batch, Recipe, train
+
+RECIPE = Recipe(steps=600, batch_size=32, rate=0.005)
+LAYERS = (32,)
+MOST_READS = 12
+"""A longer lookback is read several rows at a time, which keeps a yearly cycle of days within reach."""
+LONGEST_LOOKBACK = 3000
+"""Of the default. With the width, it bounds the weights."""
+MOST_KEPT = 20_000
+"""The last rows, which a saved model holds in order to evaluate within the record."""
+MOST_PREDICTIONS = 50_000
+"""In a row, each of which waits for the one before: about half a minute."""
+STRONG = 0.2
+"""The lookback holds every cycle that has this share of the strongest one's amplitude."""
+
+
+class Cell(nn.Module):
+    """One recurrent layer: Elman's with tanh, or an LSTM whose output is o · tanh(c) or o · snake(c).
+
+    Written out because `nn.LSTM` has its tanh built in.
+    """
+
+    def __init__(self, kind: str, inputs: int, width: int, learn_a: bool) -> None:
+        super().__init__()
+        self.gated, self.width = kind != "rnn", width
+        gates = 4 * width if self.gated else width
+        self.read = Dense(inputs, gates)
+        self.recall = nn.Parameter(torch.zeros(width, gates, dtype=torch.float64))
+        self.squash = Snake(learnable=learn_a).double() if kind == "snake-lstm" else nn.Tanh()
+
+    def randomise(self, rng: np.random.Generator, a: float) -> None:
+        self.read.randomise(rng, gain=0.5)
+        assign(self.recall, rng.uniform(-1, 1, self.recall.shape) / math.sqrt(self.width))
+        if isinstance(self.squash, Snake):
+            self.squash.a.detach().fill_(a)
+
+    def forward(self, sequence: Tensor) -> Tensor:
+        """From (time, batch, inputs) to (time, batch, width)."""
+        hidden = memory = sequence.new_zeros(sequence.shape[1], self.width)
+        states = []
+        for drive in self.read(sequence):
+            gates = torch.addmm(drive, hidden, self.recall)
+            if self.gated:
+                admit, keep, show = gates[:, : 3 * self.width].sigmoid().chunk(3, dim=1)
+                memory = torch.addcmul(keep * memory, admit, gates[:, 3 * self.width :].tanh())
+                hidden = show * self.squash(memory)
+            else:
+                hidden = self.squash(gates)
+            states.append(hidden)
+        return torch.stack(states)
+
+
+class Recurrent(Network):
+    """Makes `reads` reads of `patch` rows each, and predicts the next patch."""
+
+    history: Tensor
+    grid: Tensor
+    """The input of the last row, and the step between rows."""
+
+    def __init__(
+        self, kind: str, layers: Sequence[int], patch: int, reads: int, kept: int, learn_a: bool = False
+    ) -> None:
+        super().__init__(kind=kind, layers=list(layers), patch=patch, reads=reads, kept=kept, learn_a=learn_a)
+        self.patch, self.lookback = patch, patch * reads
+        self.cells = nn.Sequential(*(Cell(kind, *sizes, learn_a) for sizes in pairwise([patch, *layers])))
+        self.output = Dense(layers[-1], patch)
+        self.register_buffer("history", torch.zeros(kept, dtype=torch.float64))
+        self.register_buffer("grid", torch.zeros(2, dtype=torch.float64))
+
+    @classmethod
+    def fit(cls, job: Job) -> Recurrent:
+        sample, options = job.sample, job.options
+        rows = len(sample.values)
+        # A lookback that suits the record may be too long for the trial fits on its first part.
+        lookback = min(options.lookback or _suited_lookback(sample), max(rows // 2, 1))
+        patch = math.ceil(lookback / MOST_READS)
+        kept = min(rows, max(MOST_KEPT, 2 * lookback))
+        network = cls(
+            job.model,
+            options.layers or LAYERS,
+            patch,
+            math.ceil(lookback / patch),
+            kept,
+            bool(options.learn_a),
+        )
+        for cell in network.modules():
+            if isinstance(cell, Cell):
+                cell.randomise(job.rng, options.snake_a or 1.0)
+        assign(network.history, sample.values[-kept:])
+        assign(network.grid, np.array([sample.inputs[-1], sample.inputs[-1] / (rows - 1)]))
+        objective = network.to(job.device).objective(torch.tensor(sample.values, device=job.device))
+        train(objective, RECIPE.overridden(options), job.rng, job.progress)
+        return network.cpu()
+
+    def forward(self, windows: Tensor) -> Tensor:
+        """From (batch, lookback) to the same shape: each patch's prediction of the patch after it."""
+        patches = windows.unflatten(1, (-1, self.patch)).transpose(0, 1)
+        return self.output(self.cells(patches)).transpose(0, 1).flatten(1)
+
+    def objective(self, values: Tensor) -> Autograd:
+        windows = values.unfold(0, self.lookback + self.patch, 1)
+        # The early predictions of a window are made with too little to go on.
+        scored = self.patch * math.ceil(self.lookback / self.patch / 3)
+
+        def loss(batch: Batch) -> Tensor:
+            chosen = windows[batch]
+            return nn.functional.mse_loss(self(chosen[:, : self.lookback])[:, -scored:], chosen[:, -scored:])
+
+        return Autograd(self, loss, len(windows), {})
+
+    def curve(self, inputs: Floats) -> Floats:
+        """Between rows, a straight line; before the first row that can be predicted, 0."""
+        last, step = self.grid.tolist()
+        ahead = (inputs - last) / step
+        past = self._within() if (ahead < 1).any() else np.zeros(0)
+        future = self._beyond(math.ceil(ahead.max(initial=1)) + 1)
+        return np.interp(
+            ahead, np.arange(1 - len(past), len(future) + 1), np.concatenate([past, future]), left=0
+        )
+
+    def _within(self) -> Floats:
+        """The record's last rows, each patch as predicted from the true rows before it."""
+        before = sliding_window_view(self.history.numpy()[: -self.patch], self.lookback)
+        return in_chunks(self._next, before[:: -self.patch][::-1].copy()).ravel()
+
+    def _beyond(self, rows: int) -> Floats:
+        if rows > MOST_PREDICTIONS * self.patch:
+            raise UsageError(
+                f"this recurrent network forecasts at most {MOST_PREDICTIONS * self.patch:,} steps past its "
+                "record, one after another; use a shorter --horizon or another --model"
+            )
+        # Fed its own output, a network can run away to values that it never learnt to read.
+        low, high = self.history.min(), self.history.max()
+        window, path = self.history[None, -self.lookback :], []
+        with torch.inference_mode():
+            for _ in range(math.ceil(rows / self.patch)):
+                path.append(self._next(window).clamp(low, high))
+                window = torch.cat([window[:, self.patch :], path[-1]], dim=1)
+        return torch.cat(path, dim=1)[0].numpy()
+
+    def _next(self, windows: Tensor) -> Tensor:
+        return self(windows)[:, -self.patch :]
+
+
+def _suited_lookback(sample: Sample) -> int:
+    """Two turns of the longest strong cycle."""
+    found, rows = sample.survey, len(sample.values)
+    strong = found.cycles[found.amplitudes >= STRONG * found.amplitudes.max(initial=0)]
+    wanted = 2 * rows / strong
+    within_reach = wanted[wanted <= LONGEST_LOOKBACK]
+    return max(min(max(round(within_reach.max(initial=0)), MOST_READS), rows // 3), 1)

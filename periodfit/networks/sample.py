@@ -1,0 +1,81 @@
+"""A record in the units that networks train in: time from 0 to the window R, and standardised values."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from periodfit.forecast.protocol import Floats, Observations
+from periodfit.networks.survey import Survey, survey
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """value = level + rise · x / window + spread · network(x), where x = window · (t − first) / span."""
+
+    first: float
+    span: float
+    window: float
+    level: float
+    rise: float
+    spread: float
+
+    def inputs(self, elapsed: Floats) -> Floats:
+        return (elapsed - self.first) / self.span * self.window
+
+    def cycles(self, frequencies: Floats) -> Floats:
+        """From radians per unit of input to cycles per record."""
+        return frequencies * self.window / (2 * np.pi)
+
+    def trend(self, inputs: Floats) -> Floats:
+        return self.level + self.rise * inputs / self.window
+
+
+@dataclass(frozen=True)
+class Sample:
+    inputs: Floats
+    values: Floats
+    scaling: Scaling
+    survey: Survey
+
+    @classmethod
+    def of(cls, observations: Observations, window: float, rng: np.random.Generator) -> Sample:
+        elapsed = observations.times.elapsed
+        first, span = float(elapsed[0]), float(elapsed[-1] - elapsed[0])
+        times, values = (elapsed - first) / span, _fenced(observations.values)
+        standard, _, size = _standardised(values)
+        found = survey(times, standard, rng)
+        rise = found.slope * size
+        standard, level, spread = _standardised(values - rise * times)
+        scaling = Scaling(first, span, window, level, rise, spread)
+        rescaled = found.scaled(size / spread if spread else 1.0)
+        return cls(times * window, standard, scaling, rescaled)
+
+    @property
+    def frequencies(self) -> Floats:
+        """The angular frequencies of the survey's peaks, per unit of input."""
+        return 2 * np.pi * self.survey.cycles / self.scaling.window
+
+    def table(self, device: torch.device) -> Tensor:
+        """Inputs and values side by side, so that one lookup fetches a batch."""
+        return torch.from_numpy(np.column_stack([self.inputs, self.values])).to(device)
+
+
+def _fenced(values: Floats) -> Floats:
+    """Pull in fill values such as -999, which would rule a squared error.
+
+    The fences lie a whole range beyond the central 98 %, so spikes that recur are left alone.
+    """
+    low, high = np.quantile(values, [0.01, 0.99])
+    return np.clip(values, 2 * low - high, 2 * high - low)
+
+
+def _standardised(values: Floats) -> tuple[Floats, float, float]:
+    """Also the mean and the standard deviation. That of a constant is exactly 0, which mutes the network."""
+    if values.min() == values.max():
+        return np.zeros_like(values), float(values[0]), 0.0
+    mean, spread = float(values.mean()), float(values.std())
+    return (values - mean) / spread, mean, spread

@@ -1,0 +1,143 @@
+"""A rough look at a record's trend and strongest cycles, from which the networks take their defaults.
+
+Time runs from 0 to 1 here, so frequencies are in cycles per record.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import finufft
+import numpy as np
+
+from periodfit.forecast.protocol import Floats, Mask
+
+MOST_ROWS = 20_000
+MOST_CYCLES = 100_000
+FEWEST_CYCLES = 1.9
+"""A period is only defined by a record that holds two of it; the margin is for the error of a peak."""
+MOST_TRIES = 24
+OVERSAMPLING = 4
+NEIGHBOURHOOD = 40
+"""The cycles per record, on either side of a frequency, over which its noise is measured."""
+FALSE_ALARM = 0.01
+NEGLIGIBLE = 0.01
+"""An amplitude that does not matter to the choice of defaults, as a share of the values' spread."""
+
+
+@dataclass(frozen=True)
+class Background:
+    """The amplitude spectrum of what is left of a record, at `OVERSAMPLING` points per cycle."""
+
+    amplitudes: Floats
+
+    @classmethod
+    def of(cls, times: Floats, residuals: Floats, highest: float) -> Background:
+        modes = int(highest * OVERSAMPLING) + 2
+        phases = 2 * np.pi * times / OVERSAMPLING
+        # The shift makes the transform's modes, which are centred on zero, run upwards from zero.
+        shifted = residuals * np.exp(1j * (modes // 2) * phases)
+        sums = finufft.nufft1d1(phases, shifted, modes, eps=1e-6, nthreads=1)
+        return cls(2 * np.abs(sums) / len(times))
+
+    def power(self, cycles: float) -> float:
+        """The mean squared amplitude that the noise has near this frequency."""
+        median = float(np.median(self._around(cycles)))
+        return max(median, float(np.finfo(float).eps)) ** 2 / math.log(2)
+
+    def false_alarm(self, cycles: float, amplitude: float) -> float:
+        """The chance that noise gives so strong a peak, when every octave searched gets an equal share."""
+        # The median of n powers is as precise as the mean of n/2.
+        degrees = max(len(self._around(cycles)) / OVERSAMPLING / 2, 1)
+        chance = (1 + amplitude**2 / self.power(cycles) / degrees) ** -degrees
+        trials = 2 * max(cycles, 1) * math.log(len(self.amplitudes))
+        return -math.expm1(-trials * chance)
+
+    def _around(self, cycles: float) -> Floats:
+        # The window is symmetric, so that the median of a falling spectrum is its value at the centre.
+        centre = min(round(cycles * OVERSAMPLING), len(self.amplitudes) - 1)
+        reach = min(centre, NEIGHBOURHOOD * OVERSAMPLING)
+        return self.amplitudes[centre - reach : centre + reach + 1]
+
+
+@dataclass(frozen=True)
+class Survey:
+    cycles: Floats
+    """The significant peaks, strongest first."""
+    amplitudes: Floats
+    slope: float
+    """The rise of the trend over the record; 0 where there is no clear one."""
+    background: Background
+
+    def scaled(self, factor: float) -> Survey:
+        """The survey of the same values times `factor`."""
+        background = Background(self.background.amplitudes * factor)
+        return Survey(self.cycles, self.amplitudes * factor, self.slope * factor, background)
+
+
+def survey(times: Floats, values: Floats, rng: np.random.Generator) -> Survey:
+    """Take out the highest peak of the periodogram, over and over. The values have unit variance."""
+    highest = _highest_cycles(times)
+    if len(times) > MOST_ROWS:
+        # Unlike every k-th row, a random choice makes no aliases.
+        rows = np.sort(rng.choice(len(times), MOST_ROWS, replace=False))
+        times, values = times[rows], values[rows]
+    residuals, slope = _without(times, values, None)
+    background = Background.of(times, residuals, highest)
+    grid = np.arange(len(background.amplitudes)) / OVERSAMPLING
+    untried = grid >= FEWEST_CYCLES
+    peaks: list[tuple[float, float]] = []
+    for _ in range(min(MOST_TRIES, len(times) // 8)):
+        cycles, amplitude = _highest_peak(background.amplitudes, untried)
+        if amplitude < NEGLIGIBLE:
+            break
+        untried &= np.abs(grid - cycles) > 1
+        rest, tilt = _without(times, residuals, cycles)
+        quieter = Background.of(times, rest, highest)
+        if quieter.false_alarm(cycles, amplitude) < FALSE_ALARM:
+            peaks.append((cycles, amplitude))
+            residuals, slope, background = rest, slope + tilt, quieter
+    frequencies, amplitudes = np.reshape(peaks, (-1, 2)).T
+    return Survey(frequencies, amplitudes, slope if _is_clear(slope, times, residuals) else 0.0, background)
+
+
+def _highest_cycles(times: Floats) -> float:
+    """The Nyquist limit of a grid; for irregular times, that of their closer pairs."""
+    gaps = np.diff(times)
+    return min(0.5 / float(np.quantile(gaps[gaps > 0], 0.1)), MOST_CYCLES)
+
+
+def _highest_peak(amplitudes: Floats, allowed: Mask) -> tuple[float, float]:
+    """The frequency and the height of the highest local maximum, with a parabola through its top."""
+    below, middle, above = amplitudes[:-2], amplitudes[1:-1], amplitudes[2:]
+    heights = np.where(allowed[1:-1] & (middle > below) & (middle >= above), middle, 0)
+    top = int(heights.argmax())
+    if heights[top] == 0:
+        return 0.0, 0.0
+    shift = (above[top] - below[top]) / (2 * (2 * middle[top] - below[top] - above[top]))
+    return float(top + 1 + shift) / OVERSAMPLING, float(heights[top])
+
+
+def _without(times: Floats, values: Floats, cycles: float | None) -> tuple[Floats, float]:
+    """What a straight line and one cycle leave of the values, and the slope of that line."""
+    centred = times - 0.5
+    columns = [centred, np.ones_like(times)]
+    if cycles is not None:
+        waves = [np.sin(2 * np.pi * cycles * times), np.cos(2 * np.pi * cycles * times)]
+        # A wave whose amplitude drifts absorbs the error of a rough frequency, which would pass for peaks.
+        columns += waves + [centred * wave for wave in waves]
+    design = np.column_stack(columns)
+    weights = np.linalg.lstsq(design, values, rcond=1e-6)[0]
+    return values - design @ weights, float(weights[0])
+
+
+def _is_clear(slope: float, times: Floats, residuals: Floats) -> bool:
+    """Whether the trend is large enough to matter, and stands two standard errors out of red noise."""
+    swing, variance = abs(slope) * times.std(), float(np.mean(residuals**2))
+    if swing < 5 * NEGLIGIBLE or len(times) < 4:
+        return False
+    if swing**2 > variance:
+        return True
+    memory = max(float(np.mean(residuals[1:] * residuals[:-1])) / variance, 0)
+    return bool(swing**2 * len(times) * (1 - memory) > 4 * variance * (1 + memory))
