@@ -1,0 +1,185 @@
+"""Where the table is in a text file: its separator, its header, and the first line of data."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+from collections import Counter
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import islice
+
+from periodfit.errors import DataError
+from periodfit.series.names import is_time_name
+from periodfit.series.numbers import is_missing, is_number
+from periodfit.series.spelling import is_clock, is_date
+
+# The rarer a character is inside a cell, the earlier it comes.
+_SEPARATORS = "\t;|, "
+_LINES = 1000
+_PROBES = 24
+_UNIT = re.compile(r"[\[(].*[\])]|.*[°%/^²³].*|.{0,3}|[ymdhs:/. -]+|deg.*|units?|[kmg]wh", re.IGNORECASE)
+
+Row = list[str]
+
+
+@dataclass(frozen=True)
+class Layout:
+    separator: str
+    names: list[str]
+    """Empty text for a column without a name."""
+    skipped_lines: int
+    offset: int
+    """Characters before the data."""
+    sample: list[Row]
+
+
+def find_layout(text: str) -> Layout:
+    lines = list(islice(io.StringIO(text[: 1 << 19], newline=""), _LINES))
+    filled = [line for line in lines if line.strip() and not line.lstrip().startswith("#")]
+    if not filled:
+        raise DataError("is empty")
+    separator = _separator(_probes(filled))
+    rows, ends = _rows(lines, separator)
+    sample = [row for row in _probes([row for row in rows if any(row)]) if _is_data(row)]
+    if not sample:
+        raise DataError("has no rows of data")
+    width = Counter(map(len, sample)).most_common(1)[0][0]
+    sample = [row for row in sample if len(row) >= width]
+
+    first = _first_data_row(rows, sample, width)
+    header, names = _header(rows[:first], sample, width, separator)
+    if header is not None:
+        first = next((i for i in range(header + 1, first) if _is_data(rows[i])), first)
+    skipped = ends[first - 1] if first else 0
+    return Layout(separator, names, skipped, sum(map(len, lines[:skipped])), sample)
+
+
+@lru_cache(4096)
+def _kind(cell: str) -> str:
+    if is_missing(cell):
+        return "missing"
+    if is_number(cell):
+        return "number"
+    return "date" if is_date(cell) else "clock" if is_clock(cell) else "text"
+
+
+def _data_cells(row: Row) -> int:
+    return sum(_kind(cell) in ("number", "date", "clock") for cell in row)
+
+
+def _is_data(row: Row) -> bool:
+    return bool(_data_cells(row)) and not row[0].startswith("#")
+
+
+def _probes(items: list) -> list:
+    """A few items from the later part, which is beyond any preamble."""
+    later = items[len(items) // 3 :]
+    return later[:: len(later) // _PROBES + 1]
+
+
+def _rows(lines: list[str], separator: str) -> tuple[list[Row], list[int]]:
+    """The cells of each row, and the number of its last line."""
+    if separator == " ":
+        lines = [line.replace("\t", " ").strip() + "\n" for line in lines]
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    try:
+        numbered = [([cell.strip(" \t\ufeff\0\xa0") for cell in row], reader.line_num) for row in reader]
+    except csv.Error as error:
+        raise DataError(f"is not a table: line {reader.line_num}: {error}") from None
+    return [row for row, _ in numbered], [end for _, end in numbered]
+
+
+def _separator(lines: list[str]) -> str:
+    """The first separator that splits the lines into times and numbers about as well as any."""
+
+    def merit(row: Row) -> int:
+        filled = _data_cells(row)
+        return min(2, filled + sum(map(is_missing, row))) if filled and len(row) > 1 else 0
+
+    cells = [line.strip().strip('"') for line in lines]
+    if sum(_kind(cell) == "date" and not re.search(r":\d+,", cell) for cell in cells) > len(lines) / 2:
+        return "\t"  # One column of dates, which may hold spaces and commas.
+    merits = {each: sum(merit(_rows([line], each)[0][0]) for line in lines) for each in _SEPARATORS}
+    best = max(merits.values())
+    return next(each for each in _SEPARATORS if merits[each] >= 0.6 * best) if best else ","
+
+
+def _first_data_row(rows: list[Row], sample: list[Row], width: int) -> int:
+    """The first row with a time where the others have one, unless a header follows close behind it."""
+    kinds = [Counter(_kind(row[i]) for row in sample) for i in range(width)]
+    key, kind = max(
+        ((i, kind) for kind in ("date", "number", "clock") for i in range(width)),
+        key=lambda pair: min(kinds[pair[0]][pair[1]], 0.8 * len(sample)),
+    )
+    data = (i for i, row in enumerate(rows) if len(row) > key and _kind(row[key]) == kind and _is_data(row))
+    early = [i for i in islice(data, 40) if 2 * len(rows[i]) > width] or [rows.index(sample[0])]
+    first, run = early[0], 0
+    for previous, following in zip(early, early[1:], strict=False):
+        run += 1
+        between = rows[previous + 1 : following]
+        if run < 4 and any(len(row) >= width and _is_names(row) and row[0][:1] != "#" for row in between):
+            first, run = following, 0
+    return first
+
+
+def _is_names(row: Row) -> bool:
+    return not _data_cells(row) and sum(_kind(cell) == "text" for cell in row) >= min(2, len(row))
+
+
+def _header(above: list[Row], sample: list[Row], width: int, separator: str) -> tuple[int | None, list[str]]:
+    """Among the last rows above the data, tell the names from titles, group names and units."""
+    needed = max(i + 1 for i in range(width) if any(row[i] for row in sample))
+    nearest = [(i, _uncommented(row, separator)) for i, row in enumerate(above) if any(row)][-4:]
+    nearest = [(i, row) for i, row in nearest if any(row)]
+    fitting = [
+        (i, names)
+        for i, row in nearest
+        if (names := _fitted(row, sample, needed, exact=separator == " " or above[i][0].startswith("#")))
+    ]
+    if fitting:
+        index, names = max(fitting, key=lambda pair: (_header_merit(pair[1], needed), pair[0]))
+        return index, names
+    if nearest and separator == "," and _is_names(short := nearest[-1][1]) and 1 < len(short) < needed:
+        last = [row[len(short) - 1 : needed] for row in sample]
+        if all(is_number(cell) for cells in last for cell in cells if cell):
+            raise DataError(
+                f"has {needed} fields in its rows but {len(short)} in its header; "
+                "if its numbers hold commas, quote them or separate the fields with semicolons"
+            )
+        return nearest[-1][0], short
+    return None, [""] * needed
+
+
+def _uncommented(row: Row, separator: str) -> Row:
+    if not row[0].startswith(("#", "%")):
+        return row
+    first = row[0].lstrip("#% ")
+    return [first, *row[1:]] if first or separator != " " else row[1:]
+
+
+def _fitted(row: Row, sample: list[Row], width: int, exact: bool) -> Row | None:
+    """One name per column, if the row can be the header."""
+    if len(row) == width - 1 and (width > 2 or len(row) > 1):
+        clocks = [i for i in range(1, width) if _kind(sample[-1][i]) == "clock"]
+        if exact and clocks:  # Spaces split each stamp in two.
+            return [*row[: clocks[0]], "", *row[clocks[0] :]]
+        if _kind(sample[-1][0]) == "text" or (is_time_name(row[0]) and _kind(sample[-1][1]) == "date"):
+            return ["", *row]  # R leaves its row names unnamed.
+    if len(row) < width or (exact and any(row[width:]) and len(row) != len(sample[-1])):
+        return None
+    if width > 1 and not any(row[1:]):
+        return None
+    return row if any(_kind(cell) == "text" for cell in row) else None
+
+
+def _header_merit(names: Row, width: int) -> tuple[bool, ...]:
+    filled = [name for name in names if name]
+    return (
+        not any(_kind(name) == "date" or name.endswith(":") for name in filled),
+        len(set(filled)) >= 0.75 * width,
+        any(is_time_name(name, strictly=True) for name in filled),
+        not all(_UNIT.fullmatch(name) for name in filled),
+        not _data_cells(names),
+    )

@@ -1,0 +1,151 @@
+"""A file or a DataFrame to one series, or to one per id."""
+
+from __future__ import annotations
+
+import warnings
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from periodfit.errors import DataError, PeriodfitWarning, UsageError
+from periodfit.forecast.protocol import Ints
+from periodfit.series import clock
+from periodfit.series.durations import describe_seconds, parse_duration
+from periodfit.series.holiday import calendar_named
+from periodfit.series.moments import moment_like, now
+from periodfit.series.options import ReadOptions
+from periodfit.series.resample import resampled
+from periodfit.series.rows import Fate, Rows, naming, read_rows
+from periodfit.series.series import Series, count_of, require_span
+from periodfit.series.table import open_table, source_name
+from periodfit.series.timeline import Timeline
+
+_DROPPED = {
+    Fate.NO_VALUE: "dropped {rows} with no value",
+    Fate.NO_EXTRA: "dropped {rows} with no error or regressor",
+    Fate.UNREADABLE: "dropped {rows} that could not be read",
+    Fate.NOTE: "skipped {rows} of comments or footer",
+}
+_STRAY = 5
+"""A row is a stray if it lies this many times the length of the record away from it."""
+
+
+def read_series(source: object, options: ReadOptions, like: Timeline | None = None) -> Series:
+    """Read a path, "-", a DataFrame or a pandas Series. With `like`, read it as that series was read."""
+    name, rows, options = _read(source, options, like)
+    return _series(name, rows, slice(None), options, like)
+
+
+def read_batch(
+    source: object, options: ReadOptions, like: Timeline | None = None
+) -> dict[str, Series | DataError]:
+    """Split a long table by `options.id`, in the order of first appearance."""
+    name, rows, options = _read(source, options, like)
+    if rows.ids is None:
+        raise UsageError(f"{name}: a batch needs --id")
+    order = np.argsort(rows.ids, kind="stable")
+    groups = np.split(order, np.cumsum(np.bincount(rows.ids))[:-1])
+    timed = rows.stamps.index.notna()
+    batch: dict[str, Series | DataError] = {}
+    for id, group in zip(rows.id_names, groups, strict=True):
+        # A footer has an id too, but neither a time nor a value.
+        if timed[group].any() or (id and (rows.fates[group] == Fate.UNREADABLE).any()):
+            try:
+                batch[id] = _series(f"{name}, series {id!r}", rows, group, options, like)
+            except DataError as error:
+                batch[id] = error
+    if not batch:
+        raise DataError(f"{name}: has no rows of data")
+    return batch
+
+
+def _read(source: object, options: ReadOptions, like: Timeline | None) -> tuple[str, Rows, ReadOptions]:
+    if options.holidays:
+        calendar_named(options.holidays)
+    if like and options.resample is None:
+        options = replace(options, resample=like.reading.resample)
+    name = source_name(source)
+    with naming(name):
+        return name, read_rows(open_table(source), name, options, like), options
+
+
+def _series(
+    name: str, rows: Rows, group: slice | Ints, options: ReadOptions, like: Timeline | None
+) -> Series:
+    fates = rows.fates[group]
+    counts = np.bincount(fates, minlength=len(Fate))
+    notes = [
+        text.format(rows=count_of(counts[fate], "row")) for fate, text in _DROPPED.items() if counts[fate]
+    ]
+    kept = _in_time_order(
+        rows.stamps.index, np.arange(len(rows.fates))[group] if isinstance(group, slice) else group, fates
+    )
+    stamps = rows.stamps.index[kept]
+    if not len(stamps):
+        raise DataError(f"{name}: has no usable rows" + "".join(f"; {note}" for note in notes))
+
+    span = slice(0, len(stamps)) if like else _without_strays(name, stamps, notes)
+    if options.max_age is not None:
+        _require_fresh(name, stamps[span.stop - 1], options.max_age)
+    if options.train_until is not None:
+        end = moment_like(stamps[0], options.train_until, "--train-until", rows.reading.date_order).end
+        stop = int(np.count_nonzero(stamps[: span.stop] <= end))
+        if stop <= span.start:
+            raise DataError(
+                f"{name}: starts at {stamps[span.start]}, after --train-until {options.train_until}"
+            )
+        notes.append(f"left out {count_of(span.stop - stop, 'row')} after --train-until")
+        span = slice(span.start, stop)
+
+    stamps, kept = stamps[span], kept[span]
+    values, errors = rows.values[kept], None if rows.errors is None else rows.errors[kept]
+    regressors = {key: column[kept] for key, column in rows.regressors.items()}
+    if options.resample is not None:
+        notes.append(f"averaged {count_of(len(kept), 'row')} over {options.resample}")
+        stamps, values, errors, regressors = resampled(
+            stamps, values, errors, regressors, options.resample, rows.stamps.unit, like
+        )
+    elif repeats := np.count_nonzero(stamps.values[1:] == stamps.values[:-1]):
+        notes.append(f"kept {count_of(int(repeats), 'row')} at a repeated time")
+    if like is None:
+        require_span(name, stamps)
+    timeline = like or Timeline.of(stamps, rows.stamps.unit, rows.reading)
+    return Series(name, stamps, values, timeline, errors, regressors, (*rows.notes, *notes))
+
+
+def _in_time_order(stamps: pd.Index, rows: Ints, fates: np.ndarray) -> Ints:
+    rows = rows[fates == Fate.KEPT]
+    times = np.asarray(stamps.values)[rows]
+    return rows if (times[1:] >= times[:-1]).all() else rows[np.argsort(times, kind="stable")]
+
+
+def _without_strays(name: str, stamps: pd.Index, notes: list[str]) -> slice:
+    """Leave out the odd row far from all others, such as 1970-01-01 from a clock that was never set."""
+    times = clock.utc_ticks(stamps) if isinstance(stamps, pd.DatetimeIndex) else stamps.to_numpy(float)
+    few = max(1, len(times) // 200)
+    first, last = times[min(few, len(times) - 1)], times[max(-1 - few, -len(times))]
+    if len(times) < 12 or first == last:
+        return slice(0, len(times))
+    reach = _STRAY * float(last - first)
+    span = slice(
+        int(np.count_nonzero(times[:few] < first - reach)),
+        len(times) - int(np.count_nonzero(times[-few:] > last + reach)),
+    )
+    if count := len(times) - (span.stop - span.start):
+        notes.append(f"dropped {count_of(count, 'row')} far from the rest")
+        stray = stamps[0 if span.start else -1]
+        warnings.warn(f"{name}: {notes[-1]}, such as the one at {stray}", PeriodfitWarning, stacklevel=2)
+    return span
+
+
+def _require_fresh(name: str, last: pd.Timestamp, max_age: object) -> None:
+    duration = parse_duration(max_age, "--max-age")
+    if duration.unit is None:
+        raise UsageError(f"--max-age {max_age} needs a unit, as in {max_age}h")
+    age = (now(last.tzinfo) - last).total_seconds()
+    if age > duration.measure("s", "--max-age"):
+        raise DataError(
+            f"{name}: is stale: its last row, at {last}, is {describe_seconds(age)} old, "
+            f"and --max-age is {max_age}"
+        )

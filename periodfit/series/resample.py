@@ -1,0 +1,53 @@
+"""Means over equal spans of time."""
+
+from __future__ import annotations
+
+import numpy as np
+import pandas as pd
+
+from periodfit.errors import UsageError
+from periodfit.forecast.protocol import Floats
+from periodfit.series import clock
+from periodfit.series.durations import Duration, parse_duration
+from periodfit.series.timeline import Timeline
+
+
+def resampled(
+    stamps: pd.Index,
+    values: Floats,
+    errors: Floats | None,
+    regressors: dict[str, Floats],
+    size: object,
+    unit: str,
+    like: Timeline | None,
+) -> tuple[pd.Index, Floats, Floats | None, dict[str, Floats]]:
+    """Average each span that has rows, and stamp it with its start. Empty spans cost nothing."""
+    duration = parse_duration(size, "--resample")
+    first = like.first if like else stamps[0]
+    if isinstance(stamps, pd.DatetimeIndex):
+        labels: pd.Index = _dated_starts(stamps, duration, first)
+    else:
+        step = duration.measure(unit, "--resample")
+        labels = pd.Index(first + np.floor((stamps.to_numpy(float) - first) / step + 1e-9) * step)
+    _, firsts, spans = np.unique(np.asarray(labels.values), return_index=True, return_inverse=True)
+
+    def mean(column: Floats) -> Floats:
+        return np.bincount(spans, column) / counts
+
+    counts = np.bincount(spans)
+    errors = None if errors is None else np.sqrt(mean(errors**2) / counts)
+    return labels[firsts], mean(values), errors, {name: mean(column) for name, column in regressors.items()}
+
+
+def _dated_starts(stamps: pd.DatetimeIndex, duration: Duration, first: pd.Timestamp) -> pd.DatetimeIndex:
+    wall = clock.wall_ticks(stamps)
+    if months := duration.months:
+        return clock.from_wall(clock.month_start(clock.month_of(wall) // months * months), stamps.tz)
+    step = round(duration.measure("us", "--resample") if duration.unit else 0)
+    if not 0 < step < clock.LAST_TICK:
+        raise UsageError("--resample takes a length with a unit, such as 1h, 1w or 1mo")
+    midnight = clock.wall_ticks(pd.DatetimeIndex([first]))[0] // clock.DAY * clock.DAY
+    into = (wall - midnight) % step
+    if step > clock.HOUR:
+        return clock.from_wall(wall - into, stamps.tz)
+    return clock.from_utc(clock.utc_ticks(stamps) - into, stamps.tz)  # The repeated hour stays two hours.

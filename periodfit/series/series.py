@@ -1,0 +1,79 @@
+"""One series, ready to be fitted."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+
+import pandas as pd
+
+from periodfit.errors import DataError
+from periodfit.forecast.protocol import Floats, Observations, Rows
+from periodfit.series.timeline import Timeline
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    """Finite values in time order. Times may repeat."""
+
+    name: str
+    """The source, as messages name it."""
+    stamps: pd.Index
+    values: Floats
+    timeline: Timeline
+    errors: Floats | None = None
+    regressors: dict[str, Floats] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    """What the reader decided or left out, as clauses for the summary."""
+
+    @property
+    def time_name(self) -> str:
+        return self.timeline.reading.time_name
+
+    @property
+    def value_name(self) -> str:
+        return self.timeline.reading.value_name
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __getitem__(self, rows: Rows) -> Series:
+        """Some rows, in time order, on a timeline that knows nothing of the others."""
+        stamps = self.stamps[rows]
+        require_span(self.name, stamps)
+        return replace(
+            self,
+            stamps=stamps,
+            values=self.values[rows],
+            timeline=Timeline.of(stamps, self.timeline.unit, self.timeline.reading),
+            errors=None if self.errors is None else self.errors[rows],
+            regressors={name: column[rows] for name, column in self.regressors.items()},
+        )
+
+    def head(self, count: int) -> Series:
+        return self[:count]
+
+    def observations(self) -> Observations:
+        times = self.timeline.times(self.stamps, self.regressors)
+        return Observations(self.timeline.axis, times, self.values, self.errors)
+
+    def summary(self) -> str:
+        first, last = self.timeline.format(self.stamps[[0, -1]])
+        sentence = (
+            f"Read {count_of(len(self), 'row')} of {self.value_name!r} against {self.time_name!r} "
+            f"from {self.name}: {first} to {last}, {self.timeline.spacing()}."
+        )
+        notes = "; ".join(self.notes)
+        return f"{sentence} {notes[0].upper()}{notes[1:]}." if notes else sentence
+
+
+def count_of(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def require_span(name: str, stamps: pd.Index) -> None:
+    if len(stamps) < 2:
+        raise DataError(f"{name}: has {count_of(len(stamps), 'usable row')}, and a fit needs at least 2")
+    if stamps[0] == stamps[-1]:
+        raise DataError(
+            f"{name}: every row is at the same time, {stamps[0]}; name another column with --time"
+        )

@@ -1,0 +1,200 @@
+"""A source's columns, before any of them is taken for the time or the value."""
+
+from __future__ import annotations
+
+import io
+import os
+import re
+import warnings
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from periodfit.errors import DataError, UsageError
+from periodfit.forecast.protocol import Floats, Mask
+from periodfit.series.dates import spread
+from periodfit.series.layout import Layout, find_layout
+from periodfit.series.names import folded
+from periodfit.series.numbers import MISSING, decimal_mark, is_missing, is_number, parse_numbers
+from periodfit.series.options import MAX_ROWS
+from periodfit.series.source import load
+from periodfit.series.spelling import is_clock, is_date
+
+_GROUPED = re.compile(r"-?[1-9]\d{0,2}(?:[.,]\d{3})*|0|")
+_MISSING = sorted({spell(word) for word in MISSING for spell in (str.lower, str.upper, str.title)} | {"NaN"})
+# Before pandas 3.1, the default parser could be off in the last digit.
+_EXACT = {"float_precision": "round_trip"} if pd.__version__.split(".")[:2] < ["3", "1"] else {}
+
+
+@dataclass
+class Table:
+    names: list[str]
+    columns: list[pd.Series]
+    index: int | None = None
+    """The column made from a DataFrame's index."""
+    layout: Layout | None = None
+    body: bytes = b""
+    mark: str = "."
+    """The decimal mark of a column that would suit either."""
+    overflow: Mask | None = None
+    """The rows with a number beyond the last column, as an unquoted comma leaves."""
+    _kinds: dict[int, str] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.columns[0])
+
+    def label(self, column: int) -> str:
+        return self.names[column] or f"column {column + 1}"
+
+    def listing(self, columns: list[int]) -> str:
+        labels = [f"{i + 1} {self.names[i]!r}" if self.names[i] else str(i + 1) for i in columns]
+        return ", ".join(labels[:15]) + ", …" * (len(labels) > 15)
+
+    def place(self, row: int) -> str:
+        return f"line {self.layout.skipped_lines + row + 1}" if self.layout else f"row {row + 1}"
+
+    def search(self, name: str) -> int | None:
+        if name in self.names:
+            return self.names.index(name)
+        return next((i for i, own in enumerate(self.names) if folded(own) == folded(name)), None)
+
+    def find(self, given: str | int, option: str) -> int:
+        """The column that the user named, or counted from 1."""
+        if (column := self.search(str(given))) is not None:
+            return column
+        if str(given).isdecimal() and 1 <= int(given) <= len(self.names):
+            return int(given) - 1
+        listing = self.listing(list(range(len(self.names))))
+        raise UsageError(f"has no column {str(given)!r} for {option}; its columns are {listing}")
+
+    def kind(self, column: int) -> str:
+        """What most of a column's cells are: date, clock, number, text or empty."""
+        if column not in self._kinds:
+            self._kinds[column] = _kind(self.columns[column])
+        return self._kinds[column]
+
+    def numbers(self, column: int) -> Floats:
+        return parse_numbers(self.columns[column], self.mark)
+
+    def text(self, column: int) -> pd.Series:
+        """The cells as they were written, so that 007 and NA survive."""
+        if self.layout:
+            return _parse(self.body, self.layout, usecols=[column], dtype=str, na_filter=False).iloc[:, 0]
+        return as_text(self.columns[column])
+
+
+def as_text(cells: pd.Series) -> pd.Series:
+    if cells.dtype.kind == "f" and (cells.dropna() % 1 == 0).all() and not (cells.abs() > 1e18).any():
+        cells = cells.astype("Int64")
+    return cells if isinstance(cells.dtype, pd.StringDtype) else cells.astype(str).where(cells.notna())
+
+
+def source_name(source: object) -> str:
+    if isinstance(source, str | os.PathLike):
+        return "standard input" if source == "-" else os.fspath(source)
+    return f"the {type(source).__name__}"
+
+
+def open_table(source: object) -> Table:
+    content = load(os.fspath(source)) if isinstance(source, str | os.PathLike) else source
+    if isinstance(content, pd.Series):
+        content = content.to_frame("value" if content.name is None else content.name)
+    if isinstance(content, pd.DataFrame):
+        _require_within_limit(len(content))
+        return _from_frame(content)
+    if not isinstance(content, str):
+        raise UsageError("is not data; give a path, a DataFrame or a Series")
+    _require_within_limit(content.count("\n") - 1)
+    layout = find_layout(content)
+    # A header of its own, with one spare column, lets rows be ragged and shows which are too long.
+    header = layout.separator.join(map(str, range(len(layout.names) + 1))) + "\n"
+    content = header + content[layout.offset :].rstrip()
+    body = content.encode()
+    del content
+    return _from_text(body, layout)
+
+
+def _require_within_limit(rows: int) -> None:
+    if rows > MAX_ROWS:
+        raise DataError(f"has {rows:,} rows, and the limit is {MAX_ROWS:,}; thin or split it first")
+
+
+def _from_frame(frame: pd.DataFrame) -> Table:
+    if frame.empty:
+        raise DataError("has no rows of data")
+    names = [" ".join(map(str, name)) if isinstance(name, tuple) else str(name) for name in frame.columns]
+    columns = [cells for _, cells in frame.items()]
+    levels = [frame.index.get_level_values(i) for i in range(frame.index.nlevels)]
+    # Unnamed whole numbers are row labels, left by filtering or sorting, unless nothing else is the time.
+    levels = [level for level in levels if level.name or level.dtype.kind not in "iu" or len(names) == 1]
+    names += [str(level.name or "index") for level in levels]
+    columns += [pd.Series(level) for level in levels]
+    return Table(names, list(map(_plain, columns)), len(names) - 1 if levels else None)
+
+
+def _plain(cells: pd.Series) -> pd.Series:
+    """Reduce the many dtypes of a DataFrame to numbers, datetimes, timedeltas and text."""
+    if isinstance(cells.dtype, pd.PeriodDtype):
+        return cells.dt.start_time
+    if isinstance(cells.dtype, pd.CategoricalDtype | pd.ArrowDtype):
+        cells = cells.astype(object)
+    if cells.dtype == object:
+        cells = cells.where(cells.notna(), np.nan).infer_objects()
+    if cells.dtype.kind == "c":
+        return cells.astype(str)
+    return as_text(cells) if cells.dtype == object else cells
+
+
+def _from_text(body: bytes, layout: Layout) -> Table:
+    width = len(layout.names)
+    proven = decimal_mark(cell for row in layout.sample for cell in row)
+    mark = proven or ("," if layout.separator == ";" and _has_commas(layout) else ".")
+    # 1.234 may be a thousand and more, which only the whole column as text can tell.
+    doubtful = {
+        str(i): str
+        for i in range(width)
+        if layout.separator in ";\t"
+        and all(_GROUPED.fullmatch(cell) for row in layout.sample for cell in row[i : i + 1])
+    }
+    options: dict[str, Any] = {"usecols": range(width + 1), "na_values": _MISSING}
+    decimal = "," if proven == "," and layout.separator != "," else "."
+    try:
+        with warnings.catch_warnings(action="error", category=pd.errors.DtypeWarning):
+            frame = _parse(body, layout, dtype=doubtful, decimal=decimal, **options)
+    except (pd.errors.DtypeWarning, OverflowError):
+        frame = _parse(body, layout, dtype=str, **options)
+    *columns, spare = (as_text(cells) if cells.dtype == object else cells for _, cells in frame.items())
+    table = Table(layout.names, columns, None, layout, body, mark)
+    if layout.separator in ", " and table.kind(width - 1) == "number":
+        table.overflow = ~np.isnan(parse_numbers(spare))
+    return table
+
+
+def _has_commas(layout: Layout) -> bool:
+    return any("," in cell and is_number(cell) for row in layout.sample for cell in row)
+
+
+def _parse(body: bytes, layout: Layout, **options: Any) -> pd.DataFrame:
+    separator = r"\s+" if layout.separator == " " else layout.separator
+    options |= _EXACT | {"skipinitialspace": True, "skip_blank_lines": False, "index_col": False}
+    try:
+        return pd.read_csv(io.BytesIO(body), sep=separator, **options)
+    except pd.errors.ParserError as error:
+        cause = "a quote is never closed" if "EOF inside string" in str(error) else str(error).strip()
+        raise DataError(f"is not a well-formed table: {cause}") from None
+
+
+def _kind(cells: pd.Series) -> str:
+    if cells.dtype.kind in "Mm":
+        return "date" if cells.dtype.kind == "M" else "clock"
+    if pd.api.types.is_numeric_dtype(cells.dtype):
+        return "empty" if np.isnan(cells.to_numpy(float, na_value=np.nan)).all() else "number"
+    probes = [cell.strip() for cell in spread(cells.dropna()).tolist() if not is_missing(cell)]
+    if not probes:
+        return "empty"
+    for kind, test in (("number", is_number), ("date", is_date), ("clock", is_clock)):
+        if sum(map(test, probes)) >= len(probes) / 2:
+            return kind
+    return "text"
