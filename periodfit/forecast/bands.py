@@ -11,6 +11,7 @@ from scipy import special
 
 from periodfit.forecast.protocol import Floats, Observations, Times
 
+Curve = Callable[[Times], Floats]
 Forecaster = Callable[[Observations, Times], Floats]
 """Fits afresh to the observations, and returns its forecast at the times."""
 
@@ -32,6 +33,7 @@ class Bands:
     """Errors are Student's t, with the scale `near · sqrt(1 + growth · (lead / reach) ** power)`.
 
     The lead is the distance from the record, which lasts from `first` to `last` in `Times.elapsed`.
+    The scale is never under `least`, which the model's misses on the rows that it has seen give.
     """
 
     first: float
@@ -41,20 +43,26 @@ class Bands:
     growth: float
     power: float
     degrees: float
+    least: float
 
     @classmethod
-    def calibrate(cls, observations: Observations, forecaster: Forecaster) -> Bands:
-        """Call `forecaster` once for each of `ORIGINS`, and describe the errors that it makes."""
+    def calibrate(cls, observations: Observations, fitted: Curve, forecaster: Forecaster) -> Bands:
+        """Bands for `fitted`, from the errors of `forecaster`, which is called once for each of `ORIGINS`."""
         elapsed = observations.times.elapsed
         leads, errors = _past_errors(observations, forecaster)
         reach = float(leads.max())
-        shape = _likeliest_shape(leads / reach, errors)
-        return cls(float(elapsed[0]), float(elapsed[-1]), reach, *shape)
+        near, growth, power, degrees = _likeliest_shape(leads / reach, errors)
+        # Each trial has one first step, and both may have been lucky.
+        recent = observations[-min(len(elapsed) // 2, MOST_ERRORS) :]
+        miss = np.quantile(np.abs(recent.values - fitted(recent.times)), 0.8)
+        least = float(miss / special.stdtrit(degrees, 0.9))
+        return cls(float(elapsed[0]), float(elapsed[-1]), reach, near, growth, power, degrees, least)
 
     def quantiles(self, times: Times, center: Floats, probabilities: Sequence[float]) -> Floats:
         """One row per probability, as in `Prediction.quantiles`."""
         leads = np.abs(times.elapsed - np.clip(times.elapsed, self.first, self.last))
-        scale = self.near * np.sqrt(1 + self.growth * (leads / self.reach) ** self.power)
+        widening = np.sqrt(1 + self.growth * (leads / self.reach) ** self.power)
+        scale = np.maximum(self.near * widening, self.least)
         return center + np.outer(special.stdtrit(self.degrees, np.asarray(probabilities, float)), scale)
 
     def state(self) -> dict[str, Any]:

@@ -6,7 +6,6 @@ import numpy as np
 import torch
 
 from periodfit.errors import UsageError
-from periodfit.forecast.protocol import Floats
 from periodfit.networks.options import (
     GRID_STARTS,
     OPTIMIZERS,
@@ -35,16 +34,6 @@ def check_options(model: str, options: NetworkOptions, rows: int) -> None:
         raise UsageError(f"--lookback {options.lookback} is more than half of the {rows:,} rows")
     if options.layers is not None:
         _check_layers(model, options, options.layers, min(options.batch_size or USUAL_BATCH, rows))
-
-
-def check_even(model: str, elapsed: Floats) -> None:
-    """A quarter of a step allows for rounded times, and for days that daylight saving makes 23 hours long."""
-    even, step = np.linspace(elapsed[0], elapsed[-1], len(elapsed), retstep=True)
-    if np.abs(elapsed - even).max() > step / 4:
-        raise UsageError(
-            f"--model {model} needs evenly spaced times, and these have gaps or repeats; "
-            "--resample at a step that leaves none, or choose a model such as sine-reg"
-        )
 
 
 def choose_device(name: str) -> torch.device:

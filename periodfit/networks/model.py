@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from periodfit.forecast.settings import Settings
 from periodfit.networks import checks, regularized
 from periodfit.networks.network import Job, Network
 from periodfit.networks.perceptron import Perceptron
-from periodfit.networks.recurrent import Recurrent
+from periodfit.networks.recurrent import Recurrent, check_even
 from periodfit.networks.sample import Sample, Scaling
 from periodfit.networks.sines import SineNetwork
 from periodfit.networks.spectrum import lines_of
@@ -66,13 +67,12 @@ def fit(observations: Observations, settings: Settings, progress: Progress) -> N
     """Train on the whole record, then on its first parts to learn the errors that the bands must cover."""
     checks.check_options(settings.model, settings.network, len(observations))
     if FAMILIES[settings.model] is Recurrent:
-        checks.check_even(settings.model, observations.times.elapsed)
+        check_even(settings.model, observations.times.elapsed)
     rounds = 1 + len(ORIGINS)
     stages = (stage(progress, done / rounds, (done + 1) / rounds) for done in range(rounds))
 
     def trial(past: Observations, times: Times) -> Floats:
-        network, sample = train_network(past, settings, next(stages))
-        return np.add(*_evaluate(network, sample.scaling, times))
+        return _center(*train_network(past, settings, next(stages)), times)
 
     with one_torch_thread():
         network, sample = train_network(observations, settings, next(stages))
@@ -80,9 +80,8 @@ def fit(observations: Observations, settings: Settings, progress: Progress) -> N
         if settings.model == "sine-reg" and isinstance(network, SineNetwork):
             regularized.warn_if_out_of_reach(sample, settings.network)
             lines = lines_of(network, sample, observations.axis.origin)
-        return NetworkModel(
-            settings.model, sample.scaling, network, Bands.calibrate(observations, trial), lines
-        )
+        bands = Bands.calibrate(observations, partial(_center, network, sample), trial)
+    return NetworkModel(settings.model, sample.scaling, network, bands, lines)
 
 
 def restore(state: dict[str, Any]) -> NetworkModel:
@@ -119,3 +118,7 @@ def one_torch_thread() -> Iterator[None]:
 def _evaluate(network: Network, scaling: Scaling, times: Times) -> tuple[Floats, Floats]:
     inputs = scaling.inputs(times.elapsed)
     return scaling.trend(inputs), scaling.spread * network.curve(inputs)
+
+
+def _center(network: Network, sample: Sample, times: Times) -> Floats:
+    return np.add(*_evaluate(network, sample.scaling, times))

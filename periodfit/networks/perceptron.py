@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
+from typing import TypeVar, cast
 
 import numpy as np
+import torch
 from torch import Tensor, nn
 
-from periodfit.forecast.protocol import Floats
 from periodfit.networks.activations import ACTIVATIONS, Snake
 from periodfit.networks.network import Dense, Job, Network, assign, in_chunks
 from periodfit.networks.options import MODEL_OPTIONS
@@ -20,18 +21,24 @@ LAYERS = (64, 64)
 CYCLES_WITHOUT_A_PEAK = 2
 MOST_ROWS_SOLVED = 20_000
 
+Layer = TypeVar("Layer", bound=nn.Module)
+
 
 class Perceptron(Network):
+    tilt: Tensor
+    """A slope added to the output, which only `level` sets."""
+
     def __init__(self, activation: str, layers: Sequence[int], learn_a: bool = False) -> None:
         super().__init__(activation=activation, layers=list(layers), learn_a=learn_a)
         self.activation = activation
-        self.hidden = nn.ModuleList(Dense(*sizes) for sizes in pairwise([1, *layers]))
-        self.snakes = nn.ModuleList(
+        self.hidden = _registered(Dense(*sizes) for sizes in pairwise([1, *layers]))
+        self.snakes = _registered(
             Snake(learnable=learn_a, features=width if learn_a else 1, corrected=True).double()
             for width in layers
             if activation == "snake"
         )
         self.output = Dense(layers[-1], 1)
+        self.register_buffer("tilt", torch.zeros((), dtype=torch.float64))
 
     @classmethod
     def fit(cls, job: Job) -> Perceptron:
@@ -47,7 +54,10 @@ class Perceptron(Network):
             sample.table(job.device), network.units(sample.scaling.window, tuned)
         )
         train(objective, RECIPE.overridden(options), job.rng, job.progress)
-        return network.cpu()
+        network.cpu()
+        if tuned and not sample.survey.slope:
+            network.level(float(sample.inputs.mean()))
+        return network
 
     def features(self, x: Tensor) -> Tensor:
         x = x.unsqueeze(1)
@@ -56,7 +66,7 @@ class Perceptron(Network):
         return x
 
     def forward(self, x: Tensor) -> Tensor:
-        return (self.features(x) * self.output.weight).sum(dim=1) + self.output.bias
+        return (self.features(x) * self.output.weight).sum(dim=1) + self.output.bias + self.tilt * x
 
     def randomise(self, rng: np.random.Generator, window: float, a: float = 1.0) -> None:
         """Weights that preserve variance, with the first layer's bends spread over the window."""
@@ -89,11 +99,19 @@ class Perceptron(Network):
         assign(self.output.weight, np.pad(weights[:-1], (0, len(slopes) - count)))
         assign(self.output.bias, weights[-1:])
 
+    @torch.no_grad()
+    def level(self, pivot: float) -> None:
+        """Cancel the straight part of a single hidden layer. In a record with no trend it is only noise."""
+        gain = self.snakes[0].variance().rsqrt() if self.snakes else float(self.activation == "x+sin")
+        slope = (self.output.weight[0] * self.hidden[0].weight[:, 0] * gain).sum()
+        self.tilt -= slope
+        self.output.bias.add_(slope * pivot)
+
     def units(self, window: float, tuned: bool) -> dict[str, float]:
         """Sizes of change that turn a neuron's wave by about a radian, however high its frequency."""
         pitch = max(self._pitch(), 1)
-        units = {f"hidden.{name}": 1 / pitch for name, _ in self.hidden.named_parameters()}
-        units |= {f"snakes.{name}": 1 / window for name, _ in self.snakes.named_parameters()}
+        by_part = {"hidden": 1 / pitch, "snakes": 1 / window, "output": 1.0}
+        units = {name: by_part[name.split(".")[0]] for name, _ in self.named_parameters()}
         if tuned:
             steepest = float(self.hidden[0].weight.detach().abs().max())
             units["hidden.0.weight"] /= window
@@ -116,5 +134,10 @@ class Perceptron(Network):
 
 def suited_a(sample: Sample) -> float:
     """The `a` at which a first-layer weight of 1 repeats with the strongest cycle."""
-    peaks: Floats = sample.survey.cycles
+    peaks = sample.survey.cycles
     return float(np.pi * (peaks[0] if len(peaks) else CYCLES_WITHOUT_A_PEAK) / sample.scaling.window)
+
+
+def _registered(layers: Iterable[Layer]) -> Sequence[Layer]:
+    """A `ModuleList` that keeps the type of its items."""
+    return cast(Sequence[Layer], nn.ModuleList(layers))

@@ -28,6 +28,8 @@ MOST_KEPT = 20_000
 """The last rows, which a saved model holds in order to evaluate within the record."""
 MOST_PREDICTIONS = 50_000
 """In a row, each of which waits for the one before: about half a minute."""
+MISSING = 0.01
+"""The share of rows that may be absent, as leap days often are. They are filled by interpolation."""
 STRONG = 0.2
 """The lookback holds every cycle that has this share of the strongest one's amplitude."""
 
@@ -88,7 +90,8 @@ class Recurrent(Network):
     @classmethod
     def fit(cls, job: Job) -> Recurrent:
         sample, options = job.sample, job.options
-        rows = len(sample.values)
+        inputs = _even_grid(sample.inputs)
+        values, rows = np.interp(inputs, sample.inputs, sample.values), len(inputs)
         # A lookback that suits the record may be too long for the trial fits on its first part.
         lookback = min(options.lookback or _suited_lookback(sample), max(rows // 2, 1))
         patch = math.ceil(lookback / MOST_READS)
@@ -104,9 +107,9 @@ class Recurrent(Network):
         for cell in network.modules():
             if isinstance(cell, Cell):
                 cell.randomise(job.rng, options.snake_a or 1.0)
-        assign(network.history, sample.values[-kept:])
-        assign(network.grid, np.array([sample.inputs[-1], sample.inputs[-1] / (rows - 1)]))
-        objective = network.to(job.device).objective(torch.tensor(sample.values, device=job.device))
+        assign(network.history, values[-kept:])
+        assign(network.grid, np.array([inputs[-1], inputs[1]]))
+        objective = network.to(job.device).objective(torch.tensor(values, device=job.device))
         train(objective, RECIPE.overridden(options), job.rng, job.progress)
         return network.cpu()
 
@@ -158,6 +161,29 @@ class Recurrent(Network):
 
     def _next(self, windows: Tensor) -> Tensor:
         return self(windows)[:, -self.patch :]
+
+
+def check_even(model: str, elapsed: Floats) -> None:
+    """A quarter of a step allows for rounded times, and for days that daylight saving makes 23 hours long."""
+    places = _places(elapsed)
+    if np.diff(places).min() >= 1 and places[-1] + 1 - len(elapsed) <= MISSING * len(elapsed):
+        step = (elapsed[-1] - elapsed[0]) / places[-1]
+        if np.abs(elapsed - elapsed[0] - places * step).max() < step / 4:
+            return
+    raise UsageError(
+        f"--model {model} needs evenly spaced times, and these have gaps or repeats; "
+        "--resample at a step that leaves none, or choose a model such as sine-reg"
+    )
+
+
+def _places(times: Floats) -> Floats:
+    """The number of usual steps from the first row to each."""
+    gaps = np.diff(times)
+    return np.append(0, np.round(gaps / np.median(gaps[gaps > 0])).cumsum())
+
+
+def _even_grid(times: Floats) -> Floats:
+    return np.linspace(times[0], times[-1], int(_places(times)[-1]) + 1)
 
 
 def _suited_lookback(sample: Sample) -> int:

@@ -77,5 +77,7 @@ def _standardised(values: Floats) -> tuple[Floats, float, float]:
     """Also the mean and the standard deviation. That of a constant is exactly 0, which mutes the network."""
     if values.min() == values.max():
         return np.zeros_like(values), float(values[0]), 0.0
-    mean, spread = float(values.mean()), float(values.std())
+    # Dividing by the range first keeps the squares of very large or small values finite.
+    mean, extent = float(values.mean()), float(np.ptp(values))
+    spread = extent * float(np.std((values - mean) / extent))
     return (values - mean) / spread, mean, spread

@@ -10,7 +10,7 @@ from periodfit.networks.sines import SineNetwork
 def lines_of(network: SineNetwork, sample: Sample, origin: float) -> list[Line]:
     """Largest first. `origin` is that of the series' axis."""
     neurons = network.neurons.T.tolist()
-    lines = [_line(*neuron, sample=sample, origin=origin) for neuron in neurons if any(neuron[1:])]
+    lines = [_line(frequency, a, b, sample, origin) for frequency, a, b in neurons]
     return sorted(lines, key=lambda line: -line.amplitude)
 
 
