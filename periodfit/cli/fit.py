@@ -1,0 +1,36 @@
+from typing import Any
+
+from periodfit.cli import options as groups
+from periodfit.cli.options import Data, given, takes
+from periodfit.cli.run import Run
+from periodfit.cli.steps import finish_forecast, training
+
+
+@takes(
+    groups.FORECAST,
+    groups.WRITING,
+    groups.PLOT,
+    groups.SPECTRUM,
+    groups.SAVE,
+    groups.READING,
+    groups.ONE_MODEL,
+    groups.MODEL,
+    groups.WORKERS,
+)
+def fit(data: Data, **options: Any) -> int:
+    """Train a model and write the forecast.
+
+    \b
+    Examples:
+      periodfit fit tide.csv --horizon 30d --plot tide.png -o forecast.csv
+      periodfit fit load.csv --value MW --holidays US --until 2030-12-31 --save load.json
+      periodfit fit sales.csv --id shop --horizon 12 --jobs 4
+    """
+    with Run(options, [data]) as run:
+        prepared = training(data, options, with_spectrum=run.wants("spectrum"))
+        request = prepared.rehearse(given(options, groups.FORECAST))
+        run.bar.stage("Fitting")
+        fitted = prepared.fit(run.bar)
+        run.add_model(fitted.dumps)
+        run.add_spectrum(fitted.spectrum_tables)
+        return finish_forecast(run, fitted, request)

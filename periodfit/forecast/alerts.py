@@ -1,0 +1,72 @@
+"""Find the rows of new data that a fitted model did not expect."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from periodfit.errors import DataError, UsageError
+from periodfit.forecast.batch import Id
+from periodfit.forecast.forecaster import Forecaster
+from periodfit.forecast.protocol import Mask, Progress
+from periodfit.forecast.table import Table, chunk_rows
+from periodfit.series.moments import moment_like
+from periodfit.series.series import Series
+
+ROUNDING = 1e-9
+"""A band is at least this wide, relative to the values, so that exact data does not alarm on rounding."""
+SMALLEST_TAIL = 1e-15
+"""Below this, one minus the tail is one in floating point."""
+
+
+@dataclass(frozen=True)
+class Checked:
+    """Every row that was checked, beside the range that was allowed for it."""
+
+    series: Series
+    rows: Table
+    abnormal: Mask
+
+    def alerts(self) -> Table:
+        columns = {name: column[self.abnormal] for name, column in self.rows.columns.items()}
+        return Table(columns, self.rows.timeline, self.rows.id)
+
+
+def tail_probability(false_alarm: float, rows: int) -> float:
+    """Each side's share of the run's false-alarm chance. The sum bounds it however the rows correlate."""
+    if not 0 < false_alarm < 1:
+        raise UsageError(
+            f"--false-alarm is a probability between 0 and 1, such as 0.001, not {false_alarm:g}"
+        )
+    return max(false_alarm / (2 * max(rows, 1)), SMALLEST_TAIL)
+
+
+def since(series: Series, start: object) -> Series | DataError:
+    moment = moment_like(series.timeline.last, start, "--from", series.timeline.reading.date_order)
+    rows = series.stamps >= moment.start
+    if not rows.any():
+        return DataError(f"{series.name}: has no rows from --from {start} on")
+    regressors = {name: column[rows] for name, column in series.regressors.items()}
+    return replace(
+        series, stamps=series.stamps[rows], values=series.values[rows], errors=None, regressors=regressors
+    )
+
+
+def check(tail: float, id: Id, item: tuple[Forecaster, Series], progress: Progress) -> Checked:
+    forecaster, series = item
+    values = series.values
+    center, lower, upper = np.empty((3, len(values)))
+    for rows in chunk_rows(len(values)):
+        regressors = {name: column[rows] for name, column in series.regressors.items()}
+        prediction = forecaster.predict_unfloored(series.stamps[rows], regressors, (tail, 1 - tail))
+        center[rows], (lower[rows], upper[rows]) = prediction.center, prediction.quantiles
+    if forecaster.never_negative:
+        # A first frost is no fault: a negative value is judged by the band as it was before the floor.
+        center, upper = np.maximum(center, 0), np.maximum(upper, 0)
+        lower = np.where(values < 0, lower, np.maximum(lower, 0))
+    slack = ROUNDING * np.abs(center).max()
+    columns = {"time": series.stamps, "value": values, "forecast": center, "lower": lower, "upper": upper}
+    return Checked(
+        series, Table(columns, forecaster.timeline, id), (values < lower - slack) | (values > upper + slack)
+    )

@@ -1,0 +1,107 @@
+"""Score models on a series' own past: fit up to each of several origins, and forecast what came next."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from periodfit.errors import DataError, UsageError
+from periodfit.forecast.batch import Id, silent
+from periodfit.forecast.forecaster import train
+from periodfit.forecast.protocol import Floats, Prediction, Progress
+from periodfit.forecast.recipe import Recipe
+from periodfit.forecast.results import Levels
+from periodfit.forecast.table import Table
+from periodfit.series.series import Series
+
+MIN_TRAINING_TIMES = 4
+
+
+@dataclass(frozen=True)
+class Plan:
+    recipes: Sequence[Recipe]
+    horizon: Any
+    """A count of rows or a duration; None for a quarter of the rows."""
+    origins: int
+    levels: Levels
+
+    def __post_init__(self) -> None:
+        if self.origins < 1:
+            raise UsageError(f"--origins must be 1 or more, not {self.origins}")
+
+
+@dataclass(frozen=True)
+class Backtest:
+    scores: Table
+    folds: list[slice]
+    """The rows forecast from each origin."""
+    forecasts: dict[str, list[Floats]]
+    """For each model, its forecast of each fold."""
+
+
+def backtest(plan: Plan, id: Id, series: Series, progress: Progress) -> Backtest:
+    folds = _folds(series, plan.horizon, plan.origins)
+    pasts = [series.head(fold.start) for fold in folds]
+    scores, forecasts = [], {}
+    for number, recipe in enumerate(plan.recipes):
+        recipe.entry.load()  # Importing is no part of a model's time.
+        predictions, started = [], time.perf_counter()
+        for done, (past, fold) in enumerate(zip(pasts, folds, strict=True)):
+            fraction = (number + done / len(folds)) / len(plan.recipes)
+            progress(fraction, f"{recipe.entry.name}, origin {done + 1} of {len(folds)}")
+            regressors = {name: column[fold] for name, column in series.regressors.items()}
+            forecaster = train(recipe, id, past, silent)
+            predictions.append(
+                forecaster.predict(series.stamps[fold], regressors, plan.levels.probabilities())
+            )
+        seconds = round(time.perf_counter() - started, 3)
+        scores.append(_score(series.values, folds, predictions, plan.levels) | {"seconds": seconds})
+        forecasts[recipe.entry.name] = [prediction.center for prediction in predictions]
+    columns = {name: np.array([score[name] for score in scores]) for name in scores[0]}
+    return Backtest(Table({"model": list(forecasts), **columns}, series.timeline, id), folds, forecasts)
+
+
+def _folds(series: Series, horizon: Any, origins: int) -> list[slice]:
+    """Back to back up to the end, or overlapping where that would leave under half the record to fit."""
+    elapsed = series.observations().times.elapsed
+    instants = np.unique(elapsed)
+    count = len(instants)
+    if horizon is None or str(horizon).strip().lstrip("+-").isdigit():
+        ahead = max(count // 4, 1) if horizon is None else int(horizon)
+        ends = np.minimum(np.arange(count + 1) + min(ahead, count), count)
+    else:
+        span = series.timeline.period(horizon) * (1 + 1e-9)
+        ahead = int(np.sum(instants > instants[-1] - span * (1 - 2e-9)))
+        ends = np.r_[0, np.searchsorted(instants, instants + span, side="right")]
+    if ahead < 1:
+        raise UsageError(f"--horizon must be at least one step, not {horizon}")
+    if count <= MIN_TRAINING_TIMES:
+        raise DataError(f"{series.name}: {count} distinct times are too few to backtest")
+    if count - ahead < MIN_TRAINING_TIMES:
+        raise UsageError(f"{series.name}: --horizon {horizon} leaves too few of its {count:,} times to fit")
+    last = count - ahead
+    first = min(max(count - origins * ahead, count // 2, MIN_TRAINING_TIMES), last)
+    starts = np.unique(np.linspace(last, first, min(origins, count)).round().astype(int))
+    # Rows that share a time stay on one side of an origin.
+    row_of = np.r_[np.searchsorted(elapsed, instants), len(elapsed)]
+    return [slice(int(row_of[start]), int(row_of[max(ends[start], start + 1)])) for start in starts]
+
+
+def _score(
+    values: Floats, folds: list[slice], predictions: list[Prediction], levels: Levels
+) -> dict[str, float]:
+    truth = np.concatenate([values[fold] for fold in folds])
+    errors = np.abs(truth - np.concatenate([prediction.center for prediction in predictions]))
+    bounds = np.hstack([prediction.quantiles for prediction in predictions])
+    one_step_error = np.abs(np.diff(values[: folds[0].start])).mean()
+    coverage = ((bounds[0::2] <= truth) & (truth <= bounds[1::2])).mean(axis=1)
+    return {
+        "mae": errors.mean(),
+        "rmse": np.sqrt(np.mean(errors**2)),
+        "mase": errors.mean() / one_step_error if one_step_error else np.nan,
+        **{f"coverage_{name}": share for name, share in zip(levels.names(), coverage, strict=True)},
+    }

@@ -1,0 +1,145 @@
+"""One series' fitted model with its calendar, and the rules that hold whatever the model is."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from periodfit.errors import DataError
+from periodfit.forecast import registry
+from periodfit.forecast.batch import Id
+from periodfit.forecast.protocol import Floats, Line, Mask, Model, Observations, Prediction, Progress
+from periodfit.forecast.recipe import Recipe
+from periodfit.forecast.settings import Settings
+from periodfit.forecast.threads import one_thread
+from periodfit.series.series import Series
+from periodfit.series.timeline import Timeline
+
+FLOOR_PART = "zero_floor"
+"""The part that lifts a negative forecast to zero, so that the parts still sum to it."""
+
+
+@dataclass(frozen=True)
+class Forecaster:
+    entry: registry.Entry
+    model: Model
+    timeline: Timeline
+    never_negative: bool
+    weekly_swing: float
+    """How far the series moves within a typical week: the doubt about an hour or weekday never observed."""
+    name: str
+    """What messages call the series."""
+    settings: Settings = Settings()
+    """As fitted. A loaded model needs none."""
+
+    @property
+    def value_name(self) -> str:
+        return self.timeline.reading.value_name
+
+    def predict(
+        self,
+        stamps: pd.Index,
+        regressors: dict[str, Floats],
+        probabilities: Sequence[float] = (),
+        parts: bool = False,
+    ) -> Prediction:
+        prediction = self.predict_unfloored(stamps, regressors, probabilities, parts)
+        return _floored(prediction) if self.never_negative else prediction
+
+    def predict_unfloored(
+        self,
+        stamps: pd.Index,
+        regressors: dict[str, Floats],
+        probabilities: Sequence[float],
+        parts: bool = False,
+    ) -> Prediction:
+        with one_thread():
+            prediction = self.model.predict(self.timeline.times(stamps, regressors), probabilities, parts)
+        if not (np.isfinite(prediction.center).all() and np.isfinite(prediction.quantiles).all()):
+            raise DataError(
+                f"{self.name}: the {self.entry.name} forecast is not finite: "
+                "try a shorter --horizon or another --model"
+            )
+        if parts and not prediction.parts:
+            prediction.parts["model"] = prediction.center
+        unfamiliar = ~self.timeline.familiar(stamps)
+        if unfamiliar.any():
+            _widen(prediction, unfamiliar, probabilities, self.weekly_swing)
+        return prediction
+
+    def lines(self) -> list[Line]:
+        return self.model.lines() or []
+
+    def main_period(self) -> float | None:
+        lines = self.lines()
+        return lines[0].period if lines else None
+
+    def state(self) -> dict[str, Any]:
+        return {
+            "model": self.entry.name,
+            "solver": self.entry.solver,
+            "never_negative": self.never_negative,
+            "weekly_swing": self.weekly_swing,
+            "timeline": self.timeline.state(),
+            "state": self.model.state(),
+        }
+
+    @classmethod
+    def restore(cls, state: dict[str, Any], name: str) -> Forecaster:
+        entry = registry.find(state["model"], state["solver"])
+        return cls(
+            entry,
+            entry.load().restore(state["state"]),
+            Timeline.restore(state["timeline"]),
+            bool(state["never_negative"]),
+            float(state["weekly_swing"]),
+            name,
+        )
+
+
+def train(recipe: Recipe, id: Id, series: Series, progress: Progress) -> Forecaster:
+    settings, module = recipe.settings(series.timeline), recipe.entry.load()
+    observations = series.observations()
+    try:
+        with one_thread():
+            model = module.fit(observations, settings, progress)
+    except DataError as error:
+        # Models see only arrays, so their messages cannot name the file.
+        raise DataError(f"{series.name}: {error}") from error
+    return Forecaster(
+        recipe.entry,
+        model,
+        series.timeline,
+        never_negative=bool(observations.values.min() >= 0),
+        weekly_swing=_weekly_swing(observations),
+        name=series.name,
+        settings=settings,
+    )
+
+
+def _weekly_swing(observations: Observations) -> float:
+    if not observations.axis.dated:
+        return 0.0
+    elapsed, values = observations.times.elapsed, observations.values
+    starts = np.flatnonzero(np.diff(np.floor((elapsed - elapsed[0]) / 7), prepend=-1))
+    swings = np.maximum.reduceat(values, starts) - np.minimum.reduceat(values, starts)
+    return float(max(np.median(swings), np.abs(np.diff(values)).mean()))
+
+
+def _widen(prediction: Prediction, rows: Mask, probabilities: Sequence[float], doubt: float) -> None:
+    center = prediction.center[rows]
+    for quantile, probability in zip(prediction.quantiles, probabilities, strict=True):
+        score = NormalDist().inv_cdf(probability)
+        quantile[rows] = center + np.sign(score) * np.hypot(quantile[rows] - center, score * doubt)
+
+
+def _floored(prediction: Prediction) -> Prediction:
+    center, parts = np.maximum(prediction.center, 0), dict(prediction.parts)
+    if parts and (prediction.center < 0).any():
+        parts[FLOOR_PART] = parts.get(FLOOR_PART, 0) + center - prediction.center
+    return Prediction(center, np.maximum(prediction.quantiles, 0), parts)

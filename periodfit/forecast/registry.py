@@ -1,0 +1,74 @@
+"""Every model by name: the module that holds it and the options it uses. Nothing numeric is imported."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib import import_module
+from types import ModuleType
+
+from periodfit.errors import UsageError
+from periodfit.networks.options import MODEL_OPTIONS
+
+DEFAULT_MODEL = "sine-reg"
+DEFAULT_ORIGINS = 3
+DEFAULT_FALSE_ALARM = 0.001
+BASELINES = ("naive", "seasonal-naive")
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    solver: str | None
+    module: str
+    """Has `fit(observations, settings, progress)` and `restore(state)`."""
+    options: frozenset[str] = frozenset()
+    """The keywords it uses, among those that not every model takes."""
+    has_spectrum: bool = False
+    on_torch: bool = False
+
+    def load(self) -> ModuleType:
+        return import_module(self.module)
+
+    def require_spectrum(self) -> None:
+        if not self.has_spectrum:
+            raise UsageError(f"{self.name} has no spectrum: fit with --model {DEFAULT_MODEL}")
+
+    def __str__(self) -> str:
+        return f"{self.name} with --solver {self.solver}" if self.solver else self.name
+
+
+def _network(name: str, options: frozenset[str]) -> Entry:
+    is_solver = name == DEFAULT_MODEL
+    solver = "gradient" if is_solver else None
+    return Entry(name, solver, "periodfit.networks.model", options, has_spectrum=is_solver, on_torch=True)
+
+
+_NEWTON_OPTIONS = frozenset({"period", "min_period", "max_period", "error", "regressor", "holidays"})
+
+ENTRIES = (
+    Entry(DEFAULT_MODEL, "newton", "periodfit.sine.model", _NEWTON_OPTIONS, has_spectrum=True),
+    *(_network(name, options) for name, options in MODEL_OPTIONS.items()),
+    Entry("naive", None, "periodfit.forecast.baselines"),
+    Entry("seasonal-naive", None, "periodfit.forecast.baselines", frozenset({"period"})),
+)
+MODELS = tuple(dict.fromkeys(entry.name for entry in ENTRIES))
+SOLVERS = tuple(entry.solver for entry in ENTRIES if entry.solver)
+PARTICULAR_OPTIONS = frozenset().union(*(entry.options for entry in ENTRIES))
+
+
+def find(model: str, solver: str | None = None) -> Entry:
+    """The entry of a model. `solver` picks among the model's solvers, if it has any."""
+    if model not in MODELS:
+        raise UsageError(f"--model {model!r} is unknown: choose from {', '.join(MODELS)}")
+    if solver not in (None, *SOLVERS):
+        raise UsageError(f"--solver {solver!r} is unknown: choose from {', '.join(SOLVERS)}")
+    named = [entry for entry in ENTRIES if entry.name == model]
+    return next((entry for entry in named if entry.solver == solver), named[0])
+
+
+def with_baselines(models: Sequence[str]) -> list[str]:
+    return list(dict.fromkeys([*(models or [DEFAULT_MODEL]), *BASELINES]))
+
+
+def flag(keyword: str) -> str:
+    """The command-line spelling of a keyword."""
+    return "--" + keyword.rstrip("_").replace("_", "-")

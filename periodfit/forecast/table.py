@@ -1,0 +1,66 @@
+"""A result's rows for one series. Plain columns, because a DataFrame per series would slow a batch."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from periodfit.forecast.batch import Id
+from periodfit.series.timeline import Timeline
+
+CHUNK_ROWS = 1 << 17
+"""Rows predicted and written at once, which bounds the memory of a long horizon."""
+TIME_COLUMNS = ("time", "peak_time")
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: dict[str, Any]
+    """Floats as arrays, text as lists, and `TIME_COLUMNS` as the timeline's stamps."""
+    timeline: Timeline
+    id: Id = None
+
+    def __len__(self) -> int:
+        return len(next(iter(self.columns.values())))
+
+    def with_id(self) -> dict[str, Any]:
+        return self.columns if self.id is None else {"id": [self.id] * len(self)} | self.columns
+
+    def chunks(self) -> Iterator[Table]:
+        if len(self) <= CHUNK_ROWS:
+            yield self
+            return
+        timeline = for_writing(self.timeline, self.columns["time"])
+        for rows in chunk_rows(len(self)):
+            yield Table({name: column[rows] for name, column in self.columns.items()}, timeline, self.id)
+
+
+def for_writing(timeline: Timeline, stamps: pd.Index) -> Timeline:
+    """A timeline that writes every chunk of these stamps with the same digits."""
+    in_one_piece = len(stamps) <= CHUNK_ROWS or not timeline.dated
+    return timeline if in_one_piece else replace(timeline, precision=timeline.precision_for(stamps))
+
+
+def chunk_rows(count: int) -> Iterator[slice]:
+    """At least one slice, so that an empty result still has its header."""
+    return (slice(start, start + CHUNK_ROWS) for start in range(0, max(count, 1), CHUNK_ROWS))
+
+
+def aligned(tables: Iterable[Table]) -> list[Table]:
+    """Give every table the same columns: a part that one series lacks is zero there."""
+    tables = list(tables)
+    names = dict.fromkeys(name for table in tables for name in table.columns)
+    return [
+        replace(table, columns={name: table.columns.get(name, np.zeros(len(table))) for name in names})
+        for table in tables
+    ]
+
+
+def frame(tables: Iterable[Table]) -> pd.DataFrame:
+    frames = [pd.DataFrame(table.with_id()) for table in tables]
+    filled = [frame for frame in frames if len(frame)] or frames[:1]
+    return filled[0] if len(filled) == 1 else pd.concat(filled, ignore_index=True)

@@ -1,0 +1,9 @@
+"""Figures. matplotlib is loaded by the first one drawn, and pyplot never."""
+
+from periodfit.output.plots.alerts import draw_check
+from periodfit.output.plots.backtest import draw_backtest
+from periodfit.output.plots.canvas import format_of, render, saved
+from periodfit.output.plots.forecast import draw_forecast
+from periodfit.output.plots.spectrum import draw_spectrum
+
+__all__ = ["draw_backtest", "draw_check", "draw_forecast", "draw_spectrum", "format_of", "render", "saved"]

@@ -1,0 +1,148 @@
+"""History, forecast and bands, with a close-up where the cycles are too dense to see."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from periodfit.forecast.batch import Id
+from periodfit.forecast.forecaster import Forecaster
+from periodfit.forecast.protocol import Floats
+from periodfit.forecast.table import Table
+from periodfit.output import words
+from periodfit.output.plots import traces
+from periodfit.output.plots.canvas import GREY, MAX_PANELS, legend, name, new_figure, small_multiples
+from periodfit.output.plots.traces import Trace, Window
+from periodfit.series.series import Series
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+LEGIBLE_CYCLES = 50
+CLOSE_UP_CYCLES = 14
+LEGIBLE_ROWS = 1500
+MAX_PARTS = 8
+
+
+@dataclass(frozen=True)
+class Scene:
+    forecaster: Forecaster
+    past: Trace
+    future: dict[str, Trace]
+    """The forecast table's columns, in time order."""
+
+    @classmethod
+    def of(cls, forecaster: Forecaster, series: Series | None, tables: list[Table]) -> Scene:
+        x = np.concatenate([traces.positions(table.columns["time"]) for table in tables])
+        order = np.argsort(x, kind="stable")
+        x = x[order]
+        future = {
+            column: Trace(x, np.concatenate([table.columns[column] for table in tables])[order])
+            for column in list(tables[0].columns)[1:]
+        }
+        past = (
+            Trace(x[:0], x[:0]) if series is None else Trace(traces.positions(series.stamps), series.values)
+        )
+        return cls(forecaster, past, future)
+
+    def draw(self, axes: Axes, window: Window | None = None) -> None:
+        past, timeline = self.past.within(window), self.forecaster.timeline
+        future = {column: trace.within(window) for column, trace in self.future.items()}
+        if len(past.x):
+            traces.observed(axes, past, timeline)
+        traces.line(axes, future["forecast"], label="forecast", zorder=3)
+        levels = sorted(
+            (column.removeprefix("lower_") for column in future if column.startswith("lower_")), key=float
+        )
+        bounds = [(future[f"lower_{level}"], future[f"upper_{level}"]) for level in levels]
+        for rank, (level, (lower, upper)) in enumerate(zip(levels, bounds, strict=True)):
+            traces.band(axes, lower, upper, 0.22 / (1 + 0.7 * rank), f"{level} % band")
+        traces.frame_values(axes, past, future["forecast"].y, *(side.y for pair in bounds for side in pair))
+        traces.time_axis(axes, timeline)
+        axes.set_ylabel(name(self.forecaster.value_name, 40))
+
+    def close_up(self) -> Window | None:
+        """Some cycles around the start of the forecast, if the whole is too crowded or the forecast too short."""
+        x = self.future["forecast"].x
+        if len(x) < 2 or x[0] == x[-1]:
+            return None
+        start, end = np.concatenate([self.past.x[:1], x[:1]]).min(), x[-1]
+        step, ahead = float(np.median(np.diff(np.unique(x)))), x[-1] - x[0]
+        lines = self.forecaster.lines()
+        dense = [
+            line.fundamental
+            for line in lines
+            if line.fundamental * LEGIBLE_CYCLES < end - start and line.amplitude > lines[0].amplitude / 20
+        ]
+        if dense:
+            width = max(CLOSE_UP_CYCLES * dense[0], 40 * step)
+            # A week of daily cycles shows both; a year of them would show neither.
+            width = max([width, *(2.5 * period for period in dense if period < 10 * dense[0])])
+        elif not self.forecaster.entry.has_spectrum and len(x) > LEGIBLE_ROWS:
+            width = 300 * step
+        else:
+            width = max(3 * ahead, 40 * step) if ahead < 0.08 * (end - start) else np.inf
+        if width > 0.6 * (end - start):
+            return None
+        right = min(x[0] + (0.6 if len(self.past.within((x[0] - width, x[0])).x) else 1) * width, end)
+        return right - width, right
+
+    def parts(self) -> dict[str, Trace]:
+        """The parts that move the forecast most, in the table's order."""
+        parts = {column[5:]: trace for column, trace in self.future.items() if column.startswith("part_")}
+        largest = sorted(parts, key=lambda part: (part != "trend", -np.ptp(parts[part].y)))[:MAX_PARTS]
+        return {part: trace for part, trace in parts.items() if part in largest}
+
+
+def draw_forecast(
+    tables: Iterable[Table], forecasters: Mapping[Id, Forecaster], history: Mapping[Id, Series]
+) -> Figure:
+    chunks: dict[Id, list[Table]] = {}
+    for table in tables:
+        chunks.setdefault(table.id, []).append(table)
+    scenes = {id: Scene.of(forecasters[id], history.get(id), chunks[id]) for id in list(chunks)[:MAX_PANELS]}
+    forecaster = next(iter(scenes.values())).forecaster
+    title = f"{name(forecaster.value_name)}: {forecaster.entry.name} forecast"
+    if None in scenes:
+        return _one_series(scenes[None], title)
+    return small_multiples(list(chunks), title, lambda axes, id: scenes[id].draw(axes))
+
+
+def _one_series(scene: Scene, title: str) -> Figure:
+    window, parts = scene.close_up(), scene.parts()
+    heights = ([3.1, 2.6] if window else [4.0]) + [1.35] * len(parts)
+    with new_figure(sum(heights) + 0.6) as figure:
+        panels = list(figure.subplots(len(heights), height_ratios=heights, squeeze=False)[:, 0])
+        scene.draw(panels[0])
+        panels[0].set_title(title)
+        panels[0].set_title(_cycles(scene.forecaster), loc="right", fontsize=9, color=GREY)
+        if window:
+            scene.draw(panels[1], window)
+            panels[1].set_title("Close-up", fontsize=9.5)
+            panels[0].axvspan(*window, facecolor="#f3b64b40", edgecolor="#e08a00", linewidth=0.6, zorder=0.9)
+        for axes, (part, trace) in zip(panels[len(heights) - len(parts) :], parts.items(), strict=True):
+            traces.line(axes, trace.within(_first_cycles(trace.x, trace.y)))
+            traces.time_axis(axes, scene.forecaster.timeline)
+            axes.set_xlabel("")
+            axes.set_title(f"Part: {name(part)}", fontsize=9.5)
+        figure.align_ylabels()
+        legend(figure)
+    return figure
+
+
+def _cycles(forecaster: Forecaster) -> str:
+    if not forecaster.entry.has_spectrum:
+        return ""
+    families = words.families(forecaster.lines())
+    periods = [words.period(family[0].fundamental, forecaster.timeline) for family in families[:3]]
+    more = f" and {len(families) - 3} more" if len(families) > 3 else ""
+    return f"cycles: {', '.join(periods)}{more}" if periods else "no cycle found"
+
+
+def _first_cycles(x: Floats, y: Floats) -> Window | None:
+    rises = np.flatnonzero(np.diff((y > y.mean()).astype(int)) > 0)
+    return (x[0], x[rises[CLOSE_UP_CYCLES]]) if len(rises) > LEGIBLE_CYCLES else None

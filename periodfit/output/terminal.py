@@ -1,0 +1,96 @@
+"""Tables drawn for a person. Only this module and the progress bar load rich."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Iterator
+from io import StringIO
+from typing import Any
+
+import numpy as np
+from rich import box
+from rich.console import Console
+from rich.table import Table as Grid
+from rich.text import Text
+
+from periodfit.forecast.table import TIME_COLUMNS, Table
+from periodfit.output import words
+from periodfit.output.text import printable
+
+PAGE_ROWS = 1000
+"""Rows laid out at once: rich holds a whole table in memory, many times over."""
+FILE_WIDTH = 10_000
+TEXT_COLUMNS = ("id", "model", "time", "label", "note", "peak")
+
+
+def table_chunks(tables: Iterable[Table], to_terminal: bool) -> Iterator[bytes]:
+    page: list[dict[str, str]] = []
+    for table in tables:
+        for row in _rows(table):
+            page.append(row)
+            if len(page) == PAGE_ROWS:
+                yield _draw(page, to_terminal)
+                page = []
+    if page:
+        yield _draw(page, to_terminal)
+
+
+def _draw(rows: list[dict[str, str]], to_terminal: bool) -> bytes:
+    names = [name for name in rows[0] if any(row[name] for row in rows)]
+    grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for name in names:
+        justify: Any = "left" if name in TEXT_COLUMNS else "right"
+        grid.add_column(Text(printable(name)), justify=justify, overflow="fold", no_wrap=name == "period")
+    for row in rows:
+        grid.add_row(*(Text(printable(row[name])) for name in names))
+    text = StringIO()
+    Console(file=text, force_terminal=to_terminal, width=None if to_terminal else FILE_WIDTH).print(grid)
+    return text.getvalue().encode()
+
+
+def _rows(table: Table) -> Iterator[dict[str, str]]:
+    if "period" in table.columns:
+        rows: Iterable[dict[str, str]] = (_line_row(table, row) for row in range(len(table)))
+    else:
+        columns = {name: _cells(table, name) for name in table.columns}
+        rows = (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
+    return ({"id": table.id or ""} | row for row in rows)
+
+
+def _cells(table: Table, name: str) -> Iterable[str]:
+    column = table.columns[name]
+    if name in TIME_COLUMNS:
+        return map(str, table.timeline.format(column))
+    if isinstance(column, list):
+        return column
+    if name.startswith("coverage_"):
+        return (f"{share:.0%}" for share in column)
+    if name == "seconds":
+        return (f"{seconds:.2f}" for seconds in column)
+    # The same decimals down a column, and enough of them to tell its rows apart.
+    finite = column[np.isfinite(column)]
+    size = float(np.ptp(finite) or np.abs(finite).max()) if len(finite) else 0.0
+    if not 1e-6 < size < 1e12:
+        return (words.number(value, 6) for value in column)
+    decimals = max(0, 3 - math.floor(math.log10(size)))
+    return ("" if np.isnan(value) else f"{value:,.{decimals}f}" for value in column)
+
+
+def _line_row(table: Table, row: int) -> dict[str, str]:
+    timeline = table.timeline
+    cell = {name: column[row] for name, column in table.columns.items()}
+    notes = [cell["label"]] if cell["label"] else []
+    if (harmonic := round(cell["fundamental"] / cell["period"])) > 1:
+        notes.append(f"{words.period(cell['fundamental'], timeline)} ÷ {harmonic}")
+    if not np.isnan(cell["rival_period"]):
+        notes.append(f"or {words.period(cell['rival_period'], timeline)}")
+    exact = words.measured(cell["period"], cell["period_error"])
+    in_words = bool(timeline.axis.days_per_unit)
+    return {
+        "period": words.period(cell["period"], timeline) if in_words else exact,
+        f"in {timeline.unit}": exact if in_words else "",
+        "amplitude": words.measured(cell["amplitude"], cell["amplitude_error"]),
+        "peak": words.peak(cell["peak_time"], cell["period"], timeline),
+        "snr": words.number(cell["snr"], 3) if cell["snr"] < 1e6 else f"{cell['snr']:.0e}",
+        "note": ", ".join(notes),
+    }

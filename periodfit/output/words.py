@@ -1,0 +1,151 @@
+"""Periods, peaks and findings as a person would say them."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from periodfit.forecast.alerts import Checked
+from periodfit.forecast.backtest import Backtest
+from periodfit.forecast.batch import Id
+from periodfit.forecast.forecaster import Forecaster
+from periodfit.forecast.protocol import DAYS_PER_YEAR, Line
+from periodfit.series.series import Series, count_of
+from periodfit.series.timeline import Timeline
+
+CYCLES_NAMED = 3
+
+
+def number(value: float, digits: int = 4) -> str:
+    """To `digits` significant digits, but with every digit before the point."""
+    if math.isnan(value):
+        return ""
+    return f"{value:,.0f}" if 10 ** (digits - 1) <= abs(value) < 1e12 else f"{value:.{digits}g}"
+
+
+def measured(value: float, error: float) -> str:
+    """A value with the digits that its error supports: 0.517525 ± 0.000012. A fixed value has no error."""
+    if not 1e-10 * abs(value) < error < math.inf:
+        return f"{value:.10g}"
+    decimals = max(0, 1 - math.floor(math.log10(error)))
+    if not 1e-4 <= abs(value) < 1e9:
+        return f"{value:.{max(1, math.ceil(math.log10(abs(value) / error + 1)) + 1)}g} ± {error:.2g}"
+    return f"{value:.{decimals}f} ± " + (f"{error:.{decimals}f}" if decimals <= 5 else f"{error:.1e}")
+
+
+def period(length: float, timeline: Timeline) -> str:
+    days_per_unit = timeline.axis.days_per_unit
+    return duration(length * days_per_unit) if days_per_unit else number(length, 5)
+
+
+def duration(days: float) -> str:
+    """12 h 25 min, 7 d, 27.55 d, 6 mo, 11.03 y."""
+    seconds = days * 86400
+    if seconds < 1:
+        return f"{seconds * 1000:.4g} ms"
+    if seconds < 59.995:
+        return f"{seconds:.4g} s"
+    if seconds < 3599.5:
+        return _two_units(round(seconds), "min", "s")
+    if days < 1.999:
+        return _two_units(round(seconds / 60), "h", "min")
+    months = days / DAYS_PER_YEAR * 12
+    if round(months, 3) in (1, 2, 3, 4, 6):
+        return f"{months:.0f} mo"
+    return f"{months / 12:.4g} y" if round(months, 2) == 12 or months >= 24 else f"{days:.4g} d"
+
+
+def peak(stamp: Any, length: float, timeline: Timeline) -> str:
+    """The time of day, weekday or date for a cycle that repeats on that clock, else its last maximum."""
+    if not timeline.axis.dated:
+        return f"{stamp:.{max(0, 3 - math.floor(math.log10(length)))}f}"
+    if length < 1 / 24:
+        return f"{stamp:%Y-%m-%d %H:%M:%S}"
+    for clock, pattern in ((1, "%H:%M"), (7, "%a %H:%M"), (DAYS_PER_YEAR, "%d %b")):
+        turns = clock / length
+        if 1 <= round(turns) <= 24 and abs(turns - round(turns)) < 1e-4:
+            return stamp.strftime(pattern)
+    return stamp.strftime("%Y-%m-%d %H:%M" if length < 30 else "%Y-%m-%d")
+
+
+def families(lines: Sequence[Line]) -> list[list[Line]]:
+    """Each cycle's lines, the cycle with the largest line first."""
+    grouped: dict[str, list[Line]] = {}
+    for line in lines:
+        grouped.setdefault(f"{line.fundamental:.9g}", []).append(line)
+    return list(grouped.values())
+
+
+def cycle_name(family: Sequence[Line], timeline: Timeline) -> str:
+    longest = max(family, key=lambda line: line.period)
+    named = longest.label and math.isclose(longest.period, longest.fundamental, rel_tol=1e-6)
+    return period(longest.fundamental, timeline) + (f" ({longest.label})" if named else "")
+
+
+def reading(history: Mapping[Id, Series]) -> str:
+    if not history or None in history:
+        return history[None].summary() if history else ""
+    first = next(iter(history.values()))
+    rows = count_of(sum(map(len, history.values())), "row")
+    return f"Read {rows} of {first.value_name!r} against {first.time_name!r} in {len(history):,} series."
+
+
+def scores(results: Mapping[Id, Backtest]) -> str:
+    """Which model had the lowest mean absolute error."""
+    wins = Counter(
+        result.scores.columns["model"][result.scores.columns["mae"].argmin()] for result in results.values()
+    )
+    if None not in results:
+        return "Lowest error: " + ", ".join(f"{model} on {won:,}" for model, won in wins.most_common()) + "."
+    folds = results[None].folds
+    rows = count_of(max(fold.stop - fold.start for fold in folds), "row")
+    return f"Forecast {rows} ahead from {count_of(len(folds), 'origin')}; {next(iter(wins))} had the lowest error."
+
+
+def abnormal_share(checked: Mapping[Id, Checked]) -> str:
+    abnormal = sum(int(result.abnormal.sum()) for result in checked.values())
+    rows = count_of(sum(len(result.rows) for result in checked.values()), "row")
+    return f"{f'{abnormal:,}' if abnormal else 'none'} of {rows} abnormal"
+
+
+def alerts(checked: Mapping[Id, Checked]) -> str:
+    history = {id: result.series for id, result in checked.items()}
+    return f"{reading(history)} Found {abnormal_share(checked)}."
+
+
+def findings(forecasters: Mapping[Id, Forecaster]) -> str:
+    first = next(iter(forecasters.values()))
+    if None not in forecasters:
+        periodic = sum(bool(forecaster.lines()) for forecaster in forecasters.values())
+        cycles = f"; {periodic:,} with cycles" if first.entry.has_spectrum else ""
+        return f"Model {first.entry.name} for {len(forecasters):,} series{cycles}."
+    if not first.entry.has_spectrum:
+        return f"Model {first.entry.name}."
+    lines = first.lines()
+    if not lines:
+        return "Found no cycle that stands out from the noise."
+    cycles_found = families(lines)
+    named = "; ".join(_describe(family, first.timeline) for family in cycles_found[:CYCLES_NAMED])
+    total = count_of(len(cycles_found), "cycle")
+    total += f" in {len(lines):,} lines" if len(lines) > len(cycles_found) else ""
+    return f"Found {total}{', led by' if len(cycles_found) > CYCLES_NAMED else ':'} {named}."
+
+
+def _describe(family: Sequence[Line], timeline: Timeline) -> str:
+    line = family[0]
+    text = f"{cycle_name(family, timeline)}, amplitude {number(line.amplitude, 3)}"
+    if not math.isclose(line.period, line.fundamental, rel_tol=1e-6):
+        return f"{text} at {period(line.period, timeline)}"
+    if line.rival_period:
+        return f"{text} ({period(line.rival_period, timeline)} fits nearly as well)"
+    stamp = timeline.stamps_at(np.array([line.peak_time]))[0]
+    return f"{text}, peak at {peak(stamp, line.period, timeline)}"
+
+
+def _two_units(total: int, large: str, small: str) -> str:
+    whole, rest = divmod(total, 60)
+    return f"{whole} {large}" + (f" {rest} {small}" if rest else "")
