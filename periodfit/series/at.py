@@ -58,7 +58,7 @@ class At:
         ids, id_names = (None, ()) if id_column is None else read_ids(table, id_column)
         parts = self._time_parts(timeline, {*columns.values(), *([] if id_column is None else [id_column])})
         stamps = read_stamps(table, parts, ReadOptions(), timeline, ids).index
-        fates = timeless_fates(table, stamps.isna())
+        fates = timeless_fates(table, np.asarray(stamps.isna()))
         if (bad := np.flatnonzero(fates == Fate.UNREADABLE)).size:
             raise DataError(unreadable_time(table, parts, bad[0]))
         rows = np.flatnonzero(fates == Fate.KEPT)
@@ -93,6 +93,6 @@ def read_at(at: object, id_name: str | int | None = None) -> At:
     name = source_name(at) if isinstance(at, str | os.PathLike) else "--at"
     if not isinstance(at, str | os.PathLike | pd.DataFrame):
         times = at if isinstance(at, pd.Index | pd.Series | np.ndarray) or np.iterable(at) else [at]
-        at = pd.DataFrame({"time": pd.Series(times).reset_index(drop=True)})  # type: ignore[call-overload]
+        at = pd.DataFrame({"time": pd.Series(times).reset_index(drop=True)})
     with naming(name):
         return At(name, open_table(at), None if id_name is None else str(id_name))

@@ -5,11 +5,12 @@ from __future__ import annotations
 import re
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from functools import cache
+from typing import Any
 from zoneinfo import ZoneInfo, available_timezones
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from periodfit.errors import UsageError
 from periodfit.forecast.protocol import Floats, Ints, Mask
@@ -82,8 +83,15 @@ def zone_with_offsets(utc: Ints, offsets: Ints) -> tzinfo:
     return timezone(timedelta(microseconds=int(offsets[order[-1]])))
 
 
+def sort_keys(stamps: pd.Index) -> NDArray[Any]:
+    """Plain numbers in the order of the stamps, with every digit."""
+    if isinstance(stamps, pd.DatetimeIndex):
+        return stamps.to_numpy(f"M8[{stamps.unit}]").view(np.int64)
+    return stamps.to_numpy(float)
+
+
 def utc_ticks(stamps: pd.Index) -> Ints:
-    return np.asarray(stamps.values).astype("M8[us]", copy=False).view(np.int64)
+    return stamps.to_numpy("M8[us]").view(np.int64)
 
 
 def wall_ticks(stamps: pd.Index) -> Ints:
@@ -107,6 +115,11 @@ def localize(wall: pd.DatetimeIndex, zone: tzinfo | None, first_pass: Mask) -> p
     return wall.tz_localize(zone, ambiguous=first_pass, nonexistent=timedelta(hours=1))
 
 
+def as_timedelta(ticks: ArrayLike) -> NDArray[np.timedelta64]:
+    """NaN becomes NaT."""
+    return np.nan_to_num(np.round(ticks), nan=-(2.0**63)).astype(np.int64).astype("m8[us]")
+
+
 def month_of(wall: Ints) -> Ints:
     return wall.view("M8[us]").astype("M8[M]").view(np.int64)
 
@@ -128,7 +141,7 @@ def fractional_months(wall: Ints) -> Floats:
 def precision_of(stamps: pd.Index, at_least: str = "D") -> str:
     """The coarsest of `PRECISIONS` that loses no digit."""
     assert isinstance(stamps, pd.DatetimeIndex)
-    if stamps.unit == "ns" and (stamps.values.view(np.int64) % 1000).any():
+    if stamps.unit == "ns" and (sort_keys(stamps) % 1000).any():
         return "ns"
     names = list(PRECISIONS)
     ticks = utc_ticks(stamps)
@@ -140,7 +153,7 @@ def iso_text(stamps: pd.DatetimeIndex, precision: str) -> NDArray[np.str_]:
     wall = stamps.tz_localize(None)
     width = {"D": 10, "s": 19, "ms": 23, "us": 26, "ns": 29}[precision]
     # Going through bytes is several times faster than numpy's own conversion to text.
-    codes = wall.values.astype(f"M8[{precision}]").astype(f"S{width}").view(np.uint8)
+    codes = wall.to_numpy(f"M8[{precision}]").astype(f"S{width}").view(np.uint8)
     text = codes.astype(np.uint32).view(f"U{width}")
     if stamps.tz is None:
         return text

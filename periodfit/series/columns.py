@@ -85,7 +85,7 @@ def _describes_rows(table: Table, column: int, numeric: list[int]) -> bool:
         _is_error_of(table, column, other) for other in numeric if other != column
     ):
         return True
-    return names.is_time_name(name) and plain_dates(table.numbers(column), name) is not None
+    return names.is_time_name(name) and _holds_dates(table, column)
 
 
 def _named(table: Table, given: str | int, free: list[int]) -> Parts:
@@ -152,6 +152,8 @@ def _repeats(table: Table, parts: Parts) -> bool:
 def _with_clock(table: Table, parts: Parts, free: list[int]) -> Parts:
     """Add the columns that give the time of day, if the date has none."""
     free = [i for i in free if i not in parts.values()]
+    if len(table.names) == len(parts):
+        return parts
     if not {"time", "day", "doy"} & set(parts) or ("time" in parts and not _holds_days(table, parts["time"])):
         return parts
     for column in free:
@@ -164,10 +166,16 @@ def _with_clock(table: Table, parts: Parts, free: list[int]) -> Parts:
         ):
             return parts | {"clock": column}
     for part in _CLOCK_PARTS:
-        found = _part(table, part, [i for i in free if i not in parts.values() and table.kind(i) == "number"])
-        if found is None or not (
-            part in ("hour", "minute") and "time" not in parts or _repeats(table, parts)
-        ):
+        numeric = [i for i in free if i not in parts.values() and table.kind(i) == "number"]
+        found = _part(table, part, numeric)
+        if found is None and part == "hour":
+            found = next((i for i in numeric if _is_clock_name(table.names[i])), None)
+        if found is None or len(table.names) == len(parts) + 1:
+            break
+        # A column "min" or "mm" may be a measurement, and "hr" a pulse.
+        numbers = table.numbers(found)[:2000]
+        harmless = np.nanmax(numbers, initial=0) <= 24 if part == "hour" else len(np.unique(numbers)) == 1
+        if not (_repeats(table, parts) or harmless):
             break
         parts = parts | {part: found}
     return parts
@@ -179,10 +187,8 @@ def _is_clock_name(name: str) -> bool:
 
 def _holds_days(table: Table, column: int) -> bool:
     cells = table.columns[column]
-    if len(table.names) < 3 and table.kind(column) == "number":
-        return False
     if table.kind(column) == "number":
-        return plain_dates(table.numbers(column), table.names[column]) is not None
+        return (plain_dates(table.numbers(column), table.names[column]) or "").endswith(("DD", "dates"))
     probes = spread(cells.dropna()).tolist()
     return table.kind(column) == "date" and not any(
         re.search(r"[1-9]\d?:|:\d?[1-9]", str(p)[8:19]) for p in probes
@@ -195,15 +201,17 @@ def _undated(table: Table, free: list[int], options: ReadOptions) -> int:
     if options.time_format:
         numeric = free
     usable = [i for i in free if i in numeric or table.kind(i) == "clock"]
+    if table.index == 1 and table.kind(0) == "number" and table.index in usable:
+        return table.index
     for strictly in (True, False):
         if named := [i for i in usable if names.is_time_name(table.names[i], strictly)]:
-            return next((i for i in named if _in_sequence(table, i)), named[0]) if named[1:] else named[0]
+            return max(named, key=lambda i: (_holds_dates(table, i), _in_sequence(table, i)))
     if unread := [i for i in free if names.is_time_name(table.names[i], strictly=True)]:
         return unread[0]
     for column in usable:
         if table.kind(column) == "clock" or options.time_format:
             return column
-        if _in_sequence(table, column) and plain_dates(table.numbers(column), table.names[column]):
+        if _in_sequence(table, column) and _holds_dates(table, column):
             return column
     if table.index in numeric:
         return int(table.index)
@@ -215,6 +223,10 @@ def _undated(table: Table, free: list[int], options: ReadOptions) -> int:
     if numeric and numeric[0] == free[0] and (len(free) <= 2 or not any(table.names)):
         return numeric[0]
     raise UsageError(f"has no column that is plainly the time; choose one with --time: {table.listing(free)}")
+
+
+def _holds_dates(table: Table, column: int) -> bool:
+    return table.kind(column) == "number" and bool(plain_dates(table.numbers(column), table.names[column]))
 
 
 def _in_sequence(table: Table, column: int) -> bool:

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import re
-import unicodedata
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, tzinfo
 
 import numpy as np
 import pandas as pd
@@ -13,7 +12,7 @@ import pandas as pd
 from periodfit.errors import DataError, UsageError
 from periodfit.forecast.protocol import Floats
 from periodfit.series import clock
-from periodfit.series.spelling import CLOCK, clock_ticks, date_orders, date_words, zone_minutes
+from periodfit.series.spelling import clock_ticks, date_orders, date_words, split_stamp, zone_minutes
 
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d(?::\d\d(?::\d\d(?:\.\d+)?)?)?(?P<zone>Z|[-+]\d\d:?\d\d)?)?")
 _ISO_ZONE = re.compile(r"(?:Z|[-+]\d\d:?\d\d)$")
@@ -26,20 +25,33 @@ class Dates:
     offsets: Floats | None = None
     """Minutes ahead of UTC, with NaN for a row that doesn't say."""
     order: str | None = None
+    """The format that the words of each day were read with."""
+    zone: tzinfo | None = None
+    numbers: str | None = None
+    """The kind of numbers that the dates were written as."""
 
 
-def parse_dates(cells: pd.Series, time_format: str | None = None, usual_order: str | None = None) -> Dates:
-    """Read a column. `usual_order` settles dates that the column itself leaves ambiguous."""
+def parse_dates(
+    cells: pd.Series,
+    time_format: str | None = None,
+    usual_order: str | None = None,
+    later: Floats | float = 0,
+) -> Dates:
+    """Read a column.
+
+    Two things help to settle the order of day and month, though neither shows in the result otherwise:
+    the `usual_order` of the series, and by how many ticks each row is `later` than its cell says.
+    """
     if time_format:
         return _formatted(cells, time_format)
     probes = [_ISO.fullmatch(cell) for cell in spread(cells).dropna().tolist()]
     if sum(map(bool, probes)) <= 0.9 * len(probes):
-        return _spelled(cells, usual_order)
+        return _spelled(cells, usual_order, later)
     dates = _iso(cells, zoned=any(probe and probe["zone"] for probe in probes))
     failed = np.flatnonzero(dates.wall.isna() & cells.notna().to_numpy())
     # Padding or 24:00 stops the fast parser, and a footer does not deserve the slow one.
     if any(_ISO.match(cell.strip()) for cell in spread(cells.iloc[failed]).tolist()):
-        return _spelled(cells, usual_order)
+        return _spelled(cells, usual_order, later)
     return dates
 
 
@@ -74,33 +86,21 @@ def _formatted(cells: pd.Series, time_format: str) -> Dates:
     return Dates(read.tz_localize(None) + offsets.astype("m8[m]"), offsets)
 
 
-def _spelled(cells: pd.Series, usual_order: str | None) -> Dates:
+def _spelled(cells: pd.Series, usual_order: str | None, later: Floats | float) -> Dates:
     """Split each cell into a day and a time of day. Both repeat often, so each spelling is read once."""
-    pairs = [_split(cell) for cell in cells.fillna("").tolist()]
+    pairs = [split_stamp(cell) for cell in cells.fillna("").tolist()]
     day_rows, days = pd.factorize(np.array([day for day, _ in pairs], object))
     time_rows, times = pd.factorize(np.array([time for _, time in pairs], object))
     ticks, offsets = np.array([clock_ticks(time) for time in times]).reshape(-1, 2)[time_rows].T
-    time_of_day = np.where(np.isnan(ticks), np.iinfo(np.int64).min, ticks).astype(np.int64).view("m8[us]")
+    time_of_day = clock.as_timedelta(ticks)
 
     words = [date_words(day) for day in days]
     readings = {order: _read_days(words, order)[day_rows] + time_of_day for order in date_orders(words)}
     if not readings:
         return Dates(pd.DatetimeIndex(np.full(len(cells), "NaT", "M8[us]")))
-    order = _choose_order(readings, cells, usual_order)
+    shift = clock.as_timedelta(np.nan_to_num(later))
+    order = _choose_order({order: days + shift for order, days in readings.items()}, cells, usual_order)
     return Dates(pd.DatetimeIndex(readings[order]), None if np.isnan(offsets).all() else offsets, order)
-
-
-def _split(cell: str) -> tuple[str, str]:
-    if not cell.isascii():
-        cell = unicodedata.normalize("NFKC", cell)
-    match = CLOCK.search(cell)
-    if match is None:
-        return cell, ""
-    # What follows the clock is the year in "Tue Jan 2 10:00:00 2024", but the end of a range after a dash.
-    rest = cell[match.end() :]
-    return cell[: match.start()] + (
-        "" if rest.lstrip().startswith(("-", "–", "(", "[")) else f" {rest}"
-    ), match[0]
 
 
 def _read_days(words: list[str], order: str) -> np.ndarray:
@@ -158,4 +158,4 @@ def _likeliest(rivals: dict[str, np.ndarray], dotted: bool) -> list[str]:
 
 def _unevenness(ticks: np.ndarray) -> float:
     gaps = np.diff(np.unique(ticks)) / clock.DAY
-    return float(gaps.mean() / np.median(gaps)) if len(gaps) else 1.0
+    return float(gaps.mean() / np.sort(gaps)[(len(gaps) - 1) // 2]) if len(gaps) else 1.0

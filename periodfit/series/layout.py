@@ -9,6 +9,7 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
+from typing import TypeVar
 
 from periodfit.errors import DataError
 from periodfit.series.names import is_time_name
@@ -22,6 +23,7 @@ _PROBES = 24
 _UNIT = re.compile(r"[\[(].*[\])]|.*[°%/^²³].*|.{0,3}|[ymdhs:/. -]+|deg.*|units?|[kmg]wh", re.IGNORECASE)
 
 Row = list[str]
+_Item = TypeVar("_Item")
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ def find_layout(text: str) -> Layout:
     filled = [line for line in lines if line.strip() and not line.lstrip().startswith("#")]
     if not filled:
         raise DataError("is empty")
-    separator = _separator(_probes(filled))
+    separator = _separator(filled)
     rows, ends = _rows(lines, separator)
     sample = [row for row in _probes([row for row in rows if any(row)]) if _is_data(row)]
     if not sample:
@@ -73,10 +75,10 @@ def _is_data(row: Row) -> bool:
     return bool(_data_cells(row)) and not row[0].startswith("#")
 
 
-def _probes(items: list) -> list:
+def _probes(items: list[_Item]) -> list[_Item]:
     """A few items from the later part, which is beyond any preamble."""
     later = items[len(items) // 3 :]
-    return later[:: len(later) // _PROBES + 1]
+    return later[:-4][:: len(later) // _PROBES + 1] + later[-4:]
 
 
 def _rows(lines: list[str], separator: str) -> tuple[list[Row], list[int]]:
@@ -93,17 +95,31 @@ def _rows(lines: list[str], separator: str) -> tuple[list[Row], list[int]]:
 
 def _separator(lines: list[str]) -> str:
     """The first separator that splits the lines into times and numbers about as well as any."""
+    probes = _probes(lines)
+    split = {
+        each: [_split(line, each) for line in probes if each in line.replace("\t", "\t ")]
+        for each in _SEPARATORS
+    }
+    merits = {each: sum(_merit(row, each) for row in rows) for each, rows in split.items()}
+    good = [each for each in _SEPARATORS if merits[each] and merits[each] >= 0.6 * max(merits.values())]
+    if good == [",", " "] and _is_names(header := _split(lines[0], " ")) and "," not in lines[0]:
+        # In "2024-01-31 12,5" either could be the separator, and only the header tells.
+        return " " if len(header) == len(split[" "][-1]) and is_time_name(header[0]) else ","
+    return good[0] if good else "\t"
 
-    def merit(row: Row) -> int:
-        filled = _data_cells(row)
-        return min(2, filled + sum(map(is_missing, row))) if filled and len(row) > 1 else 0
 
-    cells = [line.strip().strip('"') for line in lines]
-    if sum(_kind(cell) == "date" and not re.search(r":\d+,", cell) for cell in cells) > len(lines) / 2:
-        return "\t"  # One column of dates, which may hold spaces and commas.
-    merits = {each: sum(merit(_rows([line], each)[0][0]) for line in lines) for each in _SEPARATORS}
-    best = max(merits.values())
-    return next(each for each in _SEPARATORS if merits[each] >= 0.6 * best) if best else ","
+def _split(line: str, separator: str) -> Row:
+    return _rows([line], separator)[0][0]
+
+
+def _merit(row: Row, separator: str) -> int:
+    kinds = Counter(map(_kind, row))
+    if separator == " ":
+        one_stamp = not (kinds["date"] and kinds["number"]) and kinds["number"] < len(row)
+        if 2 * kinds["text"] > len(row) or (one_stamp and is_date(" ".join(row))):
+            return 0
+    filled = _data_cells(row)
+    return min(2, filled + kinds["missing"]) if filled and len(row) > 1 else 0
 
 
 def _first_data_row(rows: list[Row], sample: list[Row], width: int) -> int:
@@ -149,7 +165,7 @@ def _header(above: list[Row], sample: list[Row], width: int, separator: str) -> 
                 "if its numbers hold commas, quote them or separate the fields with semicolons"
             )
         return nearest[-1][0], short
-    return None, [""] * needed
+    return None, [""] * width
 
 
 def _uncommented(row: Row, separator: str) -> Row:
@@ -161,7 +177,9 @@ def _uncommented(row: Row, separator: str) -> Row:
 
 def _fitted(row: Row, sample: list[Row], width: int, exact: bool) -> Row | None:
     """One name per column, if the row can be the header."""
-    if len(row) == width - 1 and (width > 2 or len(row) > 1):
+    if any(row[width:]) and sum(map(bool, row)) == width == len(sample[-1]):  # Aligned with extra tabs.
+        row = list(filter(None, row))
+    if len(row) == width - 1 > 1:
         clocks = [i for i in range(1, width) if _kind(sample[-1][i]) == "clock"]
         if exact and clocks:  # Spaces split each stamp in two.
             return [*row[: clocks[0]], "", *row[clocks[0] :]]

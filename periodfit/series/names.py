@@ -9,7 +9,7 @@ from functools import lru_cache
 from periodfit.series.durations import UNITS
 
 DATE_WORDS = frozenset(
-    ["date", "dates", "datetime", "datum", "fecha", "data", "дата", "日付", "日期", "날짜"]
+    ["date", "dates", "datetime", "datum", "yyyymmdd", "fecha", "data", "дата", "日付", "日期", "날짜"]
 )
 EPOCH_WORDS = frozenset(["timestamp", "unix", "unixtime", "epoch", "ts"])
 _TIME_WORDS = (DATE_WORDS - {"data"}) | {
@@ -27,7 +27,7 @@ _PARTS = {
     "quarter": "quarter qtr quartal trimestre",
     "month": "month mon mo mm mn monat mois mes mese maand месяц 月",
     "week": "week wk woche kw semaine semana",
-    "day": "day dy dd da dom tag jour dia giorno dag день 日",
+    "day": "day dy dd da dom tag jour dia giorno dag dayofmonth день 日",
     "doy": "doy jday yday dayofyear",
     "hour": "hour hr hh he hourending stunde heure hora uur 時",
     "minute": "minute min mi mm mn",
@@ -35,8 +35,22 @@ _PARTS = {
 }
 _PART_WORDS = {part: words.split() for part, words in _PARTS.items()}
 _LABELS = frozenset(
-    ["", "id", "index", "idx", "no", "nr", "row", "rownames", "stn", "station", "code", "flag", "weekday"]
-    + ["lat", "latitude", "lon", "longitude", "unnamed"]
+    [
+        "",
+        "index",
+        "idx",
+        "no",
+        "nr",
+        "row",
+        "rownames",
+        "unnamed",
+        "stn",
+        "station",
+        "code",
+        "lat",
+        "latitude",
+    ]
+    + ["lon", "longitude", "year", "quarter", "month", "week", "day", "weekday", "doy", "hour", "minute"]
 )
 
 
@@ -67,10 +81,7 @@ def names_part(name: str, part: str) -> bool:
 def is_label(name: str) -> bool:
     """Whether the column tells rows apart, or places them, and so is not what was measured."""
     words = words_of(name) or ("",)
-    calendar = any(
-        names_part(name, part) for part in ("year", "quarter", "month", "week", "day", "doy", "hour")
-    )
-    return calendar or words[-1] in ("id", "flag") or (len(words) == 1 and words[0] in _LABELS)
+    return words[-1] in ("id", "flag") or (len(words) == 1 and words[0] in _LABELS)
 
 
 def unit_in(name: str) -> str:

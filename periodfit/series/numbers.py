@@ -40,7 +40,7 @@ MISSING = frozenset(
 _NUMBER = re.compile(
     r"(?P<before>[-+(]? ?(?:[A-Z]{0,2}[$€£¥₹₩₽]|(?:USD|EUR|GBP|CHF) )? ?[-+(]?)"
     r"(?P<digits>\d{1,3}(?:[ ']\d{3})+(?:[.,]\d*)?|[.,]?\d[\d.,]*)(?P<exponent>[eEdD][-+]?\d+)?"
-    r"(?P<unit> ?(?:[^\W\d]|[%°$€£¥₹₩₽])[^\s()-]{0,7})?(?P<after>[-)]?)"
+    r"(?P<unit> ?(?:[^\W\d]|[%°$€£¥₹₩₽])[^\s\d(),;:-]{0,7}(?:(?<=m)[23](?:/\w+)?)?)?(?P<after>[-)]?)"
 )
 _WITH_MARK = {
     ".": re.compile(r"(?:\d*|[1-9]\d{0,2}(?:,\d{2,3})*,\d{3})(?:\.\d*)?"),
@@ -52,7 +52,7 @@ _TYPOGRAPHY = str.maketrans("−–’", "--'")
 
 
 def is_missing(cell: object) -> bool:
-    return cell.strip().lower() in MISSING if isinstance(cell, str) else pd.isna(cell) is True  # type: ignore[call-overload]
+    return cell.strip().lower() in MISSING if isinstance(cell, str) else pd.isna(cell) is True
 
 
 def is_number(cell: str) -> bool:
@@ -69,6 +69,8 @@ def parse_numbers(cells: pd.Series, usual_mark: str = ".") -> Floats:
     """Read a column with one decimal mark and one unit throughout; what can't be read is NaN."""
     if pd.api.types.is_numeric_dtype(cells.dtype):
         return cells.to_numpy(float, na_value=np.nan)
+    if cells.dtype.kind in "Mm":
+        return np.full(len(cells), np.nan)
     rows, texts = pd.factorize(cells)
     matches = [_split(str(text)) for text in texts.tolist()]
     mark = _vote(matches) or _mark_between(matches) or usual_mark

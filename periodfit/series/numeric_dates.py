@@ -13,6 +13,7 @@ from periodfit.series import clock, names
 EPOCH_UNITS = {"seconds": 1.0, "milliseconds": 1e3, "microseconds": 1e6, "nanoseconds": 1e9}
 SPREADSHEET = "spreadsheet dates"
 _PACKED = {6: "YYYYMM", 8: "YYYYMMDD", 10: "YYYYMMDDhh", 12: "YYYYMMDDhhmm", 14: "YYYYMMDDhhmmss"}
+_DOTTED = "YYYY.MM"
 _YEAR_1990, _YEAR_2100 = 6.3e8, 4.1e9
 _SPREADSHEET_1970 = 25569
 _MOST = 0.95
@@ -21,18 +22,20 @@ _MOST = 0.95
 def plain_dates(numbers: Floats, name: str, expected: bool = False) -> str | None:
     """Name the kind of date that the numbers are, if any. Less proof is needed where dates are `expected`."""
     probes = numbers[:: len(numbers) // 500 + 1]
-    probes = probes[np.isfinite(probes)]
+    probes = probes[np.abs(probes) < 1e20]
     middle = float(np.sort(probes)[len(probes) // 2]) if len(probes) else 0.0
     if middle < 1000:
         return None
     words = set(names.words_of(name))
     expected = expected or bool(words & (names.DATE_WORDS - {"data"}))
+    if middle < 2200 and _are_dotted_months(probes):
+        return _DOTTED
     packed = _PACKED.get(len(str(int(middle))))
     if packed and 1500 <= int(str(int(middle))[:4]) < 2200 and (probes % 1 == 0).all():
         stamps = numbers_as_dates(probes, packed)
         # A count that starts at 200001 passes for months until it reaches 13.
         proven = packed != "YYYYMM" or expected or np.ptp(probes) > 88
-        if proven and stamps.notna().mean() >= _MOST:
+        if proven and np.mean(stamps.notna()) >= _MOST:
             return packed
     low = 1e8 if expected or words & names.EPOCH_WORDS else _YEAR_1990
     for unit, scale in EPOCH_UNITS.items():
@@ -42,9 +45,16 @@ def plain_dates(numbers: Floats, name: str, expected: bool = False) -> str | Non
     return SPREADSHEET if expected and 20_000 <= middle < 50_000 and not names.unit_in(name) else None
 
 
+def _are_dotted_months(numbers: Floats) -> bool:
+    months = np.round(numbers % 1 * 100, 6)
+    return bool(np.isin(months, range(1, 13)).all() and len(set(months)) >= 4 and np.ptp(numbers) > 0.5)
+
+
 def numbers_as_dates(numbers: Floats, kind: str) -> pd.DatetimeIndex:
     """Dates on the clock as written; epochs are on UTC."""
-    numbers = np.where(np.isfinite(numbers), numbers, np.nan)
+    numbers = np.where(np.abs(numbers) < 1e20, numbers, np.nan)
+    if kind == _DOTTED:
+        return numbers_as_dates(np.round(numbers * 100), "YYYYMM")
     if kind == SPREADSHEET:
         return from_ticks(np.round((numbers - _SPREADSHEET_1970) * 86400) * clock.SECOND)
     if kind.startswith("epoch"):
@@ -78,7 +88,9 @@ def from_parts(parts: Mapping[str, Floats]) -> pd.DatetimeIndex:
 
 def time_of_day(parts: Mapping[str, Floats]) -> Floats | float:
     hour, minute, second = (parts.get(field, 0.0) for field in ("hour", "minute", "second"))
-    if (np.asarray(hour) >= 100).any() and "minute" not in parts:
+    if "minute" not in parts and np.any(hour >= 10_000):
+        hour, second = hour // 100, hour % 100
+    if "minute" not in parts and np.any(hour >= 100):
         hour, minute = hour // 100, hour % 100
     ticks = np.round(hour * clock.HOUR + minute * clock.MINUTE + second * clock.SECOND)
     return np.where((ticks >= 0) & (ticks <= clock.DAY) & (minute < 60) & (second < 61), ticks, np.nan)
@@ -86,4 +98,4 @@ def time_of_day(parts: Mapping[str, Floats]) -> Floats | float:
 
 def from_ticks(ticks: Floats) -> pd.DatetimeIndex:
     valid = (ticks >= clock.FIRST_TICK) & (ticks <= clock.LAST_TICK)
-    return pd.DatetimeIndex(np.where(valid, ticks, -(2.0**63)).astype(np.int64).view("M8[us]"))
+    return pd.DatetimeIndex(clock.as_timedelta(np.where(valid, ticks, np.nan)).view("M8[us]"))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import warnings
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -18,7 +17,7 @@ from periodfit.series.options import ReadOptions
 from periodfit.series.resample import resampled
 from periodfit.series.rows import Fate, Rows, naming, read_rows
 from periodfit.series.series import Series, count_of, require_span
-from periodfit.series.table import open_table, source_name
+from periodfit.series.table import open_table, source_name, stacked_months
 from periodfit.series.timeline import Timeline
 
 _DROPPED = {
@@ -33,7 +32,7 @@ _STRAY = 5
 
 def read_series(source: object, options: ReadOptions, like: Timeline | None = None) -> Series:
     """Read a path, "-", a DataFrame or a pandas Series. With `like`, read it as that series was read."""
-    name, rows, options = _read(source, options, like)
+    name, rows = _read(source, options, like)
     return _series(name, rows, slice(None), options, like)
 
 
@@ -41,7 +40,7 @@ def read_batch(
     source: object, options: ReadOptions, like: Timeline | None = None
 ) -> dict[str, Series | DataError]:
     """Split a long table by `options.id`, in the order of first appearance."""
-    name, rows, options = _read(source, options, like)
+    name, rows = _read(source, options, like)
     if rows.ids is None:
         raise UsageError(f"{name}: a batch needs --id")
     order = np.argsort(rows.ids, kind="stable")
@@ -60,14 +59,15 @@ def read_batch(
     return batch
 
 
-def _read(source: object, options: ReadOptions, like: Timeline | None) -> tuple[str, Rows, ReadOptions]:
+def _read(source: object, options: ReadOptions, like: Timeline | None) -> tuple[str, Rows]:
     if options.holidays:
         calendar_named(options.holidays)
-    if like and options.resample is None:
-        options = replace(options, resample=like.reading.resample)
     name = source_name(source)
     with naming(name):
-        return name, read_rows(open_table(source), name, options, like), options
+        table = open_table(source)
+        if options.value is None and options.time is None and options.id is None:
+            table = stacked_months(table)
+        return name, read_rows(table, name, options, like)
 
 
 def _series(
@@ -106,7 +106,7 @@ def _series(
         stamps, values, errors, regressors = resampled(
             stamps, values, errors, regressors, options.resample, rows.stamps.unit, like
         )
-    elif repeats := np.count_nonzero(stamps.values[1:] == stamps.values[:-1]):
+    elif repeats := np.count_nonzero(np.diff(clock.sort_keys(stamps)) == 0):
         notes.append(f"kept {count_of(int(repeats), 'row')} at a repeated time")
     if like is None:
         require_span(name, stamps)
@@ -116,13 +116,13 @@ def _series(
 
 def _in_time_order(stamps: pd.Index, rows: Ints, fates: np.ndarray) -> Ints:
     rows = rows[fates == Fate.KEPT]
-    times = np.asarray(stamps.values)[rows]
+    times = clock.sort_keys(stamps)[rows]
     return rows if (times[1:] >= times[:-1]).all() else rows[np.argsort(times, kind="stable")]
 
 
 def _without_strays(name: str, stamps: pd.Index, notes: list[str]) -> slice:
     """Leave out the odd row far from all others, such as 1970-01-01 from a clock that was never set."""
-    times = clock.utc_ticks(stamps) if isinstance(stamps, pd.DatetimeIndex) else stamps.to_numpy(float)
+    times = clock.sort_keys(stamps)
     few = max(1, len(times) // 200)
     first, last = times[min(few, len(times) - 1)], times[max(-1 - few, -len(times))]
     if len(times) < 12 or first == last:

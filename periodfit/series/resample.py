@@ -29,7 +29,7 @@ def resampled(
     else:
         step = duration.measure(unit, "--resample")
         labels = pd.Index(first + np.floor((stamps.to_numpy(float) - first) / step + 1e-9) * step)
-    _, firsts, spans = np.unique(np.asarray(labels.values), return_index=True, return_inverse=True)
+    _, firsts, spans = np.unique(clock.sort_keys(labels), return_index=True, return_inverse=True)
 
     def mean(column: Floats) -> Floats:
         return np.bincount(spans, column) / counts

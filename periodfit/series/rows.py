@@ -87,7 +87,6 @@ def read_rows(table: Table, source: str, options: ReadOptions, like: Timeline | 
         table.label(value),
         options.time_format,
         stamps.date_order,
-        None if options.resample is None else str(options.resample),
         tuple(regressors),
         options.holidays,
     )
@@ -104,8 +103,12 @@ def timeless_fates(table: Table, timeless: Mask) -> NDArray[np.int8]:
     blank = np.logical_and.reduce([_missing(cells.iloc[rows]) for cells in table.columns])
     start = table.columns[0].iloc[rows].astype(str).str.lstrip().str[:1]
     last = len(table) - 1 - int(timeless[::-1].argmin())
-    footer = (rows > last) & ~start.isin(list("0123456789")).to_numpy() & (len(table) - last <= 50)
-    note = (start == "#").to_numpy(bool) | (footer & (table.layout is not None))
+    footer = (
+        (rows > last)
+        & ~start.isin(list("0123456789")).to_numpy()
+        & (len(table) - last <= 50 * table.rows_per_line)
+    )
+    note = (start == "#").to_numpy(bool) | (footer & (table.layout is not None) & (len(table.names) > 1))
     fates[rows] = np.select([blank, note], [Fate.BLANK, Fate.NOTE], Fate.UNREADABLE)
     return fates
 
@@ -119,7 +122,7 @@ def _judge(
     table: Table, source: str, parts: Parts, stamps: pd.Index, numbers: dict[int, Floats]
 ) -> NDArray[np.int8]:
     """Give each row its fate, and speak up about the unreadable. The first of `numbers` is the value."""
-    fates = timeless_fates(table, stamps.isna())
+    fates = timeless_fates(table, np.asarray(stamps.isna()))
     causes = {}
     if (bad := np.flatnonzero(fates == Fate.UNREADABLE)).size:
         causes[bad[0]] = unreadable_time(table, parts, bad[0]), "--time and --time-format"

@@ -6,6 +6,7 @@ import bz2
 import gzip
 import io
 import lzma
+import re
 import sys
 import zipfile
 import zlib
@@ -34,7 +35,19 @@ def load(path: str) -> str | pd.DataFrame:
         raise DataError("is binary, not a table of text; export it as CSV")
     if start.lstrip().startswith(('{"', "{\n", "{\r", "[{", "[[", "[\n", "[\r", "<!", "<?xml", "<html")):
         raise DataError("is JSON, HTML or XML, not a table; export it as CSV")
-    return text
+    return _unwrapped(text)
+
+
+def _unwrapped(text: str) -> str:
+    """Undo what a spreadsheet does to a file that it opened as one column: it quotes each whole line."""
+    whole = r'"((?:[^"\r\n]|"")*)"(?=\r?$)'
+    first = re.match(whole, text, re.MULTILINE)
+    if not first or not re.search(r"\S[,;]\S", first[1]):
+        return text
+    lines = text[:10_000].splitlines()[:5]
+    if not all(re.fullmatch(whole, line) for line in lines):
+        return text
+    return re.sub(f"(?m)^{whole}", lambda line: line[1].replace('""', '"'), text)
 
 
 def _read(path: str) -> bytes:

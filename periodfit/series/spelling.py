@@ -11,10 +11,10 @@ import numpy as np
 from periodfit.series import clock
 
 CLOCK = re.compile(
-    r"(?:(?<=\d{4}):|T|(?<![\d:]))(?P<hour>\d\d?)"
+    r"(?:(?<=/\d{4}):|T|(?<![\d:]))(?P<hour>\d\d?)"
     r"(?:(?::|h(?=\d\d))(?P<minute>\d\d?)(?::(?P<second>\d\d?(?:[.,]\d+)?))?|(?= ?[ap]\.?m\b))"
     r"(?: ?(?P<half>[ap])\.? ?m\b\.?)?(?: Uhr)?"
-    r"(?: ?(?P<zone>(?:UTC|GMT)?[-+]\d\d?(?::?\d\d)?\b|Z\b|(?-i:UTC|[A-Z]{2,3}T)\b)(?-i: [A-Z]{3,4}\b)?)?",
+    r"(?: ?(?P<zone>(?:UTC|GMT)?[-+]\d\d?(?::?\d\d)?\b(?![-/.])|Z\b|(?-i:UTC|[A-Z]{2,3}T)\b)(?-i: [A-Z]{3,4}\b)?)?",
     re.IGNORECASE,
 )
 _ZONE_HOURS = {"Z": 0, "UTC": 0, "GMT": 0, "WET": 0, "WEST": 1, "BST": 1, "CET": 1, "CEST": 2, "EET": 2}
@@ -43,10 +43,10 @@ MONTHS = {
     for length in range(3, len(name) + 1)
 }
 _QUARTER = re.compile(r"(?<![a-z])(?:q|qtr|quarter|t) ?([1-4])(?!\d)|(?<!\d)([1-4])q")
-_FILLERS = re.compile(
-    r"(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?|mo|di|mi|do|fr|sa|so|[a-z]+tag|mittwoch"
-    r"|st|nd|rd|th|er|of|at|de|t|m|z"
-)
+_COMPACT_DAY = re.compile(r"^\s*(\d{4})(\d\d)(\d\d)(?!\d)")
+_COMPACT_CLOCK = re.compile(r"(?<=^\d{8})[T _-](\d\d)(\d\d)(\d\d)?")
+_FILLERS = frozenset(["st", "nd", "rd", "th", "er", "of", "at", "de", "t", "m", "z"])
+_RANGE = re.compile(r"\s(?:[-–]|to)\s.*\d[-/. ]\d.*|\s[-–]\s*$")
 # Keyed by shape: Y is a number of four digits, n a shorter one and b a month's name.
 _ORDERS = {
     "Ynn": ["%Y %m %d"],
@@ -67,19 +67,40 @@ _ORDERS = {
     "Ynnnn": ["%Y %m %d %H %M"],
     "Ynnnnn": ["%Y %m %d %H %M %S"],
     "Ynnn": ["%Y %m %d %H"],
+    "nnYn": ["%d %m %Y %H", "%m %d %Y %H"],
     "nnYnn": ["%d %m %Y %H %M", "%m %d %Y %H %M"],
     "nnYnnn": ["%d %m %Y %H %M %S", "%m %d %Y %H %M %S"],
 }
 
 
+def split_stamp(cell: str) -> tuple[str, str]:
+    """The day and the time of day. Of a range, such as "1 May 10:00 - 1 May 11:00", those of its start."""
+    if not cell.isascii():
+        cell = unicodedata.normalize("NFKC", cell)
+    if cell[:8].isdigit():
+        cell = _COMPACT_CLOCK.sub(lambda match: " " + ":".join(filter(None, match.groups())), cell)
+    match = CLOCK.search(cell)
+    if match is None:
+        return cell, ""
+    day, rest = cell[: match.start()], cell[match.end() :]
+    # The year may follow the clock, as in "Tue Jan 2 10:00:00 2024", and so may the whole day.
+    if rest and not rest.lstrip().startswith(("-", "–", "(", "[")):
+        day += rest
+    return day, cell[match.start("hour") : match.end()]
+
+
 def date_words(text: str) -> str:
     """Reduce "Tue, 2nd January 2024" to "2 jan 2024"."""
-    text = re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text)).lower()
+    text = re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFKD", _RANGE.sub("", text))).lower()
     text = _QUARTER.sub(lambda match: f" {list(_MONTH_NAMES)[3 * int(match[1] or match[2]) - 3]} ", text)
-    text = re.sub(r"^\s*(\d{4})(\d\d)(\d\d)(?:[t _-]?(\d\d)(\d\d)(\d\d)?)?(?!\d)", r"\1 \2 \3 \4 \5 \6", text)
-    words = [MONTHS.get(word, word) for word in re.findall(r"[0-9]+|[a-z]+", text)]
-    words = [word for word in words if not _FILLERS.fullmatch(word)]
-    return " ".join([*words, "1"] if words[1:-1] == ["w"] else words)
+    text = _COMPACT_DAY.sub(r"\1 \2 \3", text)
+    words = [MONTHS.get(word, word) for word in re.findall(r"[0-9]+|[a-z]+", text) if word not in _FILLERS]
+    if words[1:-1] == ["w"]:
+        return " ".join([*words, "1"])
+    # A word beside a complete date is its weekday, in whichever language.
+    if len(words) == 4 and _shape(" ".join(words)) not in _ORDERS:
+        words = words[1:] if words[0].isalpha() else words[:3] if words[3].isalpha() else words
+    return " ".join(words)
 
 
 def date_orders(days: Sequence[str]) -> list[str]:
@@ -90,15 +111,13 @@ def date_orders(days: Sequence[str]) -> list[str]:
 
 def is_date(cell: str) -> bool:
     """Whether a cell that is not a number is spelled like a date."""
-    if len(cell) > 70 or (";" in cell or "|" in cell or "\t" in cell) or re.search(r"\d,\d(?!\d*Z?$)", cell):
-        return False
-    match = CLOCK.search(cell)
-    day = cell[: match.start()] + " " + re.split(r"[-–(\[]", cell[match.end() :])[0] if match else cell
-    return _shape(date_words(day)) in _ORDERS and not re.search(r"\d,\d|\d\.\d+\s+-?\d+\.\d", day)
+    day = split_stamp(cell[:80])[0]
+    return _shape(date_words(day)) in _ORDERS and not re.search(r'[;|\t"]|\d,\d{1,3}\b|^-', day)
 
 
 def is_clock(cell: str) -> bool:
-    return CLOCK.fullmatch(cell.strip()) is not None
+    """Whether a cell is a time of day, or a range such as "10:00 - 10:15"."""
+    return CLOCK.fullmatch(re.split(r"\s[-–]\s|–", cell.strip())[0]) is not None
 
 
 def zone_minutes(text: str) -> float:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, replace
 from datetime import UTC, tzinfo
 
@@ -14,7 +15,7 @@ from periodfit.series import clock
 from periodfit.series.columns import Parts
 from periodfit.series.dates import Dates, parse_dates
 from periodfit.series.durations import unit_named
-from periodfit.series.names import unit_in
+from periodfit.series.names import DATE_WORDS, unit_in, words_of
 from periodfit.series.numeric_dates import SPREADSHEET, from_parts, numbers_as_dates, plain_dates, time_of_day
 from periodfit.series.options import ReadOptions
 from periodfit.series.spelling import clock_ticks, is_clock, month_number
@@ -37,77 +38,76 @@ def read_stamps(
     table: Table, parts: Parts, options: ReadOptions, like: Timeline | None = None, ids: Ints | None = None
 ) -> Stamps:
     zone = clock.zone_named(options.timezone) if options.timezone else like.zone if like else None
-    dates, kind = (None, None) if like and not like.dated else _dates(table, parts, options, like)
+    dates = None if like and not like.dated else _dates(table, parts, options, like)
     if dates is None:
         return _numeric(table, parts, options, like)
-    if options.time_unit and not kind:
+    if options.time_unit:
         raise UsageError("has dates, so --time-unit does not apply")
-    if isinstance(dates, Dates):
-        index, order = _zoned(_with_clock(dates, table, parts), zone, ids), dates.order
-    else:
-        index, order = dates.tz_convert(zone or dates.tz), None
-    notes = [f"numbers read as {kind}"] if kind else []
-    if zone is None and isinstance(dates, Dates) and index.tz and index.tz.utcoffset(None) is None:
+    index = _zoned(dates, zone, ids)
+    notes = [f"numbers read as {dates.numbers}"] if dates.numbers else []
+    if not (zone or dates.zone) and index.tz and index.tz.utcoffset(None) is None:
         notes.append(f"the offsets are those of {index.tz}")
     if like:
         index = index.tz_convert(like.zone) if like.zone else index.tz_localize(None)
-    return Stamps(
-        index if index.unit == "ns" and _has_nanoseconds(index) else index.as_unit("us"),
-        "d",
-        order,
-        (*notes,),
-    )
+    if index.unit != "ns" or clock.precision_of(index.dropna()) != "ns":
+        index = index.as_unit("us")
+    return Stamps(index.rename(None), "d", dates.order, tuple(notes))
 
 
-def _has_nanoseconds(index: pd.DatetimeIndex) -> bool:
-    return clock.precision_of(index.dropna()) == "ns"
-
-
-def _dates(
-    table: Table, parts: Parts, options: ReadOptions, like: Timeline | None
-) -> tuple[Dates | pd.DatetimeIndex | None, str | None]:
-    """The dates, already in a zone if they came in a named one, and what kind of numbers they were."""
-    if "year" in parts:
-        return Dates(
-            from_parts({part: _field(table, i) for part, i in parts.items() if part != "clock"})
-        ), None
+def _dates(table: Table, parts: Parts, options: ReadOptions, like: Timeline | None) -> Dates | None:
+    """None if the times are numbers."""
     if not parts:
-        return None, None
-    column = parts["time"]
-    cells = table.columns[column]
+        return None
+    if "clock" in parts and "time" in parts and re.search("%[HI]", options.time_format or ""):
+        return parse_dates(table.text(parts["time"]) + " " + table.text(parts["clock"]), options.time_format)
+    fields = {part: _field(table, column) for part, column in parts.items() if part not in ("time", "clock")}
+    later, offsets = _clock_column(table.columns[parts["clock"]]) if "clock" in parts else (0.0, None)
+    if "year" in parts:
+        dates: Dates | None = Dates(from_parts(fields))
+    else:
+        later = time_of_day(fields) if fields else later
+        dates = _date_column(table, parts["time"], options, like, later)
+    if dates is None or not np.ndim(later):
+        return dates
+    return replace(dates, wall=dates.wall + clock.as_timedelta(later), offsets=offsets)
+
+
+def _date_column(
+    table: Table, column: int, options: ReadOptions, like: Timeline | None, later: Floats | float
+) -> Dates | None:
+    cells, time_format = table.columns[column], options.time_format
     if cells.dtype.kind == "M":
-        return _typed(pd.DatetimeIndex(cells, name=None)), None
-    time_format = options.time_format
+        return _typed(pd.DatetimeIndex(cells))
     if time_format and time_format not in _NUMERIC_FORMATS:
-        return parse_dates(table.text(column), time_format), None
-    if table.kind(column) == "clock":
-        return None, None
+        return parse_dates(table.text(column), time_format)
+    if table.kind(column) == "clock" and not like:
+        return None
     if table.kind(column) != "number":
-        return _text_dates(as_text(cells), like), None
+        return _text_dates(as_text(cells), like, later)
     numbers = table.numbers(column)
     kind = _NUMERIC_FORMATS.get(time_format or "")
     if not kind and not options.time_unit:
         kind = plain_dates(numbers, table.names[column], expected=like is not None)
     if kind is None:
-        return (_text_dates(table.text(column), like) if like else None), None
-    wall = numbers_as_dates(numbers, kind)
-    return Dates(wall, np.zeros(len(wall)) if kind.startswith("epoch") else None), kind
+        return _text_dates(table.text(column), like, later) if like else None
+    offsets = np.zeros(len(numbers)) if kind.startswith("epoch") else None
+    return Dates(numbers_as_dates(numbers, kind), offsets, numbers=kind)
 
 
-def _text_dates(cells: pd.Series, like: Timeline | None) -> Dates:
+def _text_dates(cells: pd.Series, like: Timeline | None, later: Floats | float) -> Dates:
     if like and (usual := like.reading.time_format) and usual not in _NUMERIC_FORMATS:
         dates = parse_dates(cells, usual)
-        if dates.wall.notna().mean() >= 0.5:
+        if np.mean(dates.wall.notna()) >= 0.5:
             return dates
-    return parse_dates(cells, usual_order=like.reading.date_order if like else None)
+    return parse_dates(cells, None, like.reading.date_order if like else None, later)
 
 
-def _typed(index: pd.DatetimeIndex) -> Dates | pd.DatetimeIndex:
+def _typed(index: pd.DatetimeIndex) -> Dates:
     if index.tz is None:
         return Dates(index)
-    if name := clock.zone_name(index.tz):
-        return index.tz_convert(clock.zone_named(name))
-    return Dates(index.tz_localize(None), (clock.wall_ticks(index) - clock.utc_ticks(index)) / clock.MINUTE)
+    name = clock.zone_name(index.tz)
+    offsets = (clock.wall_ticks(index) - clock.utc_ticks(index)) / clock.MINUTE
+    return Dates(index.tz_localize(None), offsets, zone=clock.zone_named(name) if name else None)
 
 
 def _field(table: Table, column: int) -> Floats:
@@ -119,36 +119,31 @@ def _field(table: Table, column: int) -> Floats:
 
 def _clock_column(cells: pd.Series) -> tuple[Floats, Floats]:
     if cells.dtype.kind == "m":
-        return (cells / pd.Timedelta(microseconds=1)).to_numpy(float), np.full(len(cells), np.nan)
+        return cells.to_numpy() / np.timedelta64(1, "us"), np.full(len(cells), np.nan)
     rows, texts = pd.factorize(as_text(cells))
     read = [clock_ticks(text) if is_clock(text) else (np.nan, np.nan) for text in texts.tolist()]
     ticks, offsets = np.array([*read, (np.nan, np.nan)])[rows].T
     return ticks, offsets
 
 
-def _with_clock(dates: Dates, table: Table, parts: Parts) -> Dates:
-    if "clock" in parts:
-        ticks, offsets = _clock_column(table.columns[parts["clock"]])
-        dates = dates if np.isnan(offsets).all() else replace(dates, offsets=offsets)
-    elif "time" in parts and "hour" in parts:
-        ticks = np.asarray(
-            time_of_day({part: table.numbers(i) for part, i in parts.items() if part != "time"})
-        )
-    else:
-        return dates
-    return replace(dates, wall=dates.wall + pd.to_timedelta(ticks, "us").as_unit("us"))
-
-
 def _zoned(dates: Dates, zone: tzinfo | None, ids: Ints | None) -> pd.DatetimeIndex:
     wall = dates.wall
-    if dates.offsets is None or np.isnan(dates.offsets).all():
+    if dates.offsets is None or np.isnan(dates.offsets).all() or _end_ranges(wall, dates.offsets):
+        zone = dates.zone or zone
         return wall if zone is None else clock.localize(wall, zone, _first_pass(wall, ids))
-    offsets = pd.Series(dates.offsets).ffill().bfill().to_numpy().astype(np.int64)
-    utc = (wall - offsets.astype("m8[m]")).tz_localize(UTC)
-    read = wall.notna()
+    offsets = np.round(pd.Series(dates.offsets).ffill().bfill().to_numpy() * clock.MINUTE).astype(np.int64)
+    utc = (wall - offsets.view("m8[us]")).tz_localize(UTC)
+    zone, read = zone or dates.zone, np.asarray(wall.notna())
     if zone is None and read.any():
-        zone = clock.zone_with_offsets(clock.utc_ticks(utc)[read], offsets[read] * clock.MINUTE)
+        zone = clock.zone_with_offsets(clock.utc_ticks(utc)[read], offsets[read])
     return utc.tz_convert(zone or UTC)
+
+
+def _end_ranges(wall: pd.DatetimeIndex, offsets: Floats) -> bool:
+    """Whether the offsets are really the ends of ranges, as in 10:00-11:00, 11:00-12:00."""
+    known = np.asarray(wall[:50].notna()) & ~np.isnan(offsets[:50])
+    ends = -offsets[:50][known] * clock.MINUTE
+    return len(set(ends)) > 1 and len(set((ends - clock.utc_ticks(wall[:50])[known]) % clock.DAY)) == 1
 
 
 def _first_pass(wall: pd.DatetimeIndex, ids: Ints | None) -> np.ndarray:
@@ -176,6 +171,7 @@ def _numeric(table: Table, parts: Parts, options: ReadOptions, like: Timeline | 
             seconds[read] = np.unwrap(seconds[read], period=86400)
         return Stamps(pd.Index(seconds), "s", notes=("times read as seconds",))
     numbers = table.numbers(column)
-    return Stamps(
-        pd.Index(np.where(np.abs(numbers) < 1e100, numbers, np.nan)), unit or unit_in(table.names[column])
-    )
+    index = pd.Index(np.where(np.abs(numbers) < 1e100, numbers, np.nan))
+    name = table.names[column]
+    years = DATE_WORDS.intersection(words_of(name)) and 1500 < index.min() <= index.max() < 2200
+    return Stamps(index, unit or unit_in(name) or ("y" if years else ""))

@@ -20,7 +20,7 @@ from periodfit.series.names import folded
 from periodfit.series.numbers import MISSING, decimal_mark, is_missing, is_number, parse_numbers
 from periodfit.series.options import MAX_ROWS
 from periodfit.series.source import load
-from periodfit.series.spelling import is_clock, is_date
+from periodfit.series.spelling import is_clock, is_date, month_number
 
 _GROUPED = re.compile(r"-?[1-9]\d{0,2}(?:[.,]\d{3})*|0|")
 _MISSING = sorted({spell(word) for word in MISSING for spell in (str.lower, str.upper, str.title)} | {"NaN"})
@@ -40,6 +40,7 @@ class Table:
     """The decimal mark of a column that would suit either."""
     overflow: Mask | None = None
     """The rows with a number beyond the last column, as an unquoted comma leaves."""
+    rows_per_line: int = 1
     _kinds: dict[int, str] = field(default_factory=dict)
 
     def __len__(self) -> int:
@@ -53,6 +54,7 @@ class Table:
         return ", ".join(labels[:15]) + ", …" * (len(labels) > 15)
 
     def place(self, row: int) -> str:
+        row //= self.rows_per_line
         return f"line {self.layout.skipped_lines + row + 1}" if self.layout else f"row {row + 1}"
 
     def search(self, name: str) -> int | None:
@@ -83,6 +85,19 @@ class Table:
         if self.layout:
             return _parse(self.body, self.layout, usecols=[column], dtype=str, na_filter=False).iloc[:, 0]
         return as_text(self.columns[column])
+
+
+def stacked_months(table: Table) -> Table:
+    """One row a month from a table with a row a year and a column a month; any other table as it is."""
+    months = [month_number(name) if name.isalpha() else None for name in table.names[1:13]]
+    if months != list(range(1, 13)):
+        return table
+    cells = pd.concat(table.columns[1:13], axis=1).astype(object).to_numpy().ravel()
+    columns = [table.columns[0].repeat(12), pd.Series(np.tile(range(1, 13), len(table))), pd.Series(cells)]
+    columns = [_plain(column.reset_index(drop=True)) for column in columns]
+    # A line without a year is a footer or a repeated header, and has no months either.
+    columns[1] = columns[1].where(~np.isnan(parse_numbers(columns[0])))
+    return Table(["year", "month", "value"], columns, layout=table.layout, mark=table.mark, rows_per_line=12)
 
 
 def as_text(cells: pd.Series) -> pd.Series:
@@ -122,13 +137,13 @@ def _require_within_limit(rows: int) -> None:
 
 
 def _from_frame(frame: pd.DataFrame) -> Table:
-    if frame.empty:
+    if not len(frame):
         raise DataError("has no rows of data")
     names = [" ".join(map(str, name)) if isinstance(name, tuple) else str(name) for name in frame.columns]
     columns = [cells for _, cells in frame.items()]
     levels = [frame.index.get_level_values(i) for i in range(frame.index.nlevels)]
     # Unnamed whole numbers are row labels, left by filtering or sorting, unless nothing else is the time.
-    levels = [level for level in levels if level.name or level.dtype.kind not in "iu" or len(names) == 1]
+    levels = [level for level in levels if level.name or level.dtype.kind not in "iu" or len(names) < 2]
     names += [str(level.name or "index") for level in levels]
     columns += [pd.Series(level) for level in levels]
     return Table(names, list(map(_plain, columns)), len(names) - 1 if levels else None)
@@ -167,7 +182,7 @@ def _from_text(body: bytes, layout: Layout) -> Table:
         frame = _parse(body, layout, dtype=str, **options)
     *columns, spare = (as_text(cells) if cells.dtype == object else cells for _, cells in frame.items())
     table = Table(layout.names, columns, None, layout, body, mark)
-    if layout.separator in ", " and table.kind(width - 1) == "number":
+    if layout.separator == "," and table.kind(width - 1) == "number":
         table.overflow = ~np.isnan(parse_numbers(spare))
     return table
 

@@ -36,7 +36,6 @@ class Reading:
     """As the user gave it."""
     date_order: str | None = None
     """As it was found, which settles a later "03/04/2024"."""
-    resample: str | None = None
     regressors: tuple[str, ...] = ()
     holidays: str | None = None
 
