@@ -50,13 +50,15 @@ def numeric_cadence(times: Floats) -> Cadence:
 
 
 def dated_cadence(utc: Ints, wall: Ints) -> Cadence:
-    keep = np.r_[True, utc[1:] != utc[:-1]]
-    utc, wall = utc[keep], wall[keep]
-    steady_wall = distinct(np.maximum.accumulate(wall))
+    if (utc[1:] == utc[:-1]).any():
+        utc, rows = np.unique(utc, return_index=True)
+        wall = wall[rows]
+    steady_wall = wall if (wall[1:] > wall[:-1]).all() else distinct(np.maximum.accumulate(wall))
     if len(steady_wall) > 1 and (month_day := find_month_day(steady_wall[-_RECENT:])):
         months = distinct(np.round(month_day.position(steady_wall)).astype(np.int64))
-        if len(months) > 1 and (cadence := _whole_grid(months)):
-            return replace(cadence, on_wall=True, month_day=month_day)
+        if len(months) > 1:
+            sparse = Cadence(int(np.gcd.reduce(np.diff(months))), int(months[-1]), _length(months))
+            return replace(_whole_grid(months) or sparse, on_wall=True, month_day=month_day)
 
     # An hourly grid is even on both clocks, and keeps every row across daylight saving only on UTC.
     coarse = len(steady_wall) > 1 and np.median(np.diff(utc[-_RECENT:])) > HOUR
@@ -121,10 +123,14 @@ def _rough_grid(points: Points) -> Cadence | None:
     # The errors of adjacent gaps cancel, so each unbroken run adds about one.
     runs = 1 + np.count_nonzero(np.diff(fits))
     doubt = 3 * np.std(gaps[fits] - counts[fits] * step) * np.sqrt(runs) / counts[fits].sum() + 1e-13 * step
-    unit = SECOND if points.dtype.kind == "i" else 1
-    tidy = (float(f"{step / unit:.{digits}g}") * unit for digits in range(1, 18))
-    step = next((size for size in tidy if abs(size - step) <= doubt), step)
-    return Cadence(step, points[-1].item(), _length(points))
+    dated = points.dtype.kind == "i"
+    units = [unit for unit in (DAY, HOUR, MINUTE, SECOND) if dated and step > unit / 2]
+    tidy = [float(round(step / unit) * unit) for unit in units]
+    tidy += [float(f"{step:.{digits}g}") for digits in range(1, 18)]
+    step = next(size for size in tidy if abs(size - step) <= doubt)
+    # Dates keep the phase of the latest rows, and not of the last alone.
+    early = np.sort((points[-9:] - points[-1] + step // 2) % step - step // 2) if dated else [0]
+    return Cadence(step, points[-1].item() + int(early[len(early) // 2]), _length(points))
 
 
 def _scheduled(points: Points, wall: Ints) -> Cadence | None:
@@ -151,4 +157,5 @@ def _closed(cadence: Cadence, wall: Ints) -> Spans:
     if DAY % step or step % MINUTE:
         return closed_spans(wall, HOUR if step < HOUR else DAY)
     # Jitter must not move a row into the slot next to its own.
-    return closed_spans(wall[-1] + (wall - wall[-1] + step // 2) // step * step, step)
+    phase = int(cadence.anchor) % step if cadence.on_wall else int(wall[-1]) % step
+    return closed_spans(phase + (wall - phase + step // 2) // step * step, step)

@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo, available_timezones
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from periodfit.errors import UsageError
 from periodfit.forecast.protocol import Floats, Ints, Mask
@@ -108,6 +108,10 @@ def from_wall(ticks: Ints, zone: tzinfo | None) -> pd.DatetimeIndex:
     return localize(from_utc(ticks, None), zone, np.ones(len(ticks), bool))
 
 
+def single(stamp: pd.Timestamp) -> pd.DatetimeIndex:
+    return from_utc(np.array([stamp.asm8], "M8[us]").view(np.int64), stamp.tzinfo)
+
+
 def localize(wall: pd.DatetimeIndex, zone: tzinfo | None, first_pass: Mask) -> pd.DatetimeIndex:
     """Place clock readings in a zone. `first_pass` settles the hour that repeats in autumn."""
     if zone is None:
@@ -115,9 +119,9 @@ def localize(wall: pd.DatetimeIndex, zone: tzinfo | None, first_pass: Mask) -> p
     return wall.tz_localize(zone, ambiguous=first_pass, nonexistent=timedelta(hours=1))
 
 
-def as_timedelta(ticks: ArrayLike) -> NDArray[np.timedelta64]:
+def as_timedelta(ticks: Floats | float) -> NDArray[np.timedelta64]:
     """NaN becomes NaT."""
-    return np.nan_to_num(np.round(ticks), nan=-(2.0**63)).astype(np.int64).astype("m8[us]")
+    return np.asarray(np.nan_to_num(np.round(ticks), nan=-(2.0**63))).astype(np.int64).astype("m8[us]")
 
 
 def month_of(wall: Ints) -> Ints:

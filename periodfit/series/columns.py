@@ -8,7 +8,7 @@ import numpy as np
 
 from periodfit.errors import DataError, UsageError
 from periodfit.series import names
-from periodfit.series.dates import spread
+from periodfit.series.numbers import spread
 from periodfit.series.numeric_dates import plain_dates
 from periodfit.series.options import ReadOptions
 from periodfit.series.table import Table
@@ -79,6 +79,8 @@ def _is_error_of(table: Table, column: int, value: int) -> bool:
 
 def _describes_rows(table: Table, column: int, numeric: list[int]) -> bool:
     name = table.names[column]
+    if table.columns[column].dtype.kind == "b":
+        return True
     if not name:
         return any(table.names) and bool((np.diff(table.numbers(column)[:100]) > 0).all())
     if names.is_label(name) or any(
@@ -220,7 +222,7 @@ def _undated(table: Table, free: list[int], options: ReadOptions) -> int:
     ordered.sort(key=lambda i: len(numeric) > 2 and names.is_label(table.names[i]))
     if ordered and (ordered[0] == free[0] or ordered[0] != numeric[-1] or len(free) == 2):
         return ordered[0]
-    if numeric and numeric[0] == free[0] and (len(free) <= 2 or not any(table.names)):
+    if numeric and numeric[0] == free[0] and not any(table.names):
         return numeric[0]
     raise UsageError(f"has no column that is plainly the time; choose one with --time: {table.listing(free)}")
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, tzinfo
 
@@ -12,6 +13,7 @@ import pandas as pd
 from periodfit.errors import DataError, UsageError
 from periodfit.forecast.protocol import Floats
 from periodfit.series import clock
+from periodfit.series.numbers import spread
 from periodfit.series.spelling import clock_ticks, date_orders, date_words, split_stamp, zone_minutes
 
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d(?::\d\d(?::\d\d(?:\.\d+)?)?)?(?P<zone>Z|[-+]\d\d:?\d\d)?)?")
@@ -55,12 +57,11 @@ def parse_dates(
     return dates
 
 
-def spread(cells: pd.Series, count: int = 40) -> pd.Series:
-    """A sample from the whole length of a column."""
-    return cells if len(cells) <= count else cells.iloc[np.linspace(0, len(cells) - 1, count).astype(int)]
-
-
 def _iso(cells: pd.Series, zoned: bool) -> Dates:
+    if not zoned and getattr(cells.dtype, "storage", None) == "pyarrow" and len(cells) > 10_000:
+        # Arrow is many times faster, but gives up at the first odd cell.
+        with suppress(ValueError):
+            return Dates(pd.DatetimeIndex(cells.astype("timestamp[us][pyarrow]").astype("M8[us]")))
     utc = pd.DatetimeIndex(pd.to_datetime(cells, format="ISO8601", errors="coerce", utc=True, cache=False))
     wall = utc.tz_localize(None)
     if not zoned:

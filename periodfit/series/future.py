@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pandas as pd
 
 from periodfit.errors import UsageError
-from periodfit.forecast.protocol import Floats
+from periodfit.forecast.protocol import DAYS_PER_MONTH, Floats
 from periodfit.series import clock
 from periodfit.series.at import read_at
 from periodfit.series.cadence import Cadence, round_step
 from periodfit.series.durations import Duration, parse_duration
-from periodfit.series.grid import Grid
+from periodfit.series.grid import Grid, require_on_calendar
 from periodfit.series.moments import moment_like
 from periodfit.series.months import MonthDay
 from periodfit.series.options import MAX_HORIZON, When
@@ -57,10 +58,10 @@ def _on_grid(timeline: Timeline, when: When, main_period: float | None) -> pd.In
     order = timeline.reading.date_order
     start = None if when.start is None else moment_like(timeline.last, when.start, "--from", order).start
     grid = _grid(timeline, when, start, main_period)
-    # A last row that came a little early or late still fills its own slot.
-    first = grid.last_until(timeline.last) + 1 if start is None else grid.first_from(start)
-    if start is None and grid.cadence.month_day and grid.cadence.month_day.loose:
-        first = round(grid.steps_to(timeline.last)) + 1
+    if start is not None:
+        first = grid.first_from(start)
+    else:  # A last row that came a little early still fills its own slot.
+        first = math.floor(grid.steps_to(timeline.last) + 0.25) + 1
 
     if when.until is not None:
         last = grid.last_until(moment_like(timeline.last, when.until, "--until", order).end)
@@ -102,29 +103,28 @@ def _last_within(timeline: Timeline, grid: Grid, horizon: Duration, start: Any, 
     """The last row of a span that runs on from the last row of data, or that begins with `start`."""
     if grid.cadence.month_day and horizon.months:
         return first + int(horizon.months // grid.cadence.step) - 1
-    origin = timeline.last if start is None else start
-    length = horizon.measure(timeline.unit, "--horizon")
-    if not timeline.dated:
-        end = origin + length
-    else:
-        wall = clock.wall_ticks(pd.DatetimeIndex([origin]))
-        if wall[0] + length * clock.DAY > clock.LAST_TICK:
-            raise UsageError("the horizon runs past the year 9999; shorten --horizon")
-        if horizon.months:
-            wall = _month_day_of(wall[0]).ticks(clock.month_of(wall) + horizon.months)
-            end = clock.from_wall(wall, timeline.zone)[0]
-        elif horizon.follows_calendar:
-            end = clock.from_wall(wall + round(length * clock.DAY), timeline.zone)[0]
-        else:
-            end = clock.from_utc(
-                clock.utc_ticks(pd.DatetimeIndex([origin])) + round(length * clock.DAY), timeline.zone
-            )[0]
+    end = _after(timeline.last if start is None else start, horizon, timeline)
     return grid.last_until(end) if start is None else grid.first_from(end) - 1
 
 
-def _month_day_of(wall: int) -> MonthDay:
-    stamp = pd.Timestamp(wall, unit="us")
-    return MonthDay(31 if stamp.is_month_end else stamp.day, int(wall % clock.DAY))
+def _after(time: Any, duration: Duration, timeline: Timeline) -> Any:
+    length = duration.measure(timeline.unit, "--horizon")
+    if not timeline.dated:
+        return time + length
+    stamps = clock.single(time)
+    wall = clock.wall_ticks(stamps)
+    require_on_calendar(wall[0] + length * clock.DAY)
+    if duration.months:
+        later = _month_day_of(time).ticks(clock.month_of(wall) + duration.months)
+        return clock.from_wall(later, timeline.zone)[0]
+    if duration.follows_calendar:
+        return clock.from_wall(wall + round(length * clock.DAY), timeline.zone)[0]
+    return clock.from_utc(clock.utc_ticks(stamps) + round(length * clock.DAY), timeline.zone)[0]
+
+
+def _month_day_of(stamp: pd.Timestamp) -> MonthDay:
+    wall = int(clock.wall_ticks(clock.single(stamp))[0])
+    return MonthDay(31 if stamp.is_month_end else stamp.day, wall % clock.DAY)
 
 
 def _default_steps(timeline: Timeline, grid: Grid) -> int:
@@ -132,7 +132,7 @@ def _default_steps(timeline: Timeline, grid: Grid) -> int:
     own, asked = timeline.cadence, grid.cadence
 
     def scale(cadence: Cadence) -> float:
-        return 30.436875 * clock.DAY if cadence.month_day else 1
+        return DAYS_PER_MONTH * clock.DAY if cadence.month_day else 1
 
     steps = max(1, round((own.length + own.step) * scale(own) / (asked.step * scale(asked)) / 4))
     return steps if own.regular else min(steps, _DEFAULT_ROWS_IF_IRREGULAR)
@@ -149,7 +149,7 @@ def _grid(timeline: Timeline, when: When, start: Any, main_period: float | None)
     exact = start is not None and str(when.start).lower() != "now"
     anchor = start if exact else timeline.last
     if cadence.month_day and (exact or not own.cadence.month_day):
-        cadence = replace(cadence, month_day=_month_day_of(clock.wall_ticks(pd.DatetimeIndex([anchor]))[0]))
+        cadence = replace(cadence, month_day=_month_day_of(anchor))
     coordinate = replace(own, cadence=cadence).coordinate(anchor)
     if cadence.month_day:
         coordinate = round(coordinate)

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from periodfit.errors import UsageError
-from periodfit.forecast.protocol import Ints
+from periodfit.forecast.protocol import DAYS_PER_MONTH, Ints
 from periodfit.series import clock
 from periodfit.series.cadence import Cadence
 from periodfit.series.opening import is_open
@@ -32,7 +32,7 @@ class Grid:
         """Where a stamp lies on the scale of the cadence's anchor and step."""
         if not self.dated:
             return float(time)
-        ticks = (clock.wall_ticks if self.cadence.on_wall else clock.utc_ticks)(pd.DatetimeIndex([time]))
+        ticks = (clock.wall_ticks if self.cadence.on_wall else clock.utc_ticks)(clock.single(time))
         month_day = self.cadence.month_day
         return (month_day.position(ticks, snap=False) if month_day else ticks)[0].item()
 
@@ -83,12 +83,18 @@ class Grid:
         if not self.dated:
             return pd.Index(_tidy(anchor + numbers * step, anchor, step))
         month_day = self.cadence.month_day
-        if (anchor + last * step) * (30.437 * clock.DAY if month_day else 1) > clock.LAST_TICK:
-            raise UsageError("the horizon runs past the year 9999; shorten --horizon")
+        require_on_calendar(
+            (anchor + max(first, last) * step) * (DAYS_PER_MONTH * clock.DAY if month_day else 1)
+        )
         points: Ints = int(anchor) + numbers * int(step)
         if month_day:
             return clock.from_wall(month_day.ticks(points), self.zone)
         return (clock.from_wall if self.cadence.on_wall else clock.from_utc)(points, self.zone)
+
+
+def require_on_calendar(ticks: float) -> None:
+    if ticks > clock.LAST_TICK:
+        raise UsageError("the horizon runs past the year 9999; shorten --horizon or --step")
 
 
 def _tidy(times: np.ndarray, anchor: float, step: float) -> np.ndarray:

@@ -19,14 +19,17 @@ _EPOCH = date(1970, 1, 1).toordinal()
 _ESTIMATED = re.compile(r" \(estimated\)|, estimated(?=\))")
 
 
-def holiday_masks(code: str, wall: Ints) -> dict[str, Mask]:
-    """A day off in lieu has a name of its own, "… (observed)": people don't spend it as the day itself."""
+def holiday_masks(code: str, wall: Ints, length: int) -> dict[str, Mask]:
+    """Mark the rows whose `length` days, from their own, hold each holiday.
+
+    A day off in lieu has a name of its own, "… (observed)": people don't spend it as the day itself.
+    """
     days = wall // DAY
-    first, last = (date.fromordinal(int(day) + _EPOCH).year for day in (days.min(), days.max()))
+    first, last = (date.fromordinal(int(day) + _EPOCH).year for day in (days.min(), days.max() + length - 1))
     dates: dict[str, list[int]] = defaultdict(list)
     for year in range(first, last + 1):
         for day, name in _holidays_in(code, year):
-            dates[name].append(day)
+            dates[name] += range(day - length + 1, day + 1)
     masks = {name: np.isin(days, dates[name]) for name in sorted(dates)}
     return {name: mask for name, mask in masks.items() if mask.any()}
 

@@ -79,7 +79,7 @@ def _parse(text: str, option: str, date_order: str | None) -> tuple[pd.Timestamp
 
 def _in_zone(stamp: pd.Timestamp, zone: tzinfo | None) -> pd.Timestamp:
     if stamp.tz is None:
-        return clock.from_wall(clock.utc_ticks(pd.DatetimeIndex([stamp])), zone)[0]
+        return clock.from_wall(clock.utc_ticks(clock.single(stamp)), zone)[0]
     return stamp.tz_convert(zone) if zone else stamp.tz_localize(None)
 
 

@@ -46,6 +46,11 @@ _WITH_MARK = {
     ".": re.compile(r"(?:\d*|[1-9]\d{0,2}(?:,\d{2,3})*,\d{3})(?:\.\d*)?"),
     ",": re.compile(r"(?:\d*|[1-9]\d{0,2}(?:\.\d{3})+)(?:,\d*)?"),
 }
+_PLAIN = {
+    ".": r"-?(?:[0-9]+|[1-9][0-9]{0,2}(?:,[0-9]{3})+)(?:\.[0-9]+)?(?:e[-+]?[0-9]+)?",
+    ",": r"-?(?:[0-9]+|[1-9][0-9]{0,2}(?:\.[0-9]{3})+)(?:,[0-9]+)?(?:e[-+]?[0-9]+)?",
+}
+_OTHER_MARK = {".": ",", ",": "."}
 _MULTIPLIERS = {"k": 3, "K": 3, "M": 6, "B": 9}
 _CURRENCIES = frozenset("$€£¥₹₩₽")
 _TYPOGRAPHY = str.maketrans("−–’", "--'")
@@ -71,12 +76,25 @@ def parse_numbers(cells: pd.Series, usual_mark: str = ".") -> Floats:
         return cells.to_numpy(float, na_value=np.nan)
     if cells.dtype.kind in "Mm":
         return np.full(len(cells), np.nan)
-    rows, texts = pd.factorize(cells)
-    matches = [_split(str(text)) for text in texts.tolist()]
+    # A sample settles the mark and the unit, and so most cells can be converted in bulk.
+    sample = [*spread(cells, 100).dropna(), *spread(cells[~cells.str.isdigit().isin([True])].dropna(), 100)]
+    matches = [match for match in map(_split, sample) if match]
     mark = _vote(matches) or _mark_between(matches) or usual_mark
-    units = Counter(_unit(match) for match in matches if match)
+    units = Counter(map(_unit, matches[:100]))
     unit = max(units, key=units.__getitem__, default="")
-    return np.array([*(_value(match, mark, unit) for match in matches), np.nan])[rows]
+
+    numbers = np.full(len(cells), np.nan)
+    plain = cells.str.fullmatch(_PLAIN[mark]).isin([True]).to_numpy()
+    digits = cells[plain].str.replace(_OTHER_MARK[mark], "", regex=False).str.replace(",", ".", regex=False)
+    numbers[plain] = digits.to_numpy(object).astype(float)
+    rows, texts = pd.factorize(cells[~plain])
+    numbers[~plain] = np.array([*(_value(_split(text), mark, unit) for text in texts.tolist()), np.nan])[rows]
+    return numbers
+
+
+def spread(cells: pd.Series, count: int = 40) -> pd.Series:
+    """A sample from the whole length of a column."""
+    return cells if len(cells) <= count else cells.iloc[np.linspace(0, len(cells) - 1, count).astype(int)]
 
 
 def _split(cell: str) -> re.Match[str] | None:
@@ -98,9 +116,9 @@ def _vote(matches: Iterable[re.Match[str] | None]) -> str | None:
     return max(".,", key=votes.__getitem__) if votes["."] or votes[","] else None
 
 
-def _mark_between(matches: list[re.Match[str] | None]) -> str | None:
+def _mark_between(matches: list[re.Match[str]]) -> str | None:
     """In 987, 1.002, 995 the point groups thousands: only so are the plain numbers near the others."""
-    digits = [_digits(match) for match in matches if match and _marks(match)]
+    digits = [_digits(match) for match in matches if _marks(match)]
     plain = [float(text) for text in digits if text.isdigit() and float(text)]
     grouped = [text for text in digits if not text.isdigit()]
     if not plain or not grouped:
@@ -108,7 +126,7 @@ def _mark_between(matches: list[re.Match[str] | None]) -> str | None:
     sign = grouped[0][-4]
     small = np.median([float(text.replace(",", ".")) for text in grouped])
     groups = max(plain) < 1000 and np.median(plain) > small * 1000**0.5
-    return {".": ",", ",": "."}[sign] if groups else sign
+    return _OTHER_MARK[sign] if groups else sign
 
 
 def _unit(match: re.Match[str]) -> str:
@@ -122,7 +140,7 @@ def _value(match: re.Match[str] | None, mark: str, unit: str) -> float:
     digits = _digits(match)
     if not _WITH_MARK[mark].fullmatch(digits) or ("(" in match["before"]) != (match["after"] == ")"):
         return np.nan
-    digits = digits.replace("," if mark == "." else ".", "").replace(",", ".")
+    digits = digits.replace(_OTHER_MARK[mark], "").replace(",", ".")
     exponent = int((match["exponent"] or "e0")[1:9]) + _MULTIPLIERS.get(match["unit"], 0)
     sign = "-" if "-" in match["before"] or match["after"] else ""
     return float(f"{sign}{digits}e{exponent}")

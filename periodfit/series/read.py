@@ -33,7 +33,7 @@ _STRAY = 5
 def read_series(source: object, options: ReadOptions, like: Timeline | None = None) -> Series:
     """Read a path, "-", a DataFrame or a pandas Series. With `like`, read it as that series was read."""
     name, rows = _read(source, options, like)
-    return _series(name, rows, slice(None), options, like)
+    return _series(name, rows, None, options, like)
 
 
 def read_batch(
@@ -70,54 +70,64 @@ def _read(source: object, options: ReadOptions, like: Timeline | None) -> tuple[
         return name, read_rows(table, name, options, like)
 
 
-def _series(
-    name: str, rows: Rows, group: slice | Ints, options: ReadOptions, like: Timeline | None
-) -> Series:
-    fates = rows.fates[group]
-    counts = np.bincount(fates, minlength=len(Fate))
-    notes = [
-        text.format(rows=count_of(counts[fate], "row")) for fate, text in _DROPPED.items() if counts[fate]
-    ]
-    kept = _in_time_order(
-        rows.stamps.index, np.arange(len(rows.fates))[group] if isinstance(group, slice) else group, fates
-    )
-    stamps = rows.stamps.index[kept]
-    if not len(stamps):
+def _series(name: str, rows: Rows, group: Ints | None, options: ReadOptions, like: Timeline | None) -> Series:
+    fates = rows.fates if group is None else rows.fates[group]
+    notes = _dropped(fates)
+    kept = np.flatnonzero(fates == Fate.KEPT) if group is None else group[fates == Fate.KEPT]
+    if not len(kept):
         raise DataError(f"{name}: has no usable rows" + "".join(f"; {note}" for note in notes))
+    kept = _in_time_order(rows.stamps.index, kept)
+    stamps = rows.stamps.take(kept)
 
     span = slice(0, len(stamps)) if like else _without_strays(name, stamps, notes)
     if options.max_age is not None:
         _require_fresh(name, stamps[span.stop - 1], options.max_age)
     if options.train_until is not None:
-        end = moment_like(stamps[0], options.train_until, "--train-until", rows.reading.date_order).end
-        stop = int(np.count_nonzero(stamps[: span.stop] <= end))
-        if stop <= span.start:
-            raise DataError(
-                f"{name}: starts at {stamps[span.start]}, after --train-until {options.train_until}"
-            )
-        notes.append(f"left out {count_of(span.stop - stop, 'row')} after --train-until")
-        span = slice(span.start, stop)
-
-    stamps, kept = stamps[span], kept[span]
-    values, errors = rows.values[kept], None if rows.errors is None else rows.errors[kept]
-    regressors = {key: column[kept] for key, column in rows.regressors.items()}
+        span = _until(name, stamps, span, options.train_until, rows.reading.date_order, notes)
+    data = rows.data(stamps[span], kept[span])
     if options.resample is not None:
-        notes.append(f"averaged {count_of(len(kept), 'row')} over {options.resample}")
-        stamps, values, errors, regressors = resampled(
-            stamps, values, errors, regressors, options.resample, rows.stamps.unit, like
-        )
-    elif repeats := np.count_nonzero(np.diff(clock.sort_keys(stamps)) == 0):
+        notes.append(f"averaged {count_of(len(data.values), 'row')} over {options.resample}")
+        data = resampled(data, options.resample, rows.stamps.unit, like.first if like else data.stamps[0])
+    elif repeats := np.count_nonzero(_same_as_next(data.stamps)):
         notes.append(f"kept {count_of(int(repeats), 'row')} at a repeated time")
+
     if like is None:
-        require_span(name, stamps)
-    timeline = like or Timeline.of(stamps, rows.stamps.unit, rows.reading)
-    return Series(name, stamps, values, timeline, errors, regressors, (*rows.notes, *notes))
+        require_span(name, data.stamps)
+    timeline = like or Timeline.of(data.stamps, rows.stamps.unit, rows.reading)
+    if options.holidays and timeline.cadence.month_day:
+        notes.append("holidays are left out, since each row is a month or more")
+    return Series(
+        name, data.stamps, data.values, timeline, data.errors, data.regressors, (*rows.notes, *notes)
+    )
 
 
-def _in_time_order(stamps: pd.Index, rows: Ints, fates: np.ndarray) -> Ints:
-    rows = rows[fates == Fate.KEPT]
+def _dropped(fates: np.ndarray) -> list[str]:
+    counts = np.bincount(fates[fates != Fate.KEPT], minlength=len(Fate))
+    return [
+        text.format(rows=count_of(counts[fate], "row")) for fate, text in _DROPPED.items() if counts[fate]
+    ]
+
+
+def _in_time_order(stamps: pd.Index, rows: Ints) -> Ints:
     times = clock.sort_keys(stamps)[rows]
     return rows if (times[1:] >= times[:-1]).all() else rows[np.argsort(times, kind="stable")]
+
+
+def _same_as_next(stamps: pd.Index) -> np.ndarray:
+    times = clock.sort_keys(stamps)
+    return times[1:] == times[:-1]
+
+
+def _until(
+    name: str, stamps: pd.Index, span: slice, time: object, order: str | None, notes: list[str]
+) -> slice:
+    stop = int(
+        np.count_nonzero(stamps[: span.stop] <= moment_like(stamps[0], time, "--train-until", order).end)
+    )
+    if stop <= span.start:
+        raise DataError(f"{name}: starts at {stamps[span.start]}, after --train-until {time}")
+    notes.append(f"left out {count_of(span.stop - stop, 'row')} after --train-until")
+    return slice(span.start, stop)
 
 
 def _without_strays(name: str, stamps: pd.Index, notes: list[str]) -> slice:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -9,21 +11,13 @@ from periodfit.errors import UsageError
 from periodfit.forecast.protocol import Floats
 from periodfit.series import clock
 from periodfit.series.durations import Duration, parse_duration
-from periodfit.series.timeline import Timeline
+from periodfit.series.rows import Data
 
 
-def resampled(
-    stamps: pd.Index,
-    values: Floats,
-    errors: Floats | None,
-    regressors: dict[str, Floats],
-    size: object,
-    unit: str,
-    like: Timeline | None,
-) -> tuple[pd.Index, Floats, Floats | None, dict[str, Floats]]:
-    """Average each span that has rows, and stamp it with its start. Empty spans cost nothing."""
+def resampled(data: Data, size: object, unit: str, first: Any) -> Data:
+    """Average each span that has rows, and stamp it with its start. The spans are counted from `first`."""
     duration = parse_duration(size, "--resample")
-    first = like.first if like else stamps[0]
+    stamps, values, errors, regressors = data
     if isinstance(stamps, pd.DatetimeIndex):
         labels: pd.Index = _dated_starts(stamps, duration, first)
     else:
@@ -36,7 +30,7 @@ def resampled(
 
     counts = np.bincount(spans)
     errors = None if errors is None else np.sqrt(mean(errors**2) / counts)
-    return labels[firsts], mean(values), errors, {name: mean(column) for name, column in regressors.items()}
+    return Data(labels[firsts], mean(values), errors, {name: mean(x) for name, x in regressors.items()})
 
 
 def _dated_starts(stamps: pd.DatetimeIndex, duration: Duration, first: pd.Timestamp) -> pd.DatetimeIndex:
@@ -46,7 +40,7 @@ def _dated_starts(stamps: pd.DatetimeIndex, duration: Duration, first: pd.Timest
     step = round(duration.measure("us", "--resample") if duration.unit else 0)
     if not 0 < step < clock.LAST_TICK:
         raise UsageError("--resample takes a length with a unit, such as 1h, 1w or 1mo")
-    midnight = clock.wall_ticks(pd.DatetimeIndex([first]))[0] // clock.DAY * clock.DAY
+    midnight = clock.wall_ticks(clock.single(first))[0] // clock.DAY * clock.DAY
     into = (wall - midnight) % step
     if step > clock.HOUR:
         return clock.from_wall(wall - into, stamps.tz)

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -32,6 +33,15 @@ class Fate(IntEnum):
     UNREADABLE = 5
 
 
+class Data(NamedTuple):
+    """Usable rows in time order."""
+
+    stamps: pd.Index
+    values: Floats
+    errors: Floats | None
+    regressors: dict[str, Floats]
+
+
 @dataclass(frozen=True)
 class Rows:
     stamps: Stamps
@@ -43,6 +53,10 @@ class Rows:
     notes: tuple[str, ...]
     ids: Ints | None = None
     id_names: tuple[str, ...] = ()
+
+    def data(self, stamps: pd.Index, rows: Ints) -> Data:
+        errors = None if self.errors is None else self.errors[rows]
+        return Data(stamps, self.values[rows], errors, {name: x[rows] for name, x in self.regressors.items()})
 
 
 @contextmanager
@@ -81,6 +95,8 @@ def read_rows(table: Table, source: str, options: ReadOptions, like: Timeline | 
     if error is not None and errors is not None:
         numbers[error] = np.where(errors > 0, errors, np.nan)
     fates = _judge(table, source, parts, stamps.index, {value: values} | numbers)
+    if ids is None:
+        _warn_of_many_series(table, source, stamps.index, taken | {value, *numbers})
     regressors = {table.label(column): numbers[column] for column in extras.values()}
     reading = Reading(
         "+".join(map(table.label, parts.values())) or "row",
@@ -92,6 +108,19 @@ def read_rows(table: Table, source: str, options: ReadOptions, like: Timeline | 
     )
     notes = stamps.notes + (() if error is None else (f"{table.label(error)!r} is the standard error",))
     return Rows(stamps, values, errors, regressors, fates, reading, notes, ids, id_names)
+
+
+def _warn_of_many_series(table: Table, source: str, stamps: pd.Index, taken: set[int]) -> None:
+    labels = [i for i in range(len(table.names)) if i not in taken and table.columns[i].dtype.kind != "f"]
+    if not labels or stamps.is_unique or stamps.nunique() > 0.6 * len(stamps.dropna()):
+        return
+    for column in labels:
+        pairs = pd.DataFrame({"time": stamps, "id": table.columns[column].to_numpy()})
+        if 1 < pairs["id"].nunique() <= len(pairs) / 3 and pairs.duplicated().mean() < 0.01:
+            name = table.label(column)
+            message = f"{source}: the times repeat for each {name!r}, and all rows are taken as one series"
+            warnings.warn(f"{message}; to keep them apart, name it with --id", PeriodfitWarning, stacklevel=2)
+            return
 
 
 def timeless_fates(table: Table, timeless: Mask) -> NDArray[np.int8]:

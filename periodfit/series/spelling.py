@@ -14,7 +14,8 @@ CLOCK = re.compile(
     r"(?:(?<=/\d{4}):|T|(?<![\d:]))(?P<hour>\d\d?)"
     r"(?:(?::|h(?=\d\d))(?P<minute>\d\d?)(?::(?P<second>\d\d?(?:[.,]\d+)?))?|(?= ?[ap]\.?m\b))"
     r"(?: ?(?P<half>[ap])\.? ?m\b\.?)?(?: Uhr)?"
-    r"(?: ?(?P<zone>(?:UTC|GMT)?[-+]\d\d?(?::?\d\d)?\b(?![-/.])|Z\b|(?-i:UTC|[A-Z]{2,3}T)\b)(?-i: [A-Z]{3,4}\b)?)?",
+    r"(?: ?(?P<zone>(?:UTC|GMT)?[-+]\d\d?(?::?\d\d)?\b(?![-/.])|Z\b|(?-i:UTC|[A-Z]{2,3}T)\b)"
+    r"(?-i: [A-Z]{3,4}\b)?)?",
     re.IGNORECASE,
 )
 _ZONE_HOURS = {"Z": 0, "UTC": 0, "GMT": 0, "WET": 0, "WEST": 1, "BST": 1, "CET": 1, "CEST": 2, "EET": 2}

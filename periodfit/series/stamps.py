@@ -32,6 +32,15 @@ class Stamps:
     unit: str = "d"
     date_order: str | None = None
     notes: tuple[str, ...] = ()
+    offsets: Ints | None = None
+    """The ticks ahead of UTC as written, if no one zone has them all."""
+
+    def take(self, rows: Ints) -> pd.Index:
+        """Some rows, in the zone that they have in common."""
+        index = self.index[rows]
+        if self.offsets is None or not isinstance(index, pd.DatetimeIndex):
+            return index
+        return index.tz_convert(clock.zone_with_offsets(clock.utc_ticks(index), self.offsets[rows]))
 
 
 def read_stamps(
@@ -45,13 +54,17 @@ def read_stamps(
         raise UsageError("has dates, so --time-unit does not apply")
     index = _zoned(dates, zone, ids)
     notes = [f"numbers read as {dates.numbers}"] if dates.numbers else []
-    if not (zone or dates.zone) and index.tz and index.tz.utcoffset(None) is None:
-        notes.append(f"the offsets are those of {index.tz}")
+    offsets = None
+    if index.tz and not (zone or dates.zone or like):
+        if (clock.wall_ticks(index) != clock.utc_ticks(dates.wall)).any():
+            offsets = clock.utc_ticks(dates.wall) - clock.utc_ticks(index)
+        elif index.tz.utcoffset(None) is None:
+            notes.append(f"the offsets are those of {index.tz}")
     if like:
         index = index.tz_convert(like.zone) if like.zone else index.tz_localize(None)
     if index.unit != "ns" or clock.precision_of(index.dropna()) != "ns":
         index = index.as_unit("us")
-    return Stamps(index.rename(None), "d", dates.order, tuple(notes))
+    return Stamps(index.rename(None), "d", dates.order, tuple(notes), offsets)
 
 
 def _dates(table: Table, parts: Parts, options: ReadOptions, like: Timeline | None) -> Dates | None:

@@ -14,10 +14,9 @@ import pandas as pd
 
 from periodfit.errors import DataError, UsageError
 from periodfit.forecast.protocol import Floats, Mask
-from periodfit.series.dates import spread
 from periodfit.series.layout import Layout, find_layout
 from periodfit.series.names import folded
-from periodfit.series.numbers import MISSING, decimal_mark, is_missing, is_number, parse_numbers
+from periodfit.series.numbers import MISSING, decimal_mark, is_missing, is_number, parse_numbers, spread
 from periodfit.series.options import MAX_ROWS
 from periodfit.series.source import load
 from periodfit.series.spelling import is_clock, is_date, month_number
@@ -103,7 +102,9 @@ def stacked_months(table: Table) -> Table:
 def as_text(cells: pd.Series) -> pd.Series:
     if cells.dtype.kind == "f" and (cells.dropna() % 1 == 0).all() and not (cells.abs() > 1e18).any():
         cells = cells.astype("Int64")
-    return cells if isinstance(cells.dtype, pd.StringDtype) else cells.astype(str).where(cells.notna())
+    if isinstance(cells.dtype, pd.StringDtype) or pd.api.types.infer_dtype(cells) == "string":
+        return cells
+    return cells.astype(str).where(cells.notna())
 
 
 def source_name(source: object) -> str:
@@ -121,13 +122,15 @@ def open_table(source: object) -> Table:
         return _from_frame(content)
     if not isinstance(content, str):
         raise UsageError("is not data; give a path, a DataFrame or a Series")
-    _require_within_limit(content.count("\n") - 1)
+    if len(content) > 2 * MAX_ROWS:
+        _require_within_limit(content.count("\n") - 1)
     layout = find_layout(content)
     # A header of its own, with one spare column, lets rows be ragged and shows which are too long.
     header = layout.separator.join(map(str, range(len(layout.names) + 1))) + "\n"
-    content = header + content[layout.offset :].rstrip()
+    start = len(content[: layout.offset].encode())
     body = content.encode()
     del content
+    body = b"".join([header.encode(), memoryview(body)[start:]])
     return _from_text(body, layout)
 
 
@@ -157,9 +160,7 @@ def _plain(cells: pd.Series) -> pd.Series:
         cells = cells.astype(object)
     if cells.dtype == object:
         cells = cells.where(cells.notna(), np.nan).infer_objects()
-    if cells.dtype.kind == "c":
-        return cells.astype(str)
-    return as_text(cells) if cells.dtype == object else cells
+    return cells if cells.dtype.kind in "biufMm" else as_text(cells)
 
 
 def _from_text(body: bytes, layout: Layout) -> Table:

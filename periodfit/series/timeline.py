@@ -78,7 +78,7 @@ class Timeline:
     @cached_property
     def _zero(self) -> int:
         """The origin, in whole months or days since 1970."""
-        wall = clock.wall_ticks(pd.DatetimeIndex([self.first]))
+        wall = clock.wall_ticks(clock.single(self.first))
         return int((clock.month_of(wall) if self.cadence.month_day else wall // DAY)[0])
 
     @property
@@ -95,7 +95,8 @@ class Timeline:
             return Times((month_day.position(wall) - self._zero) * DAYS_PER_MONTH, regressors=known)
         local = (wall - self._zero * DAY) / DAY
         code = self.reading.holidays
-        holidays = holiday_masks(code, wall) if code and len(wall) else {}
+        days_per_row = max(1, min(int(self.cadence.step // DAY), 14)) if self.cadence.regular else 1
+        holidays = holiday_masks(code, wall, days_per_row) if code and len(wall) else {}
         months = clock.fractional_months(wall)
         if self.zone is None or self._counts_days:
             return Times(local, None, months, known, holidays)

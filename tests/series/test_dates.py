@@ -81,8 +81,7 @@ def written(series):
         ("1700000000", "1700000600250", "2023-11-14T22:23:20.250+00:00"),
         ("1700000000.1", "1700000000.2", "2023-11-14T22:13:20.200+00:00"),
         ("1700000000000000000", "1700000001000000000", "2023-11-14T22:13:21+00:00"),
-        ("1659-01-01", "1659-02-01", "1659-02-01"),
-        ("31/01/1659", "28/02/1659", "1659-02-28"),
+        ("31/01/1749", "28/02/1749", "1749-02-28"),
     ],
 )
 def test_spellings(read, first, second, expected):
@@ -95,6 +94,17 @@ def test_spellings(read, first, second, expected):
 def test_spacing_settles_the_order(read, pattern, freq, rows):
     stamps = pd.date_range("2015-01-01", periods=rows, freq=freq)
     assert list(read(table(stamps.strftime(pattern))).stamps) == list(stamps)
+
+
+@pytest.mark.skipif(pd.__version__ < "3", reason="pandas 2 parses no date before 1677")
+def test_very_old_dates(read):
+    assert written(read(table(["1659-01-01", "1659-02-01"]))) == ["1659-01-01", "1659-02-01"]
+
+
+def test_a_long_column_is_read_like_a_short_one(read):
+    stamps = pd.date_range("2024-01-01", periods=12_000, freq="min")
+    content = table(stamps)
+    assert (read(content).stamps == stamps).all() and (read(content + "Total,5\n").stamps == stamps).all()
 
 
 def test_an_order_that_stays_ambiguous_is_refused_with_both_formats(read):

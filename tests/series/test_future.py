@@ -17,7 +17,27 @@ QUARTER_HOURS = pd.date_range("2024-01-01", periods=96 * 42, freq="15min")
 DAYS = pd.date_range("2024-01-01", periods=200)
 CALENDARS = {
     freq: pd.date_range("2011-01-01", periods=80, freq=freq)
-    for freq in "MS ME QS QE YS YE BMS BME 2MS WOM-3FRI W-SUN 2W 4W 30D B D 5h 15min 250ms".split()
+    for freq in [
+        "MS",
+        "ME",
+        "QS",
+        "QE",
+        "YS",
+        "YE",
+        "BMS",
+        "BME",
+        "2MS",
+        "WOM-3FRI",
+        "W-SUN",
+        "2W",
+        "4W",
+        "30D",
+        "B",
+        "D",
+        "5h",
+        "15min",
+        "250ms",
+    ]
 } | {
     "mid-month": pd.date_range("2011-01-01 12:00", periods=80, freq="MS") + pd.Timedelta(days=14),
     "opening hours": HOURS[(HOURS.hour >= 9) & (HOURS.hour <= 17)],
@@ -231,3 +251,9 @@ def test_regressors_and_ids_come_from_at(read, write):
         timeline.future(When(at=[3, 4]))
     with pytest.raises(UsageError, match="--at"):
         timeline.future(When(horizon=2))
+
+
+def test_weeks_that_holidays_cut_short_still_end_on_friday(timeline_of):
+    fridays = pd.date_range("2023-01-06", periods=41, freq="W-FRI")
+    timeline = timeline_of(fridays - pd.to_timedelta((np.arange(41) % 8 == 0) * 1, "D"))
+    assert rows(timeline, horizon=2) == ["2023-10-20", "2023-10-27"]

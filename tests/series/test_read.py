@@ -98,3 +98,24 @@ def test_holidays_fall_on_the_local_date(read, monkeypatch):
 def test_unknown_holidays(read, code):
     with pytest.raises(UsageError, match="--holidays"):
         read(FRAME, holidays=code)
+
+
+def test_a_week_holds_the_holidays_of_its_days(read):
+    series = read(FRAME, holidays="US", resample="1w")
+    assert list(np.flatnonzero(series.observations().times.holidays["Washington's Birthday"])) == [7]
+
+
+def test_each_series_of_a_batch_keeps_its_own_offset(write):
+    rows = [
+        f"{id},2024-01-0{day}T09:00{offset},1\n" for id, offset in ("aZ", ("b", "+09:00")) for day in "12"
+    ]
+    batch = read_batch(write("id,time,value\n" + "".join(rows)), ReadOptions(id="id"))
+    assert [series.stamps[0].isoformat()[11:] for series in batch.values()] == [
+        "09:00:00+00:00",
+        "09:00:00+09:00",
+    ]
+
+
+def test_a_long_table_without_id_is_pointed_out(read):
+    with pytest.warns(PeriodfitWarning, match="each 'shop'.*--id"):
+        read(pd.concat([FRAME.assign(shop="a"), FRAME.assign(shop="b")]))
