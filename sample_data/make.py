@@ -21,11 +21,11 @@ def shops() -> dict[str, pd.DataFrame]:
     rng, dates = np.random.default_rng(0), pd.date_range("2023-01-01", "2025-01-28")
     calendar = holidays.country_holidays("US")
     is_holiday = np.array([date in calendar for date in dates])
-    weekday = np.array([-12, -15, -10, -4, 14, 32, -5])[dates.dayofweek]
+    weekday = np.array([-12, -15, -10, -4, 14, 32, -5])[dates.day_of_week]
     tables = []
     for shop, size, busiest_day in (("harbour", 1.0, 200), ("station", 2.1, 340), ("market", 0.6, 120)):
         price = np.repeat(rng.choice([3.5, 4.0, 4.5], len(dates)), 5)[: len(dates)]
-        season = 18 * np.cos(2 * np.pi * (dates.dayofyear.to_numpy() - busiest_day) / 365.25)
+        season = 18 * np.cos(2 * np.pi * (dates.day_of_year.to_numpy() - busiest_day) / 365.25)
         sales = rng.poisson(size * (220 + weekday + season - 45 * is_holiday - 25 * price))
         tables.append(pd.DataFrame({"date": dates, "shop": shop, "sales": sales, "price": price}))
     table = pd.concat(tables)

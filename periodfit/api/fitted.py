@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 import pandas as pd
 
 from periodfit.api import keywords
-from periodfit.api.keywords import Forecasting, Instant, Reading, Source
+from periodfit.api.keywords import Duration, Forecasting, Instant, Reading, Source
 from periodfit.errors import DataError, UsageError
 from periodfit.forecast import alerts, results
 from periodfit.forecast.batch import Id, Workers, silent
@@ -66,9 +66,9 @@ class Fitted:
         """What was read and found, in a paragraph."""
         return f"{words.reading(self.history)} {words.findings(self.forecasters)}".strip()
 
-    def forecast(self, horizon: Any = None, **options: Unpack[Forecasting]) -> pd.DataFrame:
+    def forecast(self, **options: Unpack[Forecasting]) -> pd.DataFrame:
         """`time,forecast` and the bands; by default for a quarter of the record's length."""
-        return frame(self.forecast_tables({"horizon": horizon, **options}))
+        return frame(self.forecast_tables(options))
 
     def spectrum(self) -> pd.DataFrame:
         """One row per line, largest amplitude first."""
@@ -80,22 +80,21 @@ class Fitted:
         *,
         false_alarm: float = DEFAULT_FALSE_ALARM,
         from_: Instant | None = None,
+        last: Duration | None = None,
         plot: PathLike | None = None,
         **options: Unpack[Reading],
     ) -> pd.DataFrame:
         """The abnormal rows of new data. Healthy data gives any with a chance of `false_alarm`."""
         check_outputs({"plot": plot}, [*self.sources, *keywords.paths(data)])
-        checked = self.checked(data, options, silent, false_alarm, from_)
+        checked = self.checked(data, options, silent, false_alarm, from_, last)
         if plot is not None:
             plots.saved(plots.draw_check(checked), plot)
         return frame(result.alerts() for result in checked.values())
 
-    def plot(
-        self, path: PathLike | None = None, horizon: Any = None, **options: Unpack[Forecasting]
-    ) -> Figure:
+    def plot(self, path: PathLike | None = None, **options: Unpack[Forecasting]) -> Figure:
         """Draw the history, the forecast and its bands, and save the figure if given a path."""
         check_outputs({"path": path}, self.sources)
-        tables = self.forecast_tables({"horizon": horizon, **options})
+        tables = self.forecast_tables(options)
         return plots.saved(plots.draw_forecast(tables, self.forecasters, self.history), path)
 
     def plot_spectrum(self, path: PathLike | None = None) -> Figure:
@@ -135,12 +134,13 @@ class Fitted:
         progress: Progress,
         false_alarm: float = DEFAULT_FALSE_ALARM,
         from_: Instant | None = None,
+        last: Duration | None = None,
     ) -> dict[Id, alerts.Checked]:
         reading = keywords.read_options(keywords.given(options, Reading), self.reading)
         if reading.id is not None and None in self.forecasters:
             raise UsageError("--id needs a model that was fitted with --id")
         found = keywords.read_all(data, reading, like=self._first().timeline)
-        items = {id: self._paired(id, series, from_) for id, series in found.items()}
+        items = {id: self._paired(id, series, from_, last) for id, series in found.items()}
         if reading.max_age is not None:
             absent = DataError("it has no rows at all, so none within --max-age")
             items |= {id: absent for id in self.forecasters if id not in found}
@@ -149,10 +149,10 @@ class Fitted:
         return dict(self.workers.each(task, items, progress))
 
     def _paired(
-        self, id: Id, series: Series | DataError, start: Any
+        self, id: Id, series: Series | DataError, start: Any, last: Any
     ) -> tuple[Forecaster, Series] | DataError:
-        if start is not None and isinstance(series, Series):
-            series = alerts.since(series, start)
+        if isinstance(series, Series):
+            series = alerts.recent(series, start, last)
         if isinstance(series, DataError):
             return series
         if id not in self.forecasters:

@@ -1,5 +1,6 @@
 """The command line. Each command imports the API as it runs, so that --help loads nothing numeric."""
 
+import gc
 import os
 import signal
 import sys
@@ -64,4 +65,8 @@ def main() -> None:
     os.environ.update(ONE_THREAD)
     # Unwinding, where the default would die on the spot, removes half-written drafts and stops the workers.
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
-    sys.exit(execute(sys.argv[1:]))
+    # Sweeping the imports' objects, as they come and at exit, would be a sixth of a small run.
+    gc.set_threshold(100_000)
+    code = execute(sys.argv[1:])
+    gc.freeze()
+    sys.exit(code)

@@ -14,7 +14,7 @@ def check(model: SavedModel, data: Data, **options: Any) -> int:
     \b
     Examples:
       periodfit check model.json today.csv --max-age 2h --quiet
-      periodfit check model.json today.csv --false-alarm 0.01 --plot alerts.png
+      periodfit check model.json today.csv --false-alarm 0.01 --plot out.png
     """
     with Run(options, [model, data], for_people=True) as run:
         from periodfit.output import plots, words

@@ -22,8 +22,8 @@ def fit(data: Data, **options: Any) -> int:
 
     \b
     Examples:
-      periodfit fit tide.csv --horizon 30d --plot tide.png -o forecast.csv
-      periodfit fit load.csv --value MW --holidays US --until 2030-12-31 --save load.json
+      periodfit fit tide.csv --horizon 30d --plot tide.png -o tide-next.csv
+      periodfit fit load.csv --holidays US --until 2030 --save load.json
       periodfit fit sales.csv --id shop --horizon 12 --jobs 4
     """
     with Run(options, [data]) as run:

@@ -144,6 +144,7 @@ ALERTS = _group(
     "Alerts",
     ("false_alarm", float, "P", f"The chance that a healthy run alarms. Default: {DEFAULT_FALSE_ALARM}."),
     ("from_", str, "TIME", "Check only the rows from this time on."),
+    ("last", str, "DURATION", "Check only the newest rows, such as the last 1h of the file."),
 )
 WORKERS = _group(
     "Many series",

@@ -12,7 +12,7 @@ def read(data: Data, **options: Any) -> int:
     \b
     Examples:
       periodfit read export.csv --value 3 | head
-      periodfit read export.csv --time-format %d/%m/%Y --resample 1d -o daily.csv
+      periodfit read export.csv --time-format %d/%m/%Y --resample 1d
     """
     with Run(options, [data]) as run:
         from periodfit.api.functions import usable

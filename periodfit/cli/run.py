@@ -1,4 +1,4 @@
-"""What every command does around the API: guard the outputs, relay warnings, write results, set the exit code."""
+"""What every command does around the API: guard outputs, relay warnings, write results, set the exit code."""
 
 from __future__ import annotations
 

@@ -29,8 +29,7 @@ class Checked:
     abnormal: Mask
 
     def alerts(self) -> Table:
-        columns = {name: column[self.abnormal] for name, column in self.rows.columns.items()}
-        return Table(columns, self.rows.timeline, self.rows.id)
+        return self.rows[self.abnormal]
 
 
 def tail_probability(false_alarm: float, rows: int) -> float:
@@ -42,11 +41,18 @@ def tail_probability(false_alarm: float, rows: int) -> float:
     return max(false_alarm / (2 * max(rows, 1)), SMALLEST_TAIL)
 
 
-def since(series: Series, start: object) -> Series | DataError:
-    moment = moment_like(series.timeline.last, start, "--from", series.timeline.reading.date_order)
-    rows = series.stamps >= moment.start
+def recent(series: Series, start: object, last: object) -> Series | DataError:
+    """The rows from the time `start` on, and within the duration `last` of the newest. Either may be None."""
+    timeline, rows = series.timeline, np.ones(len(series), bool)
+    if start is not None:
+        rows &= (
+            series.stamps >= moment_like(timeline.last, start, "--from", timeline.reading.date_order).start
+        )
+    if last is not None:
+        elapsed = timeline.times(series.stamps).elapsed
+        rows &= elapsed[-1] - elapsed < timeline.period(last, "--last") * (1 - 1e-6)
     if not rows.any():
-        return DataError(f"{series.name}: has no rows from --from {start} on")
+        return DataError(f"{series.name}: has no rows at or after --from {start}")
     regressors = {name: column[rows] for name, column in series.regressors.items()}
     return replace(
         series, stamps=series.stamps[rows], values=series.values[rows], errors=None, regressors=regressors

@@ -12,10 +12,11 @@ import numpy as np
 from periodfit.errors import DataError, UsageError
 from periodfit.forecast.batch import Id, silent
 from periodfit.forecast.forecaster import train
-from periodfit.forecast.protocol import Floats, Prediction, Progress
+from periodfit.forecast.protocol import Floats, Ints, Prediction, Progress
 from periodfit.forecast.recipe import Recipe
 from periodfit.forecast.results import Levels
 from periodfit.forecast.table import Table
+from periodfit.series.durations import parse_duration
 from periodfit.series.series import Series
 
 MIN_TRAINING_TIMES = 4
@@ -67,28 +68,33 @@ def backtest(plan: Plan, id: Id, series: Series, progress: Progress) -> Backtest
 
 def _folds(series: Series, horizon: Any, origins: int) -> list[slice]:
     """Back to back up to the end, or overlapping where that would leave under half the record to fit."""
-    elapsed = series.observations().times.elapsed
-    instants = np.unique(elapsed)
+    elapsed = series.timeline.times(series.stamps).elapsed
+    # Counting distinct times keeps the rows of one time on one side of an origin.
+    instants, first_rows = np.unique(elapsed, return_index=True)
     count = len(instants)
-    if horizon is None or str(horizon).strip().lstrip("+-").isdigit():
-        ahead = max(count // 4, 1) if horizon is None else int(horizon)
-        ends = np.minimum(np.arange(count + 1) + min(ahead, count), count)
-    else:
-        span = series.timeline.period(horizon) * (1 + 1e-9)
-        ahead = int(np.sum(instants > instants[-1] - span * (1 - 2e-9)))
-        ends = np.r_[0, np.searchsorted(instants, instants + span, side="right")]
-    if ahead < 1:
-        raise UsageError(f"--horizon must be at least one step, not {horizon}")
     if count <= MIN_TRAINING_TIMES:
         raise DataError(f"{series.name}: {count} distinct times are too few to backtest")
-    if count - ahead < MIN_TRAINING_TIMES:
+    reach = _reach(instants, horizon, series.timeline.unit)
+    last = int(np.argmax(reach == count)) + 1
+    if last < MIN_TRAINING_TIMES:
         raise UsageError(f"{series.name}: --horizon {horizon} leaves too few of its {count:,} times to fit")
-    last = count - ahead
-    first = min(max(count - origins * ahead, count // 2, MIN_TRAINING_TIMES), last)
+    first = min(max(count - origins * (count - last), count // 2, MIN_TRAINING_TIMES), last)
     starts = np.unique(np.linspace(last, first, min(origins, count)).round().astype(int))
-    # Rows that share a time stay on one side of an origin.
-    row_of = np.r_[np.searchsorted(elapsed, instants), len(elapsed)]
-    return [slice(int(row_of[start]), int(row_of[max(ends[start], start + 1)])) for start in starts]
+    rows = np.r_[first_rows, len(elapsed)]
+    return [slice(int(rows[start]), int(rows[reach[start - 1]])) for start in starts]
+
+
+def _reach(instants: Floats, horizon: Any, unit: str) -> Ints:
+    """For each time as an origin, the index past the last one within the horizon. That holds one at least."""
+    count, following = len(instants), np.arange(len(instants)) + 1
+    length = parse_duration(max(count // 4, 1) if horizon is None else horizon, "--horizon")
+    if length.unit is not None:
+        ends = np.searchsorted(instants, instants + length.measure(unit, "--horizon") * (1 + 1e-6), "right")
+    elif length.amount.is_integer():
+        ends = following + int(min(length.amount, count))
+    else:
+        raise UsageError(f"--horizon {horizon} is not a whole number of steps; for a length, add a unit")
+    return np.minimum(np.maximum(ends, following + 1), count)
 
 
 def _score(

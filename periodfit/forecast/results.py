@@ -11,7 +11,7 @@ from periodfit.errors import UsageError
 from periodfit.forecast.batch import Id
 from periodfit.forecast.forecaster import Forecaster
 from periodfit.forecast.protocol import Progress
-from periodfit.forecast.table import Table, chunk_rows, for_writing
+from periodfit.forecast.table import Table, chunk_rows
 from periodfit.series.options import When
 from periodfit.series.series import Series
 
@@ -48,7 +48,6 @@ class Request:
 
 def forecast_tables(request: Request, id: Id, forecaster: Forecaster) -> Iterator[Table]:
     future = forecaster.timeline.future(request.when, forecaster.main_period(), id)
-    timeline = for_writing(forecaster.timeline, future.stamps)
     for rows in chunk_rows(len(future.stamps)):
         stamps = future.stamps[rows]
         regressors = {name: column[rows] for name, column in future.regressors.items()}
@@ -58,7 +57,7 @@ def forecast_tables(request: Request, id: Id, forecaster: Forecaster) -> Iterato
         columns = {"time": stamps, "forecast": prediction.center}
         columns |= dict(zip(request.levels.columns(), prediction.quantiles, strict=True))
         columns |= {f"part_{name}": part for name, part in prediction.parts.items()}
-        yield Table(columns, timeline, id)
+        yield Table(columns, forecaster.timeline, id)
 
 
 def whole_forecast(request: Request, id: Id, forecaster: Forecaster, progress: Progress) -> list[Table]:

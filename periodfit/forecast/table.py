@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from periodfit.forecast.batch import Id
+from periodfit.forecast.protocol import Rows
 from periodfit.series.timeline import Timeline
 
 CHUNK_ROWS = 1 << 17
@@ -27,22 +28,14 @@ class Table:
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))
 
+    def __getitem__(self, rows: Rows) -> Table:
+        return replace(self, columns={name: column[rows] for name, column in self.columns.items()})
+
     def with_id(self) -> dict[str, Any]:
         return self.columns if self.id is None else {"id": [self.id] * len(self)} | self.columns
 
     def chunks(self) -> Iterator[Table]:
-        if len(self) <= CHUNK_ROWS:
-            yield self
-            return
-        timeline = for_writing(self.timeline, self.columns["time"])
-        for rows in chunk_rows(len(self)):
-            yield Table({name: column[rows] for name, column in self.columns.items()}, timeline, self.id)
-
-
-def for_writing(timeline: Timeline, stamps: pd.Index) -> Timeline:
-    """A timeline that writes every chunk of these stamps with the same digits."""
-    in_one_piece = len(stamps) <= CHUNK_ROWS or not timeline.dated
-    return timeline if in_one_piece else replace(timeline, precision=timeline.precision_for(stamps))
+        return (self[rows] for rows in chunk_rows(len(self)))
 
 
 def chunk_rows(count: int) -> Iterator[slice]:

@@ -18,7 +18,7 @@ STANDARD_STREAM = "-"
 
 @contextmanager
 def writing(path: PathLike) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` only if the block succeeds. Pipes and devices are written as is."""
+    """A file that replaces `path` only if the block succeeds. Pipes and devices are written directly."""
     try:
         if path == STANDARD_STREAM:
             yield sys.stdout.buffer
@@ -37,7 +37,7 @@ def writing(path: PathLike) -> Iterator[BinaryIO]:
 
 
 def is_stream(path: PathLike) -> bool:
-    """/dev/stdout counts even when the shell pointed it at a file, which must not be swapped from under it."""
+    """/dev/stdout counts even when the shell pointed it at a file, which must stay in place."""
     target = Path(path).absolute()
     return (
         path == STANDARD_STREAM
@@ -47,7 +47,7 @@ def is_stream(path: PathLike) -> bool:
 
 
 def check_outputs(outputs: Mapping[str, PathLike | None], inputs: Sequence[PathLike | None] = ()) -> None:
-    """Refuse an output, keyed by its option, that cannot be written or would overwrite another file of the run."""
+    """Refuse an output, keyed by its option, that cannot be written or would overwrite another file."""
     taken = {_identity(path, descriptor=0): f"the input {path}" for path in inputs if path}
     for option, path in outputs.items():
         if path is None:
@@ -100,7 +100,7 @@ def _problem(path: PathLike) -> str | None:
 
 
 def _identity(path: PathLike, descriptor: int) -> Hashable | None:
-    """Equal for every name of one file, links included. None for a terminal or /dev/null, which can be shared."""
+    """Equal for all names of one file. None for a terminal or /dev/null, which can be shared."""
     try:
         status = os.fstat(descriptor) if path == STANDARD_STREAM else Path(path).stat()
     except OSError:

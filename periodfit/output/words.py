@@ -103,7 +103,8 @@ def scores(results: Mapping[Id, Backtest]) -> str:
         return "Lowest error: " + ", ".join(f"{model} on {won:,}" for model, won in wins.most_common()) + "."
     folds = results[None].folds
     rows = count_of(max(fold.stop - fold.start for fold in folds), "row")
-    return f"Forecast {rows} ahead from {count_of(len(folds), 'origin')}; {next(iter(wins))} had the lowest error."
+    origins = count_of(len(folds), "origin")
+    return f"Forecast {rows} ahead from {origins}; {next(iter(wins))} had the lowest error."
 
 
 def abnormal_share(checked: Mapping[Id, Checked]) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from calendar import day_abbr, month_abbr
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -22,10 +23,10 @@ ROWS_PER_LEVEL = 24
 """The slow level is a median of at least this many rows."""
 CALENDARS = {
     1.0: (0.0, [f"{hour:02}:00" for hour in range(0, 24, 3)]),
-    7.0: (4.0, ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"]),
-    DAYS_PER_YEAR: (0.0, ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"]),
+    7.0: (4.0, list(day_abbr)),
+    DAYS_PER_YEAR: (0.0, month_abbr[1:]),
 }
-"""For a day, a week and a year: days from 1970-01-01 to the start of one, and evenly spaced names within it."""
+"""For a day, a week and a year: days from 1970-01-01 to the start of one, and names spread over it."""
 
 
 def draw_fold(axes: Axes, forecaster: Forecaster, series: Series | None) -> None:

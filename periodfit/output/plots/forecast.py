@@ -55,9 +55,7 @@ class Scene:
         if len(past.x):
             traces.observed(axes, past, timeline)
         traces.line(axes, future["forecast"], label="forecast", zorder=3)
-        levels = sorted(
-            (column.removeprefix("lower_") for column in future if column.startswith("lower_")), key=float
-        )
+        levels = sorted((column[6:] for column in future if column.startswith("lower_")), key=float)
         bounds = [(future[f"lower_{level}"], future[f"upper_{level}"]) for level in levels]
         for rank, (level, (lower, upper)) in enumerate(zip(levels, bounds, strict=True)):
             traces.band(axes, lower, upper, 0.22 / (1 + 0.7 * rank), f"{level} % band")
@@ -66,7 +64,7 @@ class Scene:
         axes.set_ylabel(name(self.forecaster.value_name, 40))
 
     def close_up(self) -> Window | None:
-        """Some cycles around the start of the forecast, if the whole is too crowded or the forecast too short."""
+        """Some cycles at the forecast's start, if the whole is too crowded or the forecast too short."""
         x = self.future["forecast"].x
         if len(x) < 2 or x[0] == x[-1]:
             return None

@@ -80,7 +80,7 @@ def line(axes: Axes, trace: Trace, color: str = BLUE, **style: Any) -> None:
     breaks = np.flatnonzero(gaps) + 1
     x, y = np.insert(shown.x, breaks, np.nan), np.insert(shown.y, breaks, np.nan)
     width = 1.5 if len(trace.x) < 200 else 1.0 if len(trace.x) < 1200 else 0.6
-    axes.plot(x, y, color=color, **{"linewidth": width} | style)
+    axes.plot(x, y, color=color, linewidth=width, **style)
     alone = np.r_[True, gaps] & np.r_[gaps, True]
     axes.plot(shown.x[alone], shown.y[alone], ".", color=color, markersize=3)
 
@@ -89,8 +89,8 @@ def dots(axes: Axes, trace: Trace, color: str = INK, **style: Any) -> None:
     count = len(trace.x)
     size, alpha = (5, 0.9) if count < 150 else (3.5, 0.7) if count < 1500 else (2, 0.3)
     every = slice(None, None, count // MAX_DOTS + 1)
-    looks = {"markersize": size, "alpha": alpha, "markeredgewidth": 0, "rasterized": count > 1500} | style
-    axes.plot(trace.x[every], trace.y[every], "o", color=color, **looks)
+    style = {"markersize": size, "alpha": alpha, "markeredgewidth": 0, "rasterized": count > 1500} | style
+    axes.plot(trace.x[every], trace.y[every], "o", color=color, **style)
 
 
 def observed(axes: Axes, trace: Trace, timeline: Timeline) -> None:

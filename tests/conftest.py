@@ -1,0 +1,114 @@
+import io
+import os
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from periodfit.cli import execute
+
+
+@dataclass
+class Done:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def table(self):
+        return pd.read_csv(io.StringIO(self.out), float_precision="round_trip")
+
+
+class Command:
+    """Runs periodfit in this process, in an empty folder."""
+
+    def __init__(self, capsys):
+        self._capsys = capsys
+
+    def __call__(self, *arguments):
+        code = execute([str(argument) for argument in arguments])
+        return Done(code, *self._capsys.readouterr())
+
+    def ok(self, *arguments):
+        done = self(*arguments)
+        assert done.code == 0, done.err
+        return done
+
+    def refusal(self, code, *arguments):
+        done = self(*arguments)
+        assert (done.code, done.out) == (code, ""), done.err
+        assert done.err.startswith("periodfit: error: ") and done.err.count("\n") == 1
+        return done.err
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    return Command(capsys)
+
+
+@pytest.fixture
+def shell(tmp_path):
+    """Runs a bash script in an empty folder, with the installed command on the path."""
+
+    def run(script, **variables):
+        path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+        return subprocess.run(
+            ["bash", "-c", script],
+            cwd=tmp_path,
+            env=os.environ | {"PATH": path} | variables,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=600,
+        )
+
+    return run
+
+
+@pytest.fixture
+def hourly():
+    """Twenty days of a daily cycle of amplitude 5 that peaks at 16:00."""
+    stamps = pd.date_range("2024-01-01", periods=480, freq="h")
+    cycle = 5 * np.cos(2 * np.pi * (np.arange(480) - 16) / 24)
+    return pd.DataFrame({"time": stamps, "value": 20 + cycle + np.random.default_rng(0).normal(0, 0.3, 480)})
+
+
+@pytest.fixture
+def hourly_csv(hourly, tmp_path):
+    hourly.to_csv(tmp_path / "data.csv", index=False)
+    return "data.csv"
+
+
+@pytest.fixture
+def sites():
+    """A long table of three series, with ids that a reader could mistake for a number or a gap."""
+    rng, time = np.random.default_rng(0), np.arange(200)
+    return pd.concat(
+        pd.DataFrame(
+            {
+                "site": site,
+                "time": time,
+                "value": np.cos(time / period * 2 * np.pi) + rng.normal(0, 0.05, 200),
+            }
+        )
+        for site, period in {"north": 29.1, "007": 11.3, "NA": 7.7}.items()
+    )
+
+
+@pytest.fixture
+def cluster():
+    """A real Dask scheduler on loopback, with two worker processes."""
+    from distributed import LocalCluster
+
+    options = {
+        "host": "127.0.0.1",
+        "dashboard_address": "127.0.0.1:0",
+        "worker_dashboard_address": "127.0.0.1:0",
+    }
+    with LocalCluster(n_workers=2, threads_per_worker=1, silence_logs=50, **options) as running:
+        yield running

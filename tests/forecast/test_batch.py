@@ -1,0 +1,107 @@
+import os
+import socket
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import periodfit
+from periodfit.forecast import batch
+from periodfit.forecast.batch import Workers
+
+
+@pytest.fixture
+def with_stub(sites):
+    return pd.concat(
+        [sites[:200], pd.DataFrame({"site": ["stub"], "time": [0], "value": [1.0]}), sites[200:]]
+    )
+
+
+def test_one_process_two_processes_and_a_cluster_write_the_same_bytes(command, with_stub, cluster):
+    with_stub.to_csv("data.csv", index=False)
+    results = []
+    for where in (("--jobs", 1), ("--jobs", 2), ("--scheduler", cluster.scheduler_address)):
+        done = command("fit", "data.csv", "--id", "site", "--horizon", 20, "--save", "m.json", "-q", *where)
+        assert done.code == 4 and "'stub'" in done.err and done.err.count("\n") == 1
+        results.append((done.out, Path("m.json").read_bytes()))
+    assert results[0] == results[1] == results[2]
+    ids = [line.split(",")[0] for line in results[0][0].splitlines()]
+    assert ids == ["id", *["north"] * 20, *["007"] * 20, *["NA"] * 20]
+    assert command.ok("predict", "m.json", "--horizon", 20).out == results[0][0]
+
+
+def test_a_worker_killed_midway_costs_no_series(sites, cluster):
+    from distributed import Client
+
+    many = pd.concat(sites.assign(site=sites.site + f"-{copy}") for copy in range(8))
+    with Client(cluster, set_as_default=False) as client:
+        victim = min(client.run(os.getpid).values())
+    killed = []
+
+    def kill_once(fraction, state):
+        if not killed:
+            killed.append(fraction)
+            os.kill(victim, 9)
+
+    fitted = periodfit.fit(many, id="site", scheduler=cluster.scheduler_address, progress=kill_once)
+    assert killed[0] < 0.1 and fitted.failures == {}
+    assert fitted.forecast(horizon=5).equals(periodfit.fit(many, id="site").forecast(horizon=5))
+
+
+def test_a_scheduler_that_does_not_answer_is_one_line(command, sites, monkeypatch):
+    monkeypatch.setattr(batch, "CONNECT_SECONDS", 0.5)
+    sites.to_csv("data.csv", index=False)
+    with socket.socket() as ours:
+        ours.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{ours.getsockname()[1]}"
+        assert address in command.refusal(1, "fit", "data.csv", "--id", "site", "--scheduler", address)
+
+
+def test_a_series_of_a_batch_is_as_if_fitted_alone(with_stub, sites):
+    with pytest.warns(periodfit.PeriodfitWarning, match="stub"):
+        fitted = periodfit.fit(with_stub, id="site")
+    assert fitted.ids == ["north", "007", "NA"] and list(fitted.failures) == ["stub"]
+    alone = periodfit.fit(sites[sites.site == "007"].drop(columns="site"))
+    assert fitted["007"].forecast().equals(alone.forecast())
+    np.testing.assert_allclose(
+        fitted.spectrum().groupby("id", sort=False).period.first(), [29.1, 11.3, 7.7], rtol=0.01
+    )
+
+
+def test_series_with_different_parts_share_the_columns(sites):
+    sites.loc[(sites.site == "north").to_numpy(), "value"] = 3.0
+    table = periodfit.fit(sites, id="site").forecast(horizon=5, components=True)
+    np.testing.assert_allclose(
+        table.filter(like="part_").sum(axis=1, skipna=False), table.forecast, atol=1e-12
+    )
+
+
+def test_warnings_and_crashes_name_their_series():
+    def task(id, number, progress):
+        warnings.warn("odd", periodfit.PeriodfitWarning, stacklevel=1)
+        return 1 / number
+
+    with pytest.warns(periodfit.PeriodfitWarning) as caught:
+        assert dict(Workers().each(task, {"a": 0, "b": 2})) == {"b": 0.5}
+    assert [str(warning.message)[:22] for warning in caught] == [
+        "series 'a': odd",
+        "series 'b': odd",
+        "series 'a': ZeroDivisi",
+    ]
+
+
+def test_nothing_is_written_when_every_series_fails(command, sites):
+    sites[sites.time == 0].to_csv("stubs.csv", index=False)
+    sites.to_csv("data.csv", index=False)
+    assert "no series is usable" in command.refusal(1, "fit", "stubs.csv", "--id", "site")
+    assert "--period" in command.refusal(2, "fit", "data.csv", "--id", "site", "--period", "soon")
+
+
+@pytest.mark.parametrize("name", ["read", "spectrum", "backtest"])
+def test_every_command_takes_a_batch(command, with_stub, name):
+    with_stub.to_csv("data.csv", index=False)
+    done = command(name, "data.csv", "--id", "site")
+    ids = dict.fromkeys(line.split(",")[0] for line in done.out.splitlines())
+    assert done.code == 4 and list(ids) == ["id", "north", "007", "NA"]
