@@ -119,7 +119,9 @@ class Fitted:
         if None in self.forecasters:
             tables: Iterable[Table] = results.forecast_tables(request, None, self._first())
         else:
-            done = self.workers.each(partial(results.whole_forecast, request), self.forecasters, progress)
+            # Sending all of an --at table with every parcel would cost more than the forecasts do.
+            workers = self.workers if request.when.at is None else Workers()
+            done = workers.each(partial(results.whole_forecast, request), self.forecasters, progress)
             tables = (table for _, chunks in done for table in chunks)
         return aligned(tables) if request.components else tables
 

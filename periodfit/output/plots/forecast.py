@@ -24,7 +24,6 @@ if TYPE_CHECKING:
 
 LEGIBLE_CYCLES = 50
 CLOSE_UP_CYCLES = 14
-LEGIBLE_ROWS = 1500
 MAX_PARTS = 8
 
 
@@ -70,24 +69,24 @@ class Scene:
             return None
         start, end = np.concatenate([self.past.x[:1], x[:1]]).min(), x[-1]
         step, ahead = float(np.median(np.diff(np.unique(x)))), x[-1] - x[0]
-        lines = self.forecaster.lines()
-        dense = [
-            line.fundamental
-            for line in lines
-            if line.fundamental * LEGIBLE_CYCLES < end - start and line.amplitude > lines[0].amplitude / 20
-        ]
+        dense = [period for period in self._periods() if period * LEGIBLE_CYCLES < end - start]
         if dense:
             width = max(CLOSE_UP_CYCLES * dense[0], 40 * step)
             # A week of daily cycles shows both; a year of them would show neither.
             width = max([width, *(2.5 * period for period in dense if period < 10 * dense[0])])
-        elif not self.forecaster.entry.has_spectrum and len(x) > LEGIBLE_ROWS:
-            width = 300 * step
         else:
             width = max(3 * ahead, 40 * step) if ahead < 0.08 * (end - start) else np.inf
         if width > 0.6 * (end - start):
             return None
         right = min(x[0] + (0.6 if len(self.past.within((x[0] - width, x[0])).x) else 1) * width, end)
         return right - width, right
+
+    def _periods(self) -> list[float]:
+        """The cycles that show, largest first. A model without a spectrum is judged by its forecast."""
+        if lines := self.forecaster.lines():
+            return [line.fundamental for line in lines if line.amplitude > lines[0].amplitude / 20]
+        rises = _rises(self.future["forecast"])
+        return [float(np.median(np.diff(rises)))] if len(rises) > 2 else []
 
     def parts(self) -> dict[str, Trace]:
         """The parts that move the forecast most, in the table's order."""
@@ -123,7 +122,7 @@ def _one_series(scene: Scene, title: str) -> Figure:
             panels[1].set_title("Close-up", fontsize=9.5)
             panels[0].axvspan(*window, facecolor="#f3b64b40", edgecolor="#e08a00", linewidth=0.6, zorder=0.9)
         for axes, (part, trace) in zip(panels[len(heights) - len(parts) :], parts.items(), strict=True):
-            traces.line(axes, trace.within(_first_cycles(trace.x, trace.y)))
+            traces.line(axes, trace.within(_first_cycles(trace)))
             traces.time_axis(axes, scene.forecaster.timeline)
             axes.set_xlabel("")
             axes.set_title(f"Part: {name(part)}", fontsize=9.5)
@@ -141,6 +140,11 @@ def _cycles(forecaster: Forecaster) -> str:
     return f"cycles: {', '.join(periods)}{more}" if periods else "no cycle found"
 
 
-def _first_cycles(x: Floats, y: Floats) -> Window | None:
-    rises = np.flatnonzero(np.diff((y > y.mean()).astype(int)) > 0)
-    return (x[0], x[rises[CLOSE_UP_CYCLES]]) if len(rises) > LEGIBLE_CYCLES else None
+def _first_cycles(trace: Trace) -> Window | None:
+    rises = _rises(trace)
+    return (trace.x[0], rises[CLOSE_UP_CYCLES]) if len(rises) > LEGIBLE_CYCLES else None
+
+
+def _rises(trace: Trace) -> Floats:
+    """The times at which a trace climbs through its mean."""
+    return trace.x[1:][np.diff((trace.y > trace.y.mean()).astype(int)) > 0]
