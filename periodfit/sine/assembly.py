@@ -1,0 +1,107 @@
+"""Put the cycles, the slow part and the noise together as one model of plain arrays."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from periodfit.forecast.protocol import Floats, Observations, Progress
+from periodfit.forecast.settings import Settings
+from periodfit.sine import robust
+from periodfit.sine.cycles import Cycle
+from periodfit.sine.discovery import Discovery, discover, slow_part, trend_of
+from periodfit.sine.fitted import SineModel
+from periodfit.sine.noise import Noise, fit_noise
+from periodfit.sine.record import Record
+from periodfit.sine.report import report
+from periodfit.sine.scatter import Profile, Shape
+from periodfit.sine.shaping import Shaped, shape
+from periodfit.sine.slow import END, LEADS, Slow
+from periodfit.sine.tuning import P
+
+
+def assemble(observations: Observations, settings: Settings, progress: Progress) -> SineModel:
+    rows, observations = len(observations), robust.usable(observations)
+    record = Record(observations, settings)
+    discovery = discover(record, observations, progress)
+    progress(0.85, "amplitudes")
+    shaped = shape(discovery)
+    progress(0.95, "bands")
+    fit, scale = shaped.fit, discovery.scale
+    cycles = shaped.values - fit.residual - trend_of(fit) + shaped.drift
+    slow = slow_part(fit, scale.outward(shaped.values - cycles))
+    residual = discovery.values - cycles - scale.inward(slow.at(record.t))
+    profile = Profile.of(cycles, residual)
+    sizes = profile.at(cycles)
+    about_trend = discovery.values - cycles - trend_of(fit)
+    noise = fit.system.noise
+    if shaped.drift.any():
+        errors = None if observations.errors is None else observations.errors / scale.unit
+        noise = fit_noise(record.t, record.gaps, about_trend, errors, noise)
+    state, state_variance = noise.last_state(about_trend)
+    offset = scale.offset + scale.unit * (state + trend_of(fit)[-1]) - slow.at(np.array(END))
+    knots, level = _with_short_memory(record, slow, noise, float(offset))
+    noise_variance, model_variance = _variances(
+        discovery, shaped, slow, noise, state_variance, residual, knots
+    )
+    standardised = (scale.inward(observations.values) - discovery.values + residual) / sizes
+    return SineModel(
+        frame=record.frame,
+        knots=knots,
+        level=level,
+        noise_variance=noise_variance,
+        model_variance=model_variance,
+        exponent=scale.exponent,
+        reference=float(slow.at(np.array(END))),
+        cycles=[
+            Cycle(c.name, c.clock, c.frequencies, c.knots, c.amplitudes * scale.unit) for c in shaped.cycles
+        ],
+        coefficients=fit.coefficients[2:] * scale.unit,
+        profile=Profile(profile.heights * scale.unit, profile.sizes),
+        shape=Shape.of(standardised / (np.sqrt(np.mean((residual / sizes) ** 2)) or 1.0)),
+        spectrum=report(discovery, shaped),
+        ignored=rows - len(record) + int(discovery.outliers.sum()),
+    )
+
+
+def _with_short_memory(record: Record, slow: Slow, noise: Noise, offset: float) -> tuple[Floats, Floats]:
+    """The slow part, starting from where the last rows were rather than from the last block."""
+    width, gap = record.blocks.width, float(np.median(record.gaps[-1000:])) or record.blocks.width
+    knots = np.union1d(slow.knots, END + np.geomspace(min(gap, width) / 2, 4 * width, 30))
+    if not noise.red or len(record.blocks) == len(record) or not P.short:
+        return knots, slow.at(knots)
+    leads = np.abs(knots - END)
+    lasting = slow.persistence * np.exp(-leads / noise.memory) * (knots >= END)
+    brief = (1 - slow.persistence) * np.exp(-leads / min(noise.memory, width)) * (knots >= END)
+    return knots, slow.at(knots) + offset * (lasting + brief)
+
+
+def _variances(
+    discovery: Discovery,
+    shaped: Shaped,
+    slow: Slow,
+    noise: Noise,
+    state: float,
+    residual: Floats,
+    knots: Floats,
+) -> tuple[Floats, Floats]:
+    """Of a row about the truth, and of the model about the truth, at each knot, in the data's unit.
+
+    The row-to-row noise describes the first steps, and the blocks' family the rest.
+    """
+    record, square = shaped.fit.system.record, discovery.scale.unit**2
+    blocks, leads = record.blocks, np.maximum(knots - END, 0)
+    within = residual - np.repeat(blocks.means(residual), blocks.counts)
+    used = len(shaped.fit.unknowns) + len(shaped.fit.lattice.free) - 2
+    inflation = len(record) / max(len(record) - used, len(record) / 4)
+    far = square * np.mean(within**2) + slow.block_variance
+    near = square * (
+        noise.white * _mean_shape(noise) + state + noise.red * -np.expm1(-2 * leads / noise.memory)
+    )
+    blend = np.where((knots > END) & (len(blocks) < len(record)), leads / (leads + blocks.width / 2), 1.0)
+    rows = inflation * (blend * far + (1 - blend) * near)
+    cycles = square * np.interp(leads, LEADS, shaped.variance)
+    return rows, blend * np.interp(knots, slow.knots, slow.variance) + cycles
+
+
+def _mean_shape(noise: Noise) -> float:
+    return 1.0 if noise.shape is None else float(np.minimum(noise.shape, 10).mean())

@@ -1,0 +1,145 @@
+"""How strongly the data speak for each tone, fitted or not, against the noise at its frequency."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from periodfit.forecast.protocol import Complexes, Floats
+from periodfit.sine.blocks import normalised
+from periodfit.sine.fourier import phasors
+from periodfit.sine.lattice import Basis, Lattice, Tone
+from periodfit.sine.regression import Fit, cholesky
+from periodfit.sine.scan import Scan
+
+SLOW_CYCLES = 8.0
+"""Below this, too few neighbouring frequencies exist to measure the noise, and the blocks' family judges."""
+APART = 0.6
+"""Cycles per record that tones must keep between them."""
+ROUNDING = 1e-12
+"""The amplitude, beside the values' magnitude, that rounding alone can give."""
+
+
+class Evidence(NamedTuple):
+    frequency: float
+    power: float
+    """The fall in misfit that the tone brings, halved."""
+    snr: float
+    surprise: float
+    """−log of the chance that noise gives this much at this one frequency."""
+    variance: float
+    """Of the complex amplitude."""
+    information: float
+    """What the fitted noise makes of the tone, once stronger ones are allowed for: 4 over its variance."""
+
+
+def surprise(snr: Floats, counts: Floats | float) -> Floats:
+    """−log p of a power ratio whose denominator is the mean of `counts` noise powers (an F test)."""
+    return counts * np.log1p(snr / counts)
+
+
+def weigh(
+    fit: Fit, scan: Scan, lattice: Lattice, candidates: Sequence[Tone], magnitude: float
+) -> dict[Tone, Evidence]:
+    """Evidence on the fit's own tones, and on the candidates, which `lattice` knows the bases of."""
+    held = fit.lattice.frequencies
+    tones = [*fit.lattice.tones, *candidates]
+    frequencies = np.concatenate([held, lattice.frequencies_of(candidates)])
+    information = fit.system.noise.information(frequencies)
+    power = np.empty(len(tones))
+    power[len(held) :] = np.abs(Basis(scan.record, lattice, candidates).sums(fit.weighted)) ** 2
+    power[len(held) :] /= information[len(held) :]
+    power[: len(held)], information[: len(held)], stronger = _in_order_of_strength(fit)
+    distances = np.concatenate([np.abs(held - stronger), scan.distance(frequencies[len(held) :])])
+    level, counts = scan.background(frequencies, distances)
+    level[: len(held)] = np.maximum(level[: len(held)], _mirrored(fit, scan, stronger))
+    variance = 4 * level / information + (ROUNDING * magnitude) ** 2
+    snr = 4 * power / information / variance
+    surprises = surprise(snr, counts)
+    slow = np.flatnonzero(frequencies <= min(SLOW_CYCLES, len(scan.record.blocks) / 3))
+    if len(slow):
+        fitted = fit.amplitudes[slow[slow < len(held)]]
+        judged = _judge_slow(fit, frequencies[slow], fitted, ROUNDING * magnitude)
+        snr[slow], surprises[slow], variance[slow] = judged
+    columns = (frequencies, power, snr, surprises, variance, information)
+    return dict(zip(tones, map(Evidence._make, np.transpose(columns).tolist()), strict=True))
+
+
+def _in_order_of_strength(fit: Fit) -> tuple[Floats, Floats, Floats]:
+    """What each tone adds to the stronger ones: its power and information. Also its nearest stronger tone.
+
+    A tone that the sampling cannot tell from stronger ones gets no power, whatever its amplitude.
+    """
+    system, frequencies = fit.system, fit.lattice.frequencies
+    count, split = len(frequencies), system.split
+    gram, pairs = system.gram[split:, split:], fit.unknowns[split:]
+    diagonal = gram.diagonal().reshape(-1, 2).sum(axis=1) + 1e-300
+    alone = ((gram @ pairs) ** 2).reshape(-1, 2).sum(axis=1) / diagonal
+    strength = np.minimum(alone, np.abs(fit.amplitudes) ** 2 * diagonal / 4)
+    order = np.argsort(-strength * (1 - 1e-3 * np.arange(count) / max(count, 1)), kind="stable")
+    unknowns = np.concatenate([np.arange(split), (split + 2 * order[:, None] + [0, 1]).ravel()])
+    ordered = system.gram[np.ix_(unknowns, unknowns)]
+    factor = cholesky(ordered + np.diag(system.precision[unknowns] * 1e-3))
+    rank = np.argsort(order)
+    power = ((fit.unknowns[unknowns] @ factor)[split:] ** 2).reshape(-1, 2).sum(axis=1) / 2
+    information = (factor.diagonal()[split:] ** 2).reshape(-1, 2).sum(axis=1)
+    rivals = np.where(rank[None] < rank[:, None], frequencies, 0.0)
+    nearest = np.abs(rivals - frequencies[:, None]).argmin(axis=1) if count else np.empty(0, int)
+    return power[rank], information[rank], rivals[np.arange(count), nearest]
+
+
+def _mirrored(fit: Fit, scan: Scan, stronger: Floats) -> Floats:
+    """A line that drifts spills to both sides alike: a free tone close by must outshine its mirror image."""
+    frequencies = fit.lattice.frequencies
+    close = (np.abs(frequencies - stronger) < 3) & (stronger > 0) & fit.lattice.multiples.any(axis=1)
+    return np.where(close, 0.3 * scan.power(np.abs(2 * stronger - frequencies)), 0.0)
+
+
+def _judge_slow(fit: Fit, frequencies: Floats, fitted: Complexes, rounding: float) -> Floats:
+    """snr, surprise and variance of slow tones, the first of which are fitted already.
+
+    Each compares "noise" with "tone and refitted noise" over the whole family, so that red noise can
+    neither pass for a cycle nor absorb one. A trend and the other fitted tones stay in both.
+    """
+    record = fit.system.record
+    blocks = record.blocks
+    rows = blocks.starts[:, None] + (blocks.counts[:, None] * (np.arange(8) + 0.5) / 8).astype(int)
+    waves = phasors(frequencies[:, None, None] * record.t[rows]).mean(axis=2)
+    values = blocks.means(fit.residual) + (fitted @ waves[: len(fitted)]).real
+    pairs = np.stack([waves.real, -waves.imag], axis=1).reshape(-1, len(blocks))
+    whitened = blocks.family.whiten(np.vstack([blocks.t, pairs, values]))
+    gram = whitened.transpose(0, 2, 1) @ whitened
+    result = np.tile([[0.0], [0.0], [1.0]], len(frequencies))
+    for tone in range(len(frequencies)):
+        others = [0] + [1 + 2 * k + part for k in range(len(fitted)) if k != tone for part in (0, 1)]
+        spare = len(blocks) - 3 - len(others)
+        if spare >= 2:
+            columns = [*others, 1 + 2 * tone, 2 + 2 * tone, -1]
+            prior = blocks.family.log_priors + blocks.family.log_determinants
+            result[:, tone] = _compare(gram[:, columns][:, :, columns], prior, spare, rounding)
+    return result
+
+
+def _compare(gram: Floats, log_weights: Floats, spare: int, rounding: float) -> tuple[float, float, float]:
+    """From each member's Gram matrix of the other columns, the tone's two, and the values."""
+    diagonal = np.arange(gram.shape[1])
+    gram[:, diagonal, diagonal] = gram[:, diagonal, diagonal] * (1 + 1e-10) + 1e-60
+    factor = np.linalg.cholesky(gram)
+    roots = factor[:, diagonal, diagonal]
+    explained, left = (factor[:, -1, -3:-1] ** 2).sum(axis=1), roots[:, -1] ** 2
+    unit = 4 / (roots[:, -3:-1] ** 2).sum(axis=1)
+    variance = unit * left / spare + rounding**2
+    snr = explained * unit / 2 / variance
+    without = log_weights - np.log(roots[:, :-3]).sum(axis=1) - (spare + 2) / 2 * np.log(left + explained)
+    # The amplitude's prior is as wide as the amplitude itself, which costs each member log(1 + snr).
+    gain = (spare + 1) / 2 * np.log1p(2 * snr / spare) - np.log1p(snr)
+    weights, evidence = normalised(without + gain)
+    log_odds = max(float(evidence - normalised(without)[1]), 0.0)
+    typical = np.exp(weights @ np.log([snr + 1e-12, variance]).T)
+    return (
+        typical[0],
+        min(log_odds + np.log1p(log_odds) + 1, float(surprise(typical[0], spare / 2))),
+        typical[1],
+    )

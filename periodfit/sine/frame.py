@@ -1,0 +1,41 @@
+"""The solver's coordinates: time in record lengths, so that frequency is cycles per record."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from periodfit.forecast.protocol import DAYS_PER_MONTH, Floats, Times
+
+
+@dataclass(frozen=True)
+class Frame:
+    """The map from the series' time and columns to the solver's. The record spans t = −½ to ½."""
+
+    centre: float
+    span: float
+    month_centre: float
+    regressors: dict[str, tuple[float, float]]
+    """The mean and spread of each."""
+    holidays: list[str]
+
+    @classmethod
+    def of(cls, times: Times) -> Frame:
+        first, last = float(times.elapsed[0]), float(times.elapsed[-1])
+        months = 0.0 if times.months is None else float(times.months[0] + times.months[-1]) / 2
+        regressors = {name: (float(x.mean()), float(x.std()) or 1.0) for name, x in times.regressors.items()}
+        holidays = [name for name, rows in times.holidays.items() if rows.any()]
+        return cls((first + last) / 2, last - first, months, regressors, holidays)
+
+    def time(self, times: Times, clock: str = "elapsed") -> Floats:
+        if clock == "months" and times.months is not None:
+            return (times.months - self.month_centre) * (DAYS_PER_MONTH / self.span)
+        reading = times.wall if clock == "wall" and times.wall is not None else times.elapsed
+        return (reading - self.centre) / self.span
+
+    def covariates(self, times: Times) -> list[Floats]:
+        """Standardised regressors, then holiday indicators."""
+        columns = [(times.regressors[name] - mean) / size for name, (mean, size) in self.regressors.items()]
+        never = np.zeros(len(times))
+        return columns + [times.holidays.get(name, never).astype(float) for name in self.holidays]

@@ -1,0 +1,185 @@
+"""The candidates on the lattice: for each family of tones, its rungs in the order they are tested."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations, product
+
+import numpy as np
+
+from periodfit.forecast.protocol import DAYS_PER_MONTH, DAYS_PER_YEAR, Floats
+from periodfit.sine import tides
+from periodfit.sine.fourier import Waves
+from periodfit.sine.lattice import Base, Lattice, Tone
+from periodfit.sine.record import FEWEST_CYCLES, Record
+
+CLOCKS = {
+    "daily": (1.0, 144),
+    "weekly": (7.0, 336),
+    "monthly": (DAYS_PER_MONTH, 15),
+    "yearly": (DAYS_PER_YEAR, 182),
+}
+"""Each known clock's period in days, and its most harmonics."""
+MOST_HARMONICS = 128
+FEWEST_KNOWN_CYCLES = 1.45
+
+KNOWN_ALARM = 0.006
+FREE_ALARM = 0.005
+"""The chance that noise alone passes as any known clock, and as a cycle at any other frequency."""
+SIDE_ALARM = 0.001
+"""The same for side bands, combination tones and subharmonics, which need a parent first."""
+
+
+@dataclass(frozen=True)
+class Ladder:
+    groups: tuple[tuple[Tone, ...], ...]
+    alarm: float
+    """The false-alarm chance below which the family is accepted; infinite if it needs no evidence."""
+    trials: float = 1.0
+    """How many such families were looked at."""
+    trained: bool = False
+    """Whether the frequency was searched for, so that high harmonics had more chances to line up."""
+
+    @cached_property
+    def tones(self) -> list[Tone]:
+        return [tone for group in self.groups for tone in group]
+
+
+def search_trials(record: Record, frequency: Floats | float) -> Floats:
+    """The price of a blind search: half the prior is even in frequency, half even in its logarithm.
+
+    A cycle seen only a few times pays more, because smooth trends so often resemble one.
+    """
+    band = max(record.highest - record.lowest, 1.0)
+    octaves = math.log(max(record.highest / max(record.lowest, FEWEST_CYCLES), 1.5))
+    cycles = np.maximum(frequency, FEWEST_CYCLES)
+    return 2 / (1 / band + 1 / (cycles * octaves)) * np.exp(4 / (cycles - 1))
+
+
+def _octaves(rungs: list[tuple[int, Tone]]) -> tuple[tuple[Tone, ...], ...]:
+    """Group rungs as 1, 2, 3–4, 5–8 and so on."""
+    groups: dict[int, list[Tone]] = {}
+    for rank, tone in rungs:
+        groups.setdefault((rank - 1).bit_length(), []).append(tone)
+    return tuple(map(tuple, groups.values()))
+
+
+class Catalogue:
+    """The fixed bases of a record, and the ladders that any lattice on it may climb."""
+
+    def __init__(self, record: Record, values: Floats) -> None:
+        self.record = record
+        self.bases: dict[str, Base] = {}
+        self.required: list[Tone] = []
+        self._tidal: Ladder | None = None
+        if record.days:
+            self._add_clocks(record.days, values)
+        for index, frequency in enumerate(record.given):
+            same = (name for name, base in self.bases.items() if abs(base.frequency / frequency - 1) < 1e-3)
+            name = next(same, f"given {index}")
+            self.bases[name] = self.bases.get(name, Base(frequency))
+            self.required.append(((name, 1),))
+        self._harmonics = {name: self._rungs(name, base) for name, base in self.bases.items()}
+
+    def _add_clocks(self, days: float, values: Floats) -> None:
+        record = self.record
+        for name, (period, _) in CLOCKS.items():
+            if name != "monthly" or record.has_clock("months"):
+                clock = "months" if name == "monthly" else "elapsed"
+                self.bases[name] = Base(days / period, clock, family=name)
+        if record.has_clock("wall") and self._keeps_wall_time(days, values):
+            for name in ("daily", "weekly"):
+                self.bases[name] = self.bases[name]._replace(clock="wall")
+
+    def _keeps_wall_time(self, days: float, values: Floats) -> bool:
+        """People do and nature does not: ask on which clock the day's harmonics are sharper."""
+        harmonics = np.arange(1, 9)
+        wall, elapsed = (
+            np.abs(Waves(self.record.clock(clock), days * harmonics).sums(values - values.mean())) ** 2
+            @ harmonics
+            for clock in ("wall", "elapsed")
+        )
+        return bool(wall >= elapsed * (1 - 1e-9))
+
+    def searched(self, frequencies: Floats) -> np.ndarray:
+        return (frequencies >= max(self.record.lowest, FEWEST_CYCLES)) & (
+            frequencies <= self.record.highest + 0.01
+        )
+
+    def _rungs(self, name: str, base: Base) -> tuple[tuple[Tone, ...], ...]:
+        required = ((name, 1),) in self.required
+        if base.frequency < (FEWEST_CYCLES if base.free else FEWEST_KNOWN_CYCLES):
+            return ((((name, 1),),),) if required else ()
+        most = CLOCKS[name][1] if name in CLOCKS else MOST_HARMONICS
+        most = min(most, int((self.record.highest + 0.01) / base.frequency), max(len(self.record) // 4, 6))
+        orders = [k for k in range(1, max(most, required) + 1) if name != "weekly" or k % 7]
+        return _octaves([(k, ((name, k),)) for k in orders])
+
+    def with_tides(self) -> Lattice:
+        """From here on, the day's lines are tidal constituents. Returns the lattice to start again from."""
+        groups = tides.tidal_bases(self.record)
+        for group in groups:
+            self.bases |= group
+        self._tidal = Ladder(
+            tuple(tuple(((name, 1),) for name in group) for group in groups if group), np.inf
+        )
+        return self.start()
+
+    @property
+    def tidal(self) -> bool:
+        return self._tidal is not None
+
+    def start(self) -> Lattice:
+        return Lattice(dict(self.bases), tuple(dict.fromkeys(self.required)))
+
+    def ladders(self, lattice: Lattice) -> list[Ladder]:
+        """In order of precedence, for when two candidates are too close to tell apart."""
+        required = [name for ((name, _),) in self.required]
+        clocks = [name for name in (["yearly"] if self.tidal else CLOCKS) if self._harmonics.get(name)]
+        found = [Ladder(self._harmonics[name], np.inf) for name in required]
+        found += [self._tidal] if self._tidal else []
+        found += [
+            Ladder(self._harmonics[name], KNOWN_ALARM, len(clocks)) for name in clocks if name not in required
+        ]
+        held = dict.fromkeys(tone[0][0] for tone in lattice.tones if len(tone) == 1)
+        cycles = [name for name in held if name.startswith("cycle")]
+        found += [self.of_cycle(lattice, name) for name in cycles]
+        if not self.tidal and self._harmonics.get("yearly"):
+            found += [_side_bands(lattice, name) for name in ("daily", "weekly") if name in held]
+        leading = [name for name in cycles if lattice.bases[name].free][:3]
+        found += [_subharmonics(name, parts) for name in leading for parts in (2, 3)]
+        return found + [_combinations(lattice, *pair) for pair in combinations(leading, 2)]
+
+    def of_cycle(self, lattice: Lattice, name: str) -> Ladder:
+        base = lattice.bases[name]
+        return Ladder(
+            self._rungs(name, base), FREE_ALARM, float(search_trials(self.record, base.frequency)), True
+        )
+
+
+def _side_bands(lattice: Lattice, name: str) -> Ladder:
+    """A daily or weekly shape that changes with the season: k·day ± j·year."""
+    orders = sorted(tone[0][1] for tone in lattice.tones if len(tone) == 1 and tone[0][0] == name)
+    orders = [k for k in orders if k <= (12 if name == "daily" else 17)]
+    shells: dict[int, list[Tone]] = {}
+    for (rank, k), j in product(enumerate(orders, 1), range(1, 7 if name == "daily" else 3)):
+        shell = shells.setdefault((rank * j * (j + 1) // 2).bit_length() // 2, [])
+        shell += [((name, k), ("yearly", sign * j)) for sign in (1, -1)]
+    return Ladder(tuple(tuple(shells[key]) for key in sorted(shells)), SIDE_ALARM)
+
+
+def _subharmonics(name: str, parts: int) -> Ladder:
+    """The tones that would join a cycle's own if its true period were `parts` times as long."""
+    orders = [k for k in range(1, 8 * parts) if k % parts]
+    return Ladder(_octaves([(k, ((name, k / parts),)) for k in orders]), SIDE_ALARM)
+
+
+def _combinations(lattice: Lattice, first: str, second: str) -> Ladder:
+    """The sums and differences by which two modes of a nonlinear system mix."""
+    shells: dict[int, list[Tone]] = {}
+    for i, j in product(range(1, 5), (1, -1, 2, -2, 3, -3)):
+        sign = 1 if lattice.frequency(((first, i), (second, j))) > 0 else -1
+        shells.setdefault(i + abs(j), []).append(((first, sign * i), (second, sign * j)))
+    return Ladder(tuple(tuple(shells[order]) for order in (2, 3, 4, 5)), SIDE_ALARM)

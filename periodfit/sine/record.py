@@ -1,0 +1,102 @@
+"""The sampling of a series: its clocks, its columns, and the frequencies that it can be searched at."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import numpy as np
+
+from periodfit.errors import UsageError
+from periodfit.forecast.protocol import Floats, Observations
+from periodfit.forecast.settings import Settings
+from periodfit.sine.blocks import Blocks
+from periodfit.sine.fourier import Clock, Sweep
+from periodfit.sine.frame import Frame
+
+FEWEST_CYCLES = 1.3
+"""A cycle seen fewer times than this cannot be told from a trend."""
+SPARSE_REACH = 2.0**17
+"""Cycles per record searched in sparse or clustered data, which has no Nyquist limit."""
+MOST_CYCLES = 2e7
+"""The limit on the search, in cycles per record."""
+
+
+class Record:
+    """Everything about a series that does not depend on its values."""
+
+    def __init__(self, observations: Observations, settings: Settings) -> None:
+        self.axis, self._times = observations.axis, observations.times
+        self.frame = Frame.of(self._times)
+        self.t = self.frame.time(self._times)
+        self.columns = np.array([np.ones(len(self.t)), self.t, *self.frame.covariates(self._times)])
+        """Level, slope, then the covariates: one row each."""
+        self._clocks: dict[str, Clock] = {}
+        self.gaps = np.diff(self.t)
+        self.nyquist = _nyquist(self.gaps)
+        self.given = [self.frame.span / period for period in settings.periods]
+        self.lowest = self.frame.span / settings.max_period if settings.max_period else 0.0
+        self.highest = self._highest(settings.min_period)
+
+    def __len__(self) -> int:
+        return len(self.t)
+
+    def clock(self, name: str = "elapsed") -> Clock:
+        if name not in self._clocks:
+            self._clocks[name] = Clock(self.t if name == "elapsed" else self.frame.time(self._times, name))
+        return self._clocks[name]
+
+    def has_clock(self, name: str) -> bool:
+        return getattr(self._times, name) is not None
+
+    @property
+    def days(self) -> float | None:
+        """The record's length in days, if its unit is known."""
+        return self.axis.days_per_unit and self.frame.span * self.axis.days_per_unit
+
+    @property
+    def filled(self) -> float:
+        """Rows per degree of freedom in the searched band: 1 on a full grid, near 0 for sparse data."""
+        return min(1.0, len(self) / (2 * (self.nyquist or max(self.highest, 5 * len(self)))))
+
+    @cached_property
+    def blocks(self) -> Blocks:
+        return Blocks(self.t, self.nyquist and 0.5 / self.nyquist)
+
+    @cached_property
+    def sweep(self) -> Sweep:
+        # The noise level needs some bandwidth even when the search is narrow.
+        top = min(max(self.highest, 64.0), self.nyquist or np.inf)
+        return Sweep(self.clock(), top, 2 if len(self) > 20_000 else 4)
+
+    def _highest(self, min_period: float | None) -> float:
+        if min_period:
+            highest = min(self.frame.span / min_period, self.nyquist or np.inf)
+            if highest > MOST_CYCLES:
+                raise UsageError(
+                    f"--min-period asks for {highest:.3g} trial frequencies, and the limit is"
+                    f" {MOST_CYCLES:.0e}; raise --min-period"
+                )
+            return highest
+        rows = len(self)
+        if rows <= 300 or self.gaps.std() > 1.5 * self.gaps.mean():
+            reach = max(SPARSE_REACH, min(5.0 * rows, 4 * SPARSE_REACH), rows / 2)
+        else:
+            reach = max(min(5.0 * rows, SPARSE_REACH), rows / 2)
+        if self.nyquist:
+            reach = min(self.nyquist, max(reach, 4.0 * rows))
+        return min(reach, MOST_CYCLES)
+
+
+def _nyquist(gaps: Floats) -> float | None:
+    """Half the rate of the grid that nearly all the gaps are multiples of, if there is one."""
+    gaps = gaps[:: max(1, len(gaps) // 5000) | 1]
+    gaps = np.sort(gaps[gaps > 0])
+    if not len(gaps):
+        return None
+    rises = np.diff(gaps)
+    for guess in (gaps[len(gaps) // 2], gaps[0], rises[rises > 1e-3 * gaps[0]].min(initial=gaps[0])):
+        steps = np.rint(gaps / guess)
+        close = (steps > 0) & (np.abs(gaps / guess - steps) < 0.05)
+        if close.mean() > 0.97:
+            return float(0.5 * steps[close].sum() / gaps[close].sum())
+    return None

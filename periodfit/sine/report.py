@@ -1,0 +1,110 @@
+"""The lines that are significant in their own right, in the data's units."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from periodfit.forecast.protocol import DAYS_PER_MONTH, Line
+from periodfit.sine import seeds, tides
+from periodfit.sine.discovery import Discovery
+from periodfit.sine.fourier import TAU
+from periodfit.sine.lattice import Tone
+from periodfit.sine.locks import skirts
+from periodfit.sine.regression import Fit
+from periodfit.sine.scan import Scan
+from periodfit.sine.search import Finding
+from periodfit.sine.selection import log_alone
+from periodfit.sine.shaping import Shaped
+
+REPORTED_ALARM = 0.01
+RIVAL_ODDS = 4.6
+"""An alias is a rival if its log likelihood is within this of the best: odds of 100 to 1."""
+
+
+def report(discovery: Discovery, shaped: Shaped) -> list[Line]:
+    finding, fit = discovery.finding, shaped.fit
+    lattice, record = fit.lattice, fit.system.record
+    span, unit = record.frame.span, discovery.scale.unit
+    alarms = _false_alarms(finding)
+    beside = 4 * skirts(finding.scan, lattice.frequencies) / fit.system.noise.information(lattice.frequencies)
+    rivals = {name: _rival(fit, name) for name in lattice.free[:3] if seeds.is_sparse(fit)}
+    lines = []
+    for index, tone in enumerate(lattice.tones):
+        if alarms[tone] > REPORTED_ALARM and tone not in discovery.required:
+            continue
+        base, frequency, amplitude = (
+            lattice.base(tone),
+            lattice.frequencies[index],
+            shaped.last_amplitudes[index],
+        )
+        evidence = finding.evidence[tone]
+        rival = rivals.get(tone[0][0]) if len(tone) == 1 else None
+        phase, peak = _timing(fit, base.clock, frequency, float(np.angle(amplitude)))
+        line = Line(
+            period=span / frequency,
+            period_error=span * shaped.frequency_errors[index] / frequency**2,
+            amplitude=unit * abs(amplitude),
+            amplitude_error=unit * math.sqrt(max(evidence.variance, beside[index]) / 2),
+            phase=phase,
+            peak_time=peak,
+            snr=evidence.snr,
+            false_alarm=alarms[tone],
+            fundamental=span / (base.frequency if len(tone) == 1 else frequency),
+            rival_period=rival and span / (rival * tone[0][1]),
+            label=tone[0][0]
+            if base.family == tides.FAMILY
+            else base.family
+            if tone[0][1:] == (1,) and len(tone) == 1
+            else "",
+        )
+        lines.append(line)
+    return sorted(lines, key=lambda line: -line.amplitude)
+
+
+def _false_alarms(finding: Finding) -> dict[Tone, float]:
+    """A family's strongest line speaks for it. Any other pays for its rank on the ladder."""
+    evidence = finding.evidence
+    logs = {tone: log_alone(finding.scan.record, evidence[tone]) for tone in finding.kept}
+    for verdict in finding.verdicts:
+        ranked = [(rank, tone) for rank, tone in enumerate(verdict.ladder.tones, 1) if tone in logs]
+        if not verdict.accepted or not ranked:
+            continue
+        for rank, tone in ranked:
+            logs[tone] = min(logs[tone], math.log(3 * rank * math.log(1 + rank)) - evidence[tone].surprise)
+        if verdict.ladder.alarm < math.inf:
+            strongest = max((tone for _, tone in ranked), key=lambda tone: evidence[tone].surprise)
+            logs |= {tone: max(logs[tone], verdict.log_alarm) for _, tone in ranked}
+            logs[strongest] = verdict.log_alarm
+    return {tone: -math.expm1(-math.exp(min(log, 5.0))) for tone, log in logs.items()}
+
+
+def _timing(fit: Fit, clock: str, frequency: float, angle: float) -> tuple[float, float]:
+    """The lag in degrees from the axis's zero, and the elapsed time of the last maximum in the record."""
+    record = fit.system.record
+    frame, readings = record.frame, record.clock(clock).t
+    middle = frame.month_centre * DAYS_PER_MONTH if clock == "months" else record.axis.origin + frame.centre
+    lag = (frequency * middle / frame.span - angle / TAU) % 1
+    peak = (math.floor(frequency * readings[-1] + angle / TAU) - angle / TAU) / frequency
+    nearest = min(int(np.searchsorted(readings, peak)), len(readings) - 1)
+    return 360 * lag % 360, frame.centre + frame.span * (peak + record.t[nearest] - readings[nearest])
+
+
+def _rival(fit: Fit, name: str) -> float | None:
+    """Another frequency whose comb explains this cycle nearly as well."""
+    lattice, record = fit.lattice, fit.system.record
+    members = np.array([tone[0][0] == name and len(tone) == 1 for tone in lattice.tones])
+    values = fit.residual + fit.system.basis.synthesise(fit.amplitudes * members)
+    frequency = lattice.bases[name].frequency
+    peaks, powers = Scan(Fit(fit.system, fit.unknowns, values)).peaks(
+        max(record.lowest, 1.0), record.highest, seeds.PEAKS
+    )
+    ratios = np.array([peaks / frequency, frequency / peaks])
+    related = (np.abs(ratios - np.rint(ratios)) * np.minimum(peaks, frequency) < 1).any(axis=0)
+    others = peaks[~related & (powers > 0.5 * powers.max(initial=0))]
+    if not len(others):
+        return None
+    own = seeds.best_combs(fit, values, np.array([frequency]))[1][0]
+    found, scores = seeds.best_combs(fit, values, others)
+    return float(found[0]) if scores[0] > own - RIVAL_ODDS else None

@@ -1,0 +1,108 @@
+"""The whitened periodogram of a residual, and the level of the noise around any frequency."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import numpy as np
+
+from periodfit.forecast.protocol import Floats
+from periodfit.sine.regression import Fit
+
+NEAR = 4.0
+"""Cycles per record: the narrowest half-width over which noise is measured."""
+CLIP = 4.0
+"""Power is clipped at this multiple of the level, so that an unfitted line does not count as noise."""
+
+
+class Scan:
+    """Powers are in units of the fitted noise's: noise alone gives 1 on average, if the fit suits it."""
+
+    def __init__(self, fit: Fit) -> None:
+        self.record, self._noise = fit.system.record, fit.system.noise
+        self.spacing = self.record.sweep.spacing
+        self._raw = self.record.sweep.power(fit.weighted)
+        self.top = (len(self._raw) - 1) * self.spacing
+        self._lines = np.concatenate([[-1e9, 0.0], np.sort(fit.lattice.frequencies), [1e18]])
+        self.spare = max((len(self.record) - len(fit.unknowns) - len(fit.lattice.free)) / 2, 0.5)
+        """The independent frequencies that the residual has left."""
+        # Away from a full grid, each fitted line also takes a little from every other frequency.
+        self._kept = 1 - (1 - self.record.filled) * (1 - 2 * self.spare / len(self.record))
+        self._knots = np.unique(np.r_[np.geomspace(0.5, self.top + 1, 80), np.linspace(0, self.top, 20)])
+        self._information = self._noise.information(self._knots)
+
+    def information(self, frequencies: Floats) -> Floats:
+        return np.interp(frequencies, self._knots, self._information)
+
+    def power(self, frequencies: Floats) -> Floats:
+        bins = np.clip(np.rint(frequencies / self.spacing).astype(int), 0, len(self._raw) - 1)
+        return self._raw[bins] / self.information(frequencies)
+
+    def distance(self, frequencies: Floats) -> Floats:
+        """To the nearest fitted line, or to zero."""
+        return np.minimum(*self._neighbours(frequencies))
+
+    def _neighbours(self, frequencies: Floats) -> tuple[Floats, Floats]:
+        above = np.searchsorted(self._lines, frequencies)
+        return frequencies - self._lines[above - 1], self._lines[above] - frequencies
+
+    def level(self, centres: Floats, half_widths: Floats | float, probes: int = 16) -> tuple[Floats, Floats]:
+        """The noise power in each window, and the number of independent frequencies that it rests on.
+
+        Fitted lines have emptied the frequencies beside them, which count for that much less.
+        """
+        low = np.clip(centres - half_widths, 1.0, max(self.top - NEAR, 1.0))
+        high = np.clip(centres + half_widths, low, self.top)
+        at = low[:, None] + (high - low)[:, None] * ((np.arange(probes) + 0.5) / probes)
+        # exp(−π·d²) has the height and area of a line's sinc² response.
+        room = 1 - sum(np.exp(-np.pi * np.minimum(d, 3) ** 2) for d in self._neighbours(at))
+        room = np.maximum(room, 0.02) * self._kept
+        power, total = self.power(at), room.sum(axis=1)
+        level = (np.sqrt(power * room).sum(axis=1) / total) ** 2 * (4 / np.pi)
+        for _ in range(2):
+            clipped = np.minimum(power, CLIP * level[:, None] * np.maximum(room, 0.3))
+            level = clipped.sum(axis=1) / total / -np.expm1(-CLIP)
+        counts = np.minimum(high - low + 1, probes) * total / probes
+        return level + 1e-30, np.minimum(counts, self.spare)
+
+    @cached_property
+    def _continuum(self) -> tuple[Floats, Floats, Floats]:
+        centres = np.geomspace(min(8.0, self.top / 2), self.top, 2 + int(3 * np.log1p(self.top / 8)))
+        widths = np.maximum(0.4 * centres, 20.0)
+        probes = int(np.clip(0.4 * self.top, 48, 256))
+        return centres, *self.level(centres, widths, probes)
+
+    def continuum(self, frequencies: Floats) -> tuple[Floats, Floats]:
+        """As `level`, over windows wide enough to ignore the skirts of single lines."""
+        centres, levels, counts = self._continuum
+        return np.interp(frequencies, centres, levels), np.interp(frequencies, centres, counts)
+
+    def background(self, frequencies: Floats, distances: Floats) -> tuple[Floats, Floats]:
+        """The continuum, or the skirt of a stronger line at these distances where that is clearly higher."""
+        wide, wide_counts = self.continuum(frequencies)
+        near, near_counts = self.level(frequencies, np.maximum(distances / 2, NEAR))
+        near = near / (1 + 1 / np.sqrt(near_counts))
+        return np.maximum(wide, near), np.where(near > 2 * wide, near_counts, wide_counts)
+
+    def peaks(self, low: float, high: float, most: int) -> tuple[Floats, Floats]:
+        """The frequency and power of the maxima that stand highest above the continuum, highest first."""
+        first = max(int(low / self.spacing), 1)
+        raw = self._raw[first : int(high / self.spacing) + 2]
+        if not len(raw):
+            return np.empty(0), np.empty(0)
+        # Only the tallest bin of each short run can be a peak worth having.
+        run = max(1, int(1 / self.spacing), len(raw) // 20_000)
+        whole = len(raw) // run * run
+        bins = np.arange(0, whole, run) + raw[:whole].reshape(-1, run).argmax(axis=1)
+        bins = first + np.concatenate([bins, np.arange(whole, len(raw))])
+        after = np.where(bins + 1 < len(self._raw), bins + 1, bins - 1)
+        is_peak = (self._raw[bins] > self._raw[bins - 1]) & (self._raw[bins] >= self._raw[after])
+        bins, after = bins[is_peak], after[is_peak]
+        at = bins * self.spacing
+        best = np.argsort(-self._raw[bins] / (self.information(at) * self.continuum(at)[0]))[:most]
+        left, middle, right = np.sqrt(self._raw[np.array([bins - 1, bins, after])[:, best]])
+        shift = 0.5 * (left - right) / (left - 2 * middle + right)
+        frequencies = at[best] + shift * self.spacing
+        inside = (frequencies >= low) & (frequencies <= high + 0.01)
+        powers = (middle - 0.25 * (left - right) * shift) ** 2 / self.information(frequencies)
+        return frequencies[inside], powers[inside]

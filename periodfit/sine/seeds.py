@@ -1,0 +1,102 @@
+"""Where to try a new free cycle: significant peaks, and the guesses that only a fit can confirm."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from periodfit.forecast.protocol import Floats
+from periodfit.sine.evidence import APART, SLOW_CYCLES, surprise
+from periodfit.sine.fourier import phasors, window
+from periodfit.sine.ladders import FREE_ALARM, search_trials
+from periodfit.sine.record import FEWEST_CYCLES
+from periodfit.sine.regression import Fit
+from periodfit.sine.scan import NEAR, Scan
+from periodfit.sine.selection import log_tail
+
+PEAKS = 30
+COMB_ROWS = 3000
+"""Up to this many sparse rows, aliases are close enough to need rescoring."""
+HARMONICS = 3
+
+
+class Peaks:
+    """The tallest peaks of a scan that lie clear of the fitted lines, the most powerful first."""
+
+    def __init__(self, scan: Scan) -> None:
+        record = self.record = scan.record
+        low = max(record.lowest, min(SLOW_CYCLES, len(record.blocks) / 3), FEWEST_CYCLES)
+        frequencies, powers = scan.peaks(low, record.highest, PEAKS)
+        distances = scan.distance(frequencies)
+        order = [k for k in np.argsort(-powers) if distances[k] >= APART]
+        self.frequencies, self.powers = frequencies[order], powers[order]
+        self.amplitudes = 2 * np.sqrt(self.powers / scan.information(self.frequencies))
+        level, counts = scan.background(self.frequencies, distances[order])
+        self.surprises = surprise(self.powers / level, counts)
+        trials = search_trials(record, self.frequencies) * np.sqrt(1 + self.surprises)
+        self.log_alarms = np.log(trials) - self.surprises
+
+    def significant(self) -> list[int]:
+        return np.flatnonzero(self.log_alarms < math.log(FREE_ALARM)).tolist()
+
+    def independent(self, indices: list[int]) -> list[int]:
+        """Leave out those that may be leaks or skirts of stronger ones, until those are fitted."""
+        at, amplitudes = self.frequencies[indices], self.amplitudes[indices]
+        offsets = np.array([at[:, None] - at, at[:, None] + at])
+        leaks = np.abs(window(self.record.clock(), offsets)).sum(axis=0)
+        leaks = np.maximum(leaks, NEAR**2 / (NEAR**2 + offsets[0] ** 2))
+        return [k for i, k in enumerate(indices) if amplitudes[i] > 2 * leaks[i, :i] @ amplitudes[:i]]
+
+
+def is_sparse(fit: Fit) -> bool:
+    return fit.system.record.filled < 0.5 and 4 * HARMONICS < len(fit.residual) <= COMB_ROWS
+
+
+def best_combs(fit: Fit, values: Floats, frequencies: Floats) -> tuple[Floats, Floats]:
+    """Rescore peaks as combs of a few harmonics: refined frequencies and log likelihoods, best first.
+
+    The tallest single peak of sparse data is often an alias, whose harmonics do not line up.
+    """
+    record, noise = fit.system.record, fit.system.noise
+    trials = (frequencies[:, None] + np.linspace(-0.12, 0.12, 5)).ravel()
+    wave = phasors(np.outer(trials, record.t))
+    design = np.empty((len(trials), 2 * HARMONICS + 2, len(values)))
+    design[:, 0], design[:, -1], power = 1.0, values, wave
+    for k in range(HARMONICS):
+        design[:, 2 * k + 1], design[:, 2 * k + 2], power = power.real, power.imag, power * wave
+    gram = noise.solve(design.reshape(-1, len(values))).reshape(design.shape) @ design.transpose(0, 2, 1)
+    diagonal = np.arange(gram.shape[1])
+    gram[:, diagonal, diagonal] *= 1 + 1e-6
+    # Harmonics are expected to fall off, so that half the true frequency does not score as well.
+    gram[:, diagonal[3:-1], diagonal[3:-1]] += 40 / values.var()
+    gram[:, diagonal[1:3], diagonal[1:3]] += 0.5 / values.var()
+    left = np.linalg.cholesky(gram)[:, -1, -1]
+    scores = (-(len(values) - 2 * HARMONICS - 2) * np.log(left)).reshape(len(frequencies), -1)
+    best = np.argsort(-scores.max(axis=1))
+    return trials.reshape(scores.shape)[best, scores.argmax(axis=1)[best]], scores.max(axis=1)[best]
+
+
+def slow_peaks(scan: Scan) -> list[float]:
+    record = scan.record
+    return scan.peaks(max(record.lowest, FEWEST_CYCLES), min(record.highest, SLOW_CYCLES), 2)[0].tolist()
+
+
+def dense_comb(scan: Scan) -> float | None:
+    """A cycle seen a few times, whose many harmonics crowd together and pass for continuum."""
+    record = scan.record
+    low, high = max(record.lowest, 1.8), min(record.highest / 4, 24.0)
+    if low >= high:
+        return None
+    table = np.arange(int(min(scan.top, 32 * high) / scan.spacing) + 1) * scan.spacing
+    ratios = np.minimum(scan.power(table) / scan.continuum(table)[0], 6.0)
+    ratios[scan.distance(table) < APART] = 1.0
+    fundamentals = np.arange(low, high, 1 / 96)
+    teeth = np.interp(np.outer(np.arange(1, 33), fundamentals), table, ratios, right=0.7)
+    counts = np.array([4, 8, 16, 32])
+    totals = np.cumsum(teeth, axis=0)[counts - 1]
+    tails = [
+        log_tail(total, count, scan.spare) for total, count in zip(totals.max(axis=1), counts, strict=True)
+    ]
+    best = int(np.argmin(tails))
+    return float(fundamentals[totals[best].argmax()]) if tails[best] < -9 else None

@@ -1,0 +1,112 @@
+"""Which rungs of a ladder the evidence supports, and how far each amplitude is shrunk."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from periodfit.forecast.protocol import Floats
+from periodfit.sine.evidence import Evidence
+from periodfit.sine.ladders import FREE_ALARM, Ladder, search_trials
+from periodfit.sine.lattice import Tone
+from periodfit.sine.record import Record
+
+RUNG_ALARM = 0.03
+"""The chance that noise passes as the next group of rungs of an accepted family."""
+
+
+def log_tail(total: float, count: int, spare: float) -> float:
+    """log P of `count` surprises summing to `total`, when they share `spare` frequencies' worth of noise."""
+    if count == 1 or total <= count:
+        return -total if count == 1 else 0.0
+    shared = spare * count / (count - 1)
+    steps = np.arange(1, count)
+    terms = np.cumsum(np.log((shared + steps - 1) / steps * (total / (total + shared))))
+    top = max(float(terms.max()), 0.0)
+    return top + math.log(math.exp(-top) + np.exp(terms - top).sum()) - shared * math.log1p(total / shared)
+
+
+def log_alone(record: Record, evidence: Evidence) -> float:
+    """log of the chance that a blind search of noise finds a line this strong."""
+    trials = search_trials(record, evidence.frequency) * math.sqrt(1 + evidence.surprise)
+    return math.log(trials) - evidence.surprise
+
+
+@dataclass(frozen=True)
+class Verdict:
+    ladder: Ladder
+    log_alarm: float
+    """Of the family as a whole."""
+    groups: list[list[Tone]]
+    """The groups of rungs that stand if the family does."""
+
+    @property
+    def accepted(self) -> bool:
+        return self.log_alarm < math.log(self.ladder.alarm)
+
+
+def judge(ladder: Ladder, evidence: Mapping[Tone, Evidence], held: Collection[Tone], spare: float) -> Verdict:
+    """Test the first 1, 2, 4, … rungs together for the family, then climb while the next groups hold up."""
+    groups = [[tone for tone in group if tone in evidence] for group in ladder.groups]
+    depths = [depth for depth, group in enumerate(groups) if group]
+    groups = [group for group in groups if group]
+    totals = [_total([evidence[tone].surprise for tone in group], ladder) for group in groups]
+    sums, sizes = np.cumsum([0.0, *totals]).tolist(), np.cumsum([0, *map(len, groups)]).tolist()
+
+    def tail(first: int, last: int) -> float:
+        return log_tail(sums[last] - sums[first], sizes[last] - sizes[first], spare)
+
+    alarms = [0.0]
+    for index, depth in enumerate(depths):
+        share = 0.4 / (depth * (depth + 1)) if depth else 0.6
+        trials = ladder.trials * (2**depth * math.sqrt(1 + sums[index + 1]) if ladder.trained else 1)
+        alarms.append(tail(0, index + 1) + math.log(trials / share))
+    reached = 0
+    for last in range(1, len(groups) + 1):
+        # Rungs that are in already stay on less, so that the search settles.
+        bar = math.log(RUNG_ALARM * (2 if any(tone in held for tone in groups[last - 1]) else 1))
+        if min(tail(reached, last), tail(last - 1, last)) < bar - 3 * math.log(last - reached):
+            reached = last
+    return Verdict(ladder, min(alarms), groups[: reached or int(np.argmin(alarms))])
+
+
+def _total(surprises: list[float], ladder: Ladder) -> float:
+    """One strong line must not carry a crowd of rungs: so close a ladder meets any line by chance."""
+    if len(surprises) < 4 or ladder.alarm == np.inf:
+        return sum(surprises)
+    second, first = sorted(surprises)[-2:]
+    return sum(surprises) - max(first - second - 3, 0)
+
+
+def supported(verdict: Verdict, evidence: Mapping[Tone, Evidence], held: Collection[Tone]) -> list[Tone]:
+    """The rungs worth a column of the regression."""
+    return [
+        tone
+        for group in verdict.groups
+        for tone in group
+        if evidence[tone].snr > (0.6 if tone in held else 1.2)
+    ]
+
+
+def stands_alone(record: Record, evidence: Evidence) -> bool:
+    return log_alone(record, evidence) < math.log(FREE_ALARM)
+
+
+def shrinkage(snr: Floats) -> Floats:
+    """The share of each amplitude to keep, by empirical Bayes over one group of rungs.
+
+    The true ratios are a mixture on a geometric grid, whose weights the group itself estimates. So a
+    modest line is believed among many like it, and doubted among noise.
+    """
+    ratios = np.r_[0.0, 2.0 ** np.arange(-1, 8)]
+    seen = np.minimum(snr, 100.0)
+    likelihood = np.exp(-seen[:, None] / (1 + ratios)) / (1 + ratios)
+    weights = np.full(len(ratios), 1 / len(ratios))
+    for _ in range(12):
+        posterior = likelihood * weights
+        posterior /= posterior.sum(axis=1, keepdims=True)
+        weights = posterior.sum(axis=0) + 0.1
+    return np.where(snr > 30, 1 - 1 / (1 + snr), posterior @ (ratios / (1 + ratios)))

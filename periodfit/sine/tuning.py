@@ -1,0 +1,31 @@
+import json, os
+from types import SimpleNamespace
+
+P = SimpleNamespace(
+    **(
+        dict(
+            blocks=48,
+            drift=0.5,
+            drift_size=3.0,
+            year_size=1.0,
+            year=1.0,
+            temper=1.0,
+            log=1.0,
+            compound=0.5,
+            p_none=0.2,
+            p_ou=0.12,
+            p_slope=0.3,
+            slope1=0.1,
+            slope2=1.0,
+            huber=2.0,
+            gain_prior=0.6,
+            wander=1,
+            steady=0.4,
+            kappa=4.0,
+            median=0.0,
+            gain=1,
+            short=1,
+        )
+        | json.loads(os.environ.get("TUNE", "{}"))
+    )
+)
