@@ -11,6 +11,9 @@ import pytest
 
 from periodfit.cli import execute
 
+EXACT = ("forecast", "lower_80", "upper_80", "lower_95", "upper_95")
+"""pandas 2 would read these a last digit off."""
+
 
 @dataclass
 class Done:
@@ -20,18 +23,18 @@ class Done:
 
     @property
     def table(self):
-        return pd.read_csv(io.StringIO(self.out), float_precision="round_trip")
+        return pd.read_csv(io.StringIO(self.out), converters=dict.fromkeys(EXACT, float))
 
 
 class Command:
     """Runs periodfit in this process, in an empty folder."""
 
-    def __init__(self, capsys):
-        self._capsys = capsys
+    def __init__(self, capfd):
+        self._capfd = capfd
 
     def __call__(self, *arguments):
         code = execute([str(argument) for argument in arguments])
-        return Done(code, *self._capsys.readouterr())
+        return Done(code, *self._capfd.readouterr())
 
     def ok(self, *arguments):
         done = self(*arguments)
@@ -46,9 +49,9 @@ class Command:
 
 
 @pytest.fixture
-def command(tmp_path, monkeypatch, capsys):
+def command(tmp_path, monkeypatch, capfd):
     monkeypatch.chdir(tmp_path)
-    return Command(capsys)
+    return Command(capfd)
 
 
 @pytest.fixture

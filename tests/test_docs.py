@@ -43,7 +43,7 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.mark.parametrize("page", filter(script_of, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [page for page in PAGES if script_of(page)], ids=lambda page: page.name)
 def test_shell_examples_run(page, folder, shell, request):
     script = script_of(page)
     scheduler = request.getfixturevalue("cluster").scheduler_address if "$SCHEDULER" in script else ""

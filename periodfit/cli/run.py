@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import gzip
-import os
 import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -141,8 +140,5 @@ def _stream(path: str, content: Iterable[bytes]) -> bool:
         with writing(path) as stream:
             _pour(content, stream, path)
     except BrokenPipeError:
-        if path == STANDARD_STREAM:
-            # Python flushes stdout again as it exits, and would complain.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return False
     return True

@@ -49,7 +49,7 @@ def backtest(plan: Plan, id: Id, series: Series, progress: Progress) -> Backtest
     pasts = [series.head(fold.start) for fold in folds]
     scores, forecasts = [], {}
     for number, recipe in enumerate(plan.recipes):
-        recipe.entry.load()  # Importing is no part of a model's time.
+        recipe.entry.load_for_fit()  # Importing is no part of a model's time.
         predictions, started = [], time.perf_counter()
         for done, (past, fold) in enumerate(zip(pasts, folds, strict=True)):
             fraction = (number + done / len(folds)) / len(plan.recipes)

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import signal
 import threading
 import warnings
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import BrokenExecutor
+from concurrent.futures import BrokenExecutor, Future
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
@@ -126,12 +128,19 @@ def _on_cores(jobs: int, task: Callable[..., Any], items: list[Any]) -> Iterator
     import loky
 
     workers = min(jobs or loky.cpu_count(), len(items))
-    pool = loky.get_reusable_executor(workers, timeout=60, env=ONE_THREAD)
+    # Ctrl-C reaches the workers too; they leave it to this process, which stops them quietly.
+    deaf = {"initializer": signal.signal, "initargs": (signal.SIGINT, signal.SIG_IGN)}
+    pool = loky.get_reusable_executor(workers, timeout=60, env=ONE_THREAD, **deaf)
+    futures: deque[Future[list[Outcome]]] = deque()
     try:
-        for outcomes in pool.map(partial(_attempt_parcel, task), _parcels(items, workers)):
-            yield from outcomes
+        futures.extend(pool.submit(_attempt_parcel, task, parcel) for parcel in _parcels(items, workers))
+        while futures:
+            yield from futures.popleft().result()
+    except GeneratorExit:
+        for future in futures:
+            future.cancel()
     except BaseException as error:
-        pool.shutdown(wait=False, kill_workers=True)
+        pool.shutdown(kill_workers=True)
         if isinstance(error, BrokenExecutor):
             raise DataError("a worker process died, perhaps out of memory: try fewer --jobs") from error
         raise

@@ -103,7 +103,7 @@ class Forecaster:
 
 
 def train(recipe: Recipe, id: Id, series: Series, progress: Progress) -> Forecaster:
-    settings, module = recipe.settings(series.timeline), recipe.entry.load()
+    settings, module = recipe.settings(series.timeline), recipe.entry.load_for_fit()
     observations = series.observations()
     try:
         with one_thread():

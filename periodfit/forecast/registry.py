@@ -24,9 +24,16 @@ class Entry:
     """The keywords it uses, among those that not every model takes."""
     has_spectrum: bool = False
     on_torch: bool = False
+    solver_module: str | None = None
+    """What `fit` imports late, to spare a saved model the wait."""
 
     def load(self) -> ModuleType:
         return import_module(self.module)
+
+    def load_for_fit(self) -> ModuleType:
+        """With all its libraries, since threads can be limited only in those already loaded."""
+        import_module(self.solver_module or self.module)
+        return self.load()
 
     def require_spectrum(self) -> None:
         if not self.has_spectrum:
@@ -45,7 +52,14 @@ def _network(name: str, options: frozenset[str]) -> Entry:
 _NEWTON_OPTIONS = frozenset({"period", "min_period", "max_period", "error", "regressor", "holidays"})
 
 ENTRIES = (
-    Entry(DEFAULT_MODEL, "newton", "periodfit.sine.model", _NEWTON_OPTIONS, has_spectrum=True),
+    Entry(
+        DEFAULT_MODEL,
+        "newton",
+        "periodfit.sine.model",
+        _NEWTON_OPTIONS,
+        has_spectrum=True,
+        solver_module="periodfit.sine.assembly",
+    ),
     *(_network(name, options) for name, options in MODEL_OPTIONS.items()),
     Entry("naive", None, "periodfit.forecast.baselines"),
     Entry("seasonal-naive", None, "periodfit.forecast.baselines", frozenset({"period"})),

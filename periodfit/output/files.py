@@ -21,8 +21,9 @@ def writing(path: PathLike) -> Iterator[BinaryIO]:
     """A file that replaces `path` only if the block succeeds. Pipes and devices are written directly."""
     try:
         if path == STANDARD_STREAM:
-            yield sys.stdout.buffer
-            sys.stdout.buffer.flush()
+            # A buffer of our own never writes short, and leaves Python nothing to complain of at exit.
+            with open(sys.stdout.fileno(), "wb", closefd=False) as stream:
+                yield stream
         elif is_stream(path):
             with Path(path).open("ab") as stream:
                 yield stream
