@@ -10,11 +10,12 @@ import pandas as pd
 
 from periodfit.errors import DataError
 from periodfit.forecast.protocol import Floats, Ints
-from periodfit.series.columns import Parts, time_columns
+from periodfit.series.fates import Fate, timeless_fates, unreadable_time
 from periodfit.series.options import ReadOptions
-from periodfit.series.rows import Fate, naming, read_ids, timeless_fates, unreadable_time
+from periodfit.series.rows import naming, read_ids, rows_by_id
 from periodfit.series.stamps import read_stamps
 from periodfit.series.table import Table, open_table, source_name
+from periodfit.series.time_columns import Parts, time_columns
 from periodfit.series.timeline import Timeline
 
 
@@ -58,18 +59,13 @@ class At:
         ids, id_names = (None, ()) if id_column is None else read_ids(table, id_column)
         parts = self._time_parts(timeline, {*columns.values(), *([] if id_column is None else [id_column])})
         stamps = read_stamps(table, parts, ReadOptions(), timeline, ids).index
-        fates = timeless_fates(table, np.asarray(stamps.isna()))
+        fates = timeless_fates(table, parts, stamps)
         if (bad := np.flatnonzero(fates == Fate.UNREADABLE)).size:
             raise DataError(unreadable_time(table, parts, bad[0]))
         rows = np.flatnonzero(fates == Fate.KEPT)
         if not len(rows):
             raise DataError("has no times for --at")
-        by_id = None
-        if ids is not None:
-            by_id = {
-                id_names[int(str(id))]: rows[own]
-                for id, own in pd.Series(rows).groupby(ids[rows]).indices.items()
-            }
+        by_id = None if ids is None else dict(zip(id_names, rows_by_id(ids, rows), strict=False))
         return _Listing(stamps, {name: table.numbers(i) for name, i in columns.items()}, rows, by_id)
 
     def _regressor(self, name: str) -> int:

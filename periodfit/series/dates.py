@@ -14,7 +14,14 @@ from periodfit.errors import DataError, UsageError
 from periodfit.forecast.protocol import Floats
 from periodfit.series import clock
 from periodfit.series.numbers import spread
-from periodfit.series.spelling import clock_ticks, date_orders, date_words, split_stamp, zone_minutes
+from periodfit.series.spelling import (
+    clock_ticks,
+    date_orders,
+    date_words,
+    lack_year,
+    split_stamp,
+    zone_minutes,
+)
 
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d(?::\d\d(?::\d\d(?:\.\d+)?)?)?(?P<zone>Z|[-+]\d\d:?\d\d)?)?")
 _ISO_ZONE = re.compile(r"(?:Z|[-+]\d\d:?\d\d)$")
@@ -96,6 +103,10 @@ def _spelled(cells: pd.Series, usual_order: str | None, later: Floats | float) -
     time_of_day = clock.as_timedelta(ticks)
 
     words = [date_words(day) for day in days]
+    if lack_year(words):
+        raise DataError(
+            f"has dates with no year, such as {days[0]!r}; add it, or say where it is with --time-format"
+        )
     readings = {order: _read_days(words, order)[day_rows] + time_of_day for order in date_orders(words)}
     if not readings:
         return Dates(pd.DatetimeIndex(np.full(len(cells), "NaT", "M8[us]")))

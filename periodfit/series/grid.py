@@ -37,19 +37,13 @@ class Grid:
         return (month_day.position(ticks, snap=False) if month_day else ticks)[0].item()
 
     def steps_to(self, time: Any) -> float:
-        return (self.coordinate(time) - self.cadence.anchor) / self.cadence.step
+        return min(max((self.coordinate(time) - self.cadence.anchor) / self.cadence.step, -1e18), 1e18)
 
     def first_from(self, time: Any) -> int:
-        steps = self._bounded(self.steps_to(time))
-        return math.ceil(steps - (0 if self.dated else _SLACK))
+        return math.ceil(self.steps_to(time) - (0 if self.dated else _SLACK))
 
     def last_until(self, time: Any) -> int:
-        steps = self._bounded(self.steps_to(time))
-        return math.floor(steps + (0 if self.dated else _SLACK))
-
-    @staticmethod
-    def _bounded(steps: float) -> float:
-        return min(max(steps, -1e18), 1e18)
+        return math.floor(self.steps_to(time) + (0 if self.dated else _SLACK))
 
     @property
     def open_share(self) -> float:

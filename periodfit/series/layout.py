@@ -7,14 +7,14 @@ import io
 import re
 from collections import Counter
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import islice
 from typing import TypeVar
 
 from periodfit.errors import DataError
+from periodfit.series.cells import cell_kind
 from periodfit.series.names import is_time_name
-from periodfit.series.numbers import is_missing, is_number
-from periodfit.series.spelling import is_clock, is_date
+from periodfit.series.numbers import is_number
+from periodfit.series.spelling import is_date
 
 # The rarer a character is inside a cell, the earlier it comes.
 _SEPARATORS = "\t;|, "
@@ -53,26 +53,31 @@ def find_layout(text: str) -> Layout:
     first = _first_data_row(rows, sample, width)
     header, names = _header(rows[:first], sample, width, separator)
     if header is not None:
-        first = next((i for i in range(header + 1, first) if _is_data(rows[i])), first)
+        # What lies between is a row of units, or else data whose time is broken.
+        first = next(
+            (i for i in range(header + 1, first) if _is_data(rows[i]) and _has_figures(rows[i])), first
+        )
     skipped = ends[first - 1] if first else 0
     return Layout(separator, names, skipped, sum(map(len, lines[:skipped])), sample)
 
 
-@lru_cache(4096)
-def _kind(cell: str) -> str:
-    if is_missing(cell):
-        return "missing"
-    if is_number(cell):
-        return "number"
-    return "date" if is_date(cell) else "clock" if is_clock(cell) else "text"
+def joined_stamps(text: str) -> str:
+    """Close the spaces inside "5 Mar 2024" and "1:00 PM", for a table that spaces separate."""
+    text = re.sub(r"(?i)(?<=:\d\d) (?=[ap]m\b)", "", text)
+    spelled = r"(?i)(?<!\S)(?:\d\d? [a-z]{3,9}|[a-z]{3,9} \d\d?,?) \d{4}(?!\S)"
+    return re.sub(spelled, lambda day: re.sub(",? ", "-", day[0]) if is_date(day[0]) else day[0], text)
 
 
 def _data_cells(row: Row) -> int:
-    return sum(_kind(cell) in ("number", "date", "clock") for cell in row)
+    return sum(cell_kind(cell) in ("number", "date", "clock") for cell in row)
 
 
 def _is_data(row: Row) -> bool:
     return bool(_data_cells(row)) and not row[0].startswith("#")
+
+
+def _has_figures(row: Row) -> bool:
+    return any(re.fullmatch(r"[-+.,:/ \d]*\d", cell) for cell in row)
 
 
 def _probes(items: list[_Item]) -> list[_Item]:
@@ -113,7 +118,7 @@ def _split(line: str, separator: str) -> Row:
 
 
 def _merit(row: Row, separator: str) -> int:
-    kinds = Counter(map(_kind, row))
+    kinds = Counter(map(cell_kind, row))
     if separator == " ":
         one_stamp = not (kinds["date"] and kinds["number"]) and kinds["number"] < len(row)
         if 2 * kinds["text"] > len(row) or (one_stamp and is_date(" ".join(row))):
@@ -124,12 +129,14 @@ def _merit(row: Row, separator: str) -> int:
 
 def _first_data_row(rows: list[Row], sample: list[Row], width: int) -> int:
     """The first row with a time where the others have one, unless a header follows close behind it."""
-    kinds = [Counter(_kind(row[i]) for row in sample) for i in range(width)]
+    kinds = [Counter(cell_kind(row[i]) for row in sample) for i in range(width)]
     key, kind = max(
         ((i, kind) for kind in ("date", "number", "clock") for i in range(width)),
-        key=lambda pair: min(kinds[pair[0]][pair[1]], 0.8 * len(sample)),
+        key=lambda pair: min(kinds[pair[0]][pair[1]], 0.6 * len(sample)),
     )
-    data = (i for i, row in enumerate(rows) if len(row) > key and _kind(row[key]) == kind and _is_data(row))
+    data = (
+        i for i, row in enumerate(rows) if len(row) > key and cell_kind(row[key]) == kind and _is_data(row)
+    )
     early = [i for i in islice(data, 40) if 2 * len(rows[i]) > width] or [rows.index(sample[0])]
     first, run = early[0], 0
     for previous, following in zip(early, early[1:], strict=False):
@@ -141,7 +148,7 @@ def _first_data_row(rows: list[Row], sample: list[Row], width: int) -> int:
 
 
 def _is_names(row: Row) -> bool:
-    return not _data_cells(row) and sum(_kind(cell) == "text" for cell in row) >= min(2, len(row))
+    return not _data_cells(row) and sum(cell_kind(cell) == "text" for cell in row) >= min(2, len(row))
 
 
 def _header(above: list[Row], sample: list[Row], width: int, separator: str) -> tuple[int | None, list[str]]:
@@ -180,22 +187,24 @@ def _fitted(row: Row, sample: list[Row], width: int, exact: bool) -> Row | None:
     if any(row[width:]) and sum(map(bool, row)) == width == len(sample[-1]):  # Aligned with extra tabs.
         row = list(filter(None, row))
     if len(row) == width - 1 > 1:
-        clocks = [i for i in range(1, width) if _kind(sample[-1][i]) == "clock"]
+        clocks = [i for i in range(1, width) if cell_kind(sample[-1][i]) == "clock"]
         if exact and clocks:  # Spaces split each stamp in two.
             return [*row[: clocks[0]], "", *row[clocks[0] :]]
-        if _kind(sample[-1][0]) == "text" or (is_time_name(row[0]) and _kind(sample[-1][1]) == "date"):
+        if cell_kind(sample[-1][0]) == "text" or (
+            is_time_name(row[0]) and cell_kind(sample[-1][1]) == "date"
+        ):
             return ["", *row]  # R leaves its row names unnamed.
     if len(row) < width or (exact and any(row[width:]) and len(row) != len(sample[-1])):
         return None
     if width > 1 and not any(row[1:]):
         return None
-    return row if any(_kind(cell) == "text" for cell in row) else None
+    return row if any(cell_kind(cell) == "text" for cell in row) else None
 
 
 def _header_merit(names: Row, width: int) -> tuple[bool, ...]:
     filled = [name for name in names if name]
     return (
-        not any(_kind(name) == "date" or name.endswith(":") for name in filled),
+        not any(cell_kind(name) == "date" or name.endswith(":") for name in filled),
         len(set(filled)) >= 0.75 * width,
         any(is_time_name(name, strictly=True) for name in filled),
         not all(_UNIT.fullmatch(name) for name in filled),

@@ -74,7 +74,7 @@ def _parse(text: str, option: str, date_order: str | None) -> tuple[pd.Timestamp
         return stamp, None
     if dates.order is None or re.search("%d|%u", dates.order):
         return stamp, pd.DateOffset(days=1)
-    return stamp, pd.DateOffset(months=3 if "q" in text.lower() else 1)
+    return stamp, pd.DateOffset(months=3 if "q" in dates.order else 1)
 
 
 def _in_zone(stamp: pd.Timestamp, zone: tzinfo | None) -> pd.Timestamp:

@@ -34,23 +34,20 @@ _PARTS = {
     "second": "second sec ss",
 }
 _PART_WORDS = {part: words.split() for part, words in _PARTS.items()}
-_LABELS = frozenset(
-    [
-        "",
-        "index",
-        "idx",
-        "no",
-        "nr",
-        "row",
-        "rownames",
-        "unnamed",
-        "stn",
-        "station",
-        "code",
-        "lat",
-        "latitude",
-    ]
-    + ["lon", "longitude", "year", "quarter", "month", "week", "day", "weekday", "doy", "hour", "minute"]
+_CALENDAR_WORDS = ("year", "quarter", "month", "week", "day", "weekday", "doy", "hour", "minute")
+_LABEL_WORDS = (
+    "id",
+    "no",
+    "nr",
+    "number",
+    "code",
+    "stn",
+    "station",
+    "lat",
+    "latitude",
+    "lon",
+    "longitude",
+    "flag",
 )
 
 
@@ -78,10 +75,13 @@ def names_part(name: str, part: str) -> bool:
     return "".join(words_of(name)) in _PART_WORDS[part]
 
 
-def is_label(name: str) -> bool:
-    """Whether the column tells rows apart, or places them, and so is not what was measured."""
-    words = words_of(name) or ("",)
-    return words[-1] in ("id", "flag") or (len(words) == 1 and words[0] in _LABELS)
+def is_calendar_field(name: str) -> bool:
+    return "".join(words_of(name)) in _CALENDAR_WORDS
+
+
+def could_be_label(name: str) -> bool:
+    """Whether the name ends as an identifier's does. So does "sunspot number", so this is only a hint."""
+    return bool(words := words_of(name)) and words[-1] in _LABEL_WORDS
 
 
 def unit_in(name: str) -> str:

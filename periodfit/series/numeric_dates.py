@@ -27,7 +27,7 @@ def plain_dates(numbers: Floats, name: str, expected: bool = False) -> str | Non
     if middle < 1000:
         return None
     words = set(names.words_of(name))
-    expected = expected or bool(words & (names.DATE_WORDS - {"data"}))
+    expected = expected or bool(words & (names.DATE_WORDS - {"data"} | {"timestamp"}))
     if middle < 2200 and _are_dotted_months(probes):
         return _DOTTED
     packed = _PACKED.get(len(str(int(middle))))

@@ -11,23 +11,19 @@ from periodfit.errors import DataError, PeriodfitWarning, UsageError
 from periodfit.forecast.protocol import Ints
 from periodfit.series import clock
 from periodfit.series.durations import describe_seconds, parse_duration
+from periodfit.series.fates import Fate, describe_fates
 from periodfit.series.holiday import calendar_named
 from periodfit.series.moments import moment_like, now
 from periodfit.series.options import ReadOptions
 from periodfit.series.resample import resampled
-from periodfit.series.rows import Fate, Rows, naming, read_rows
+from periodfit.series.rows import Rows, naming, read_rows, rows_by_id
 from periodfit.series.series import Series, count_of, require_span
 from periodfit.series.table import open_table, source_name, stacked_months
 from periodfit.series.timeline import Timeline
 
-_DROPPED = {
-    Fate.NO_VALUE: "dropped {rows} with no value",
-    Fate.NO_EXTRA: "dropped {rows} with no error or regressor",
-    Fate.UNREADABLE: "dropped {rows} that could not be read",
-    Fate.NOTE: "skipped {rows} of comments or footer",
-}
-_STRAY = 5
-"""A row is a stray if it lies this many times the length of the record away from it."""
+_STRAY_DATE, _STRAY_NUMBER = 1, 5
+"""A stray lies this many lengths of the record away from it. Dates get mistyped; numbers rarely do."""
+_MOST_STRAYS = 10
 
 
 def read_series(source: object, options: ReadOptions, like: Timeline | None = None) -> Series:
@@ -43,8 +39,7 @@ def read_batch(
     name, rows = _read(source, options, like)
     if rows.ids is None:
         raise UsageError(f"{name}: a batch needs --id")
-    order = np.argsort(rows.ids, kind="stable")
-    groups = np.split(order, np.cumsum(np.bincount(rows.ids))[:-1])
+    groups = rows_by_id(rows.ids, np.arange(len(rows.ids)))
     timed = rows.stamps.index.notna()
     batch: dict[str, Series | DataError] = {}
     for id, group in zip(rows.id_names, groups, strict=True):
@@ -72,7 +67,7 @@ def _read(source: object, options: ReadOptions, like: Timeline | None) -> tuple[
 
 def _series(name: str, rows: Rows, group: Ints | None, options: ReadOptions, like: Timeline | None) -> Series:
     fates = rows.fates if group is None else rows.fates[group]
-    notes = _dropped(fates)
+    notes = describe_fates(fates)
     kept = np.flatnonzero(fates == Fate.KEPT) if group is None else group[fates == Fate.KEPT]
     if not len(kept):
         raise DataError(f"{name}: has no usable rows" + "".join(f"; {note}" for note in notes))
@@ -101,13 +96,6 @@ def _series(name: str, rows: Rows, group: Ints | None, options: ReadOptions, lik
     )
 
 
-def _dropped(fates: np.ndarray) -> list[str]:
-    counts = np.bincount(fates[fates != Fate.KEPT], minlength=len(Fate))
-    return [
-        text.format(rows=count_of(counts[fate], "row")) for fate, text in _DROPPED.items() if counts[fate]
-    ]
-
-
 def _in_time_order(stamps: pd.Index, rows: Ints) -> Ints:
     times = clock.sort_keys(stamps)[rows]
     return rows if (times[1:] >= times[:-1]).all() else rows[np.argsort(times, kind="stable")]
@@ -121,9 +109,8 @@ def _same_as_next(stamps: pd.Index) -> np.ndarray:
 def _until(
     name: str, stamps: pd.Index, span: slice, time: object, order: str | None, notes: list[str]
 ) -> slice:
-    stop = int(
-        np.count_nonzero(stamps[: span.stop] <= moment_like(stamps[0], time, "--train-until", order).end)
-    )
+    end = moment_like(stamps[0], time, "--train-until", order).end
+    stop = int(np.count_nonzero(stamps[: span.stop] <= end))
     if stop <= span.start:
         raise DataError(f"{name}: starts at {stamps[span.start]}, after --train-until {time}")
     notes.append(f"left out {count_of(span.stop - stop, 'row')} after --train-until")
@@ -133,11 +120,11 @@ def _until(
 def _without_strays(name: str, stamps: pd.Index, notes: list[str]) -> slice:
     """Leave out the odd row far from all others, such as 1970-01-01 from a clock that was never set."""
     times = clock.sort_keys(stamps)
-    few = max(1, len(times) // 200)
+    few = min(1 + len(times) // 200, _MOST_STRAYS)
     first, last = times[min(few, len(times) - 1)], times[max(-1 - few, -len(times))]
     if len(times) < 12 or first == last:
         return slice(0, len(times))
-    reach = _STRAY * float(last - first)
+    reach = (_STRAY_DATE if isinstance(stamps, pd.DatetimeIndex) else _STRAY_NUMBER) * float(last - first)
     span = slice(
         int(np.count_nonzero(times[:few] < first - reach)),
         len(times) - int(np.count_nonzero(times[-few:] > last + reach)),

@@ -1,4 +1,4 @@
-"""A table's rows as times and numbers, with the reason for each one that can't be used."""
+"""A table's rows as times and numbers, in the order of the file."""
 
 from __future__ import annotations
 
@@ -6,31 +6,21 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from periodfit.errors import DataError, PeriodfitError, PeriodfitWarning, UsageError
-from periodfit.forecast.protocol import Floats, Ints, Mask
-from periodfit.series.columns import Parts, error_column, time_columns, value_column
-from periodfit.series.numbers import is_missing
+from periodfit.errors import PeriodfitError, PeriodfitWarning
+from periodfit.forecast.protocol import Floats, Ints
+from periodfit.series.columns import choose_columns
+from periodfit.series.fates import judge_rows
+from periodfit.series.numbers import parse_numbers
 from periodfit.series.options import ReadOptions
-from periodfit.series.series import count_of
 from periodfit.series.stamps import Stamps, read_stamps
 from periodfit.series.table import Table
 from periodfit.series.timeline import Reading, Timeline
-
-
-class Fate(IntEnum):
-    KEPT = 0
-    BLANK = 1
-    NOTE = 2
-    NO_VALUE = 3
-    NO_EXTRA = 4
-    UNREADABLE = 5
 
 
 class Data(NamedTuple):
@@ -73,44 +63,49 @@ def read_ids(table: Table, column: int) -> tuple[Ints, tuple[str, ...]]:
     return rows.astype(np.int64), tuple(names.tolist())
 
 
+def rows_by_id(ids: Ints, rows: Ints) -> list[Ints]:
+    """Share out `rows` among the ids, keeping their order."""
+    return np.split(rows[np.argsort(ids[rows], kind="stable")], np.cumsum(np.bincount(ids[rows]))[:-1])
+
+
 def read_rows(table: Table, source: str, options: ReadOptions, like: Timeline | None) -> Rows:
-    wanted = options.regressors or (like.reading.regressors if like else ())
-    extras = {name: table.find(name, "--regressor") for name in wanted}
-    given = {"--id": options.id, "--value": options.value, "--error": options.error}
-    chosen = {option: table.find(name, option) for option, name in given.items() if name is not None}
-    taken = {*chosen.values(), *extras.values()}
-    parts = time_columns(table, options, taken)
-    if len(taken) < len(chosen) + len(extras) or (options.time is not None and taken & {*parts.values()}):
-        raise UsageError("one column is given for two of --time, --value, --error, --id and --regressor")
-    ids, id_names = read_ids(table, chosen["--id"]) if "--id" in chosen else (None, ())
-    stamps = read_stamps(table, parts, options, like, ids)
-    taken |= {*parts.values()}
-    value = chosen.get("--value")
-    if value is None:
-        value = value_column(table, taken, like.reading.value_name if like else None)
-    error = chosen["--error"] if "--error" in chosen else error_column(table, value, taken | {value})
-
-    values, errors = table.numbers(value), None if error is None else table.numbers(error)
-    numbers = {column: table.numbers(column) for column in extras.values()}
-    if error is not None and errors is not None:
-        numbers[error] = np.where(errors > 0, errors, np.nan)
-    fates = _judge(table, source, parts, stamps.index, {value: values} | numbers)
+    columns = choose_columns(table, options, like.reading if like else None)
+    ids, id_names = (None, ()) if columns.id is None else read_ids(table, columns.id)
+    stamps = read_stamps(table, columns.time, options, like, ids)
+    numbers = {column: table.numbers(column) for column in (columns.value, *columns.regressors)}
+    errors, notes = None, stamps.notes
+    if columns.error is not None:
+        errors = numbers[columns.error] = table.numbers(columns.error)
+        errors[errors <= 0] = np.nan
+        notes += (f"{table.label(columns.error)!r} is the standard error",)
+    fates = judge_rows(table, source, columns.time, stamps.index, numbers)
+    _warn_of_doubtful_mark(table, source, columns.value)
     if ids is None:
-        _warn_of_many_series(table, source, stamps.index, taken | {value, *numbers})
-    regressors = {table.label(column): numbers[column] for column in extras.values()}
+        _warn_of_many_series(table, source, stamps.index, columns.used())
+
+    regressors = {table.label(column): numbers[column] for column in columns.regressors}
     reading = Reading(
-        "+".join(map(table.label, parts.values())) or "row",
-        table.label(value),
-        options.time_format,
-        stamps.date_order,
-        tuple(regressors),
-        options.holidays,
+        time_name="+".join(map(table.label, columns.time.values())) or "row",
+        value_name=table.label(columns.value),
+        time_format=options.time_format,
+        date_order=stamps.date_order,
+        regressors=tuple(regressors),
+        holidays=options.holidays,
     )
-    notes = stamps.notes + (() if error is None else (f"{table.label(error)!r} is the standard error",))
-    return Rows(stamps, values, errors, regressors, fates, reading, notes, ids, id_names)
+    return Rows(stamps, numbers[columns.value], errors, regressors, fates, reading, notes, ids, id_names)
 
 
-def _warn_of_many_series(table: Table, source: str, stamps: pd.Index, taken: set[int]) -> None:
+def _warn_of_doubtful_mark(table: Table, source: str, column: int) -> None:
+    if cell := table.doubtful_number(column):
+        number = parse_numbers(pd.Series([cell]), table.mark)[0]
+        message = (
+            f"{source}: the mark in {cell} could group thousands or start decimals, and it was read as "
+            f"{number:g}; if that is wrong, export plain numbers"
+        )
+        warnings.warn(message, PeriodfitWarning, stacklevel=2)
+
+
+def _warn_of_many_series(table: Table, source: str, stamps: pd.Index, taken: set[int | None]) -> None:
     labels = [i for i in range(len(table.names)) if i not in taken and table.columns[i].dtype.kind != "f"]
     if not labels or stamps.is_unique or stamps.nunique() > 0.6 * len(stamps.dropna()):
         return
@@ -121,71 +116,3 @@ def _warn_of_many_series(table: Table, source: str, stamps: pd.Index, taken: set
             message = f"{source}: the times repeat for each {name!r}, and all rows are taken as one series"
             warnings.warn(f"{message}; to keep them apart, name it with --id", PeriodfitWarning, stacklevel=2)
             return
-
-
-def timeless_fates(table: Table, timeless: Mask) -> NDArray[np.int8]:
-    """Tell blank lines, comments and footers from rows of data whose time can't be read."""
-    fates = np.zeros(len(table), np.int8)
-    rows = np.flatnonzero(timeless)
-    if not len(rows):
-        return fates
-    blank = np.logical_and.reduce([_missing(cells.iloc[rows]) for cells in table.columns])
-    start = table.columns[0].iloc[rows].astype(str).str.lstrip().str[:1]
-    last = len(table) - 1 - int(timeless[::-1].argmin())
-    footer = (
-        (rows > last)
-        & ~start.isin(list("0123456789")).to_numpy()
-        & (len(table) - last <= 50 * table.rows_per_line)
-    )
-    note = (start == "#").to_numpy(bool) | (footer & (table.layout is not None) & (len(table.names) > 1))
-    fates[rows] = np.select([blank, note], [Fate.BLANK, Fate.NOTE], Fate.UNREADABLE)
-    return fates
-
-
-def unreadable_time(table: Table, parts: Parts, row: int) -> str:
-    cells = " ".join(_shown(table.columns[column].iloc[row]) for column in parts.values())
-    return f"{table.place(row)}: {cells!r} is not a time"
-
-
-def _judge(
-    table: Table, source: str, parts: Parts, stamps: pd.Index, numbers: dict[int, Floats]
-) -> NDArray[np.int8]:
-    """Give each row its fate, and speak up about the unreadable. The first of `numbers` is the value."""
-    fates = timeless_fates(table, np.asarray(stamps.isna()))
-    causes = {}
-    if (bad := np.flatnonzero(fates == Fate.UNREADABLE)).size:
-        causes[bad[0]] = unreadable_time(table, parts, bad[0]), "--time and --time-format"
-    if table.overflow is not None and (bad := np.flatnonzero(table.overflow & (fates == Fate.KEPT))).size:
-        fates[bad] = Fate.UNREADABLE
-        causes[bad[0]] = (
-            f"{table.place(bad[0])}: more fields than the header",
-            "that commas in numbers are quoted",
-        )
-    for position, (column, read) in enumerate(numbers.items()):
-        lacking = np.flatnonzero(~(np.abs(read) < 1e150) & (fates == Fate.KEPT))
-        if not len(lacking):
-            continue
-        missing = _missing(table.columns[column].iloc[lacking])
-        fates[lacking] = np.where(missing, Fate.NO_EXTRA if position else Fate.NO_VALUE, Fate.UNREADABLE)
-        for row in lacking[~missing][:1]:
-            cell = _shown(table.columns[column].iloc[row])
-            cause = f"{table.place(row)}: {cell!r} in {table.label(column)!r} is not a usable number"
-            causes[row] = cause, "--error and --regressor" if position else "--value"
-    if causes:
-        cause, remedy = causes[min(causes)]
-        count = np.count_nonzero(fates == Fate.UNREADABLE)
-        if count > np.count_nonzero(fates == Fate.KEPT):
-            raise DataError(f"most rows are unreadable, the first at {cause}; check {remedy}")
-        message = f"{source}: dropped {count_of(int(count), 'unreadable row')}, the first at {cause}"
-        warnings.warn(message, PeriodfitWarning, stacklevel=2)
-    return fates
-
-
-def _missing(cells: pd.Series) -> Mask:
-    rows, kinds = pd.factorize(cells)
-    return np.array([*map(is_missing, kinds.tolist()), True])[rows]
-
-
-def _shown(cell: object) -> str:
-    text = "" if is_missing(cell) else str(cell)
-    return text if len(text) <= 40 else text[:39] + "…"

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -18,6 +19,8 @@ CLOCK = re.compile(
     r"(?-i: [A-Z]{3,4}\b)?)?",
     re.IGNORECASE,
 )
+# 18.30.00, which no calendar has, and a time of day that a spreadsheet put on its day zero.
+_ODD_CLOCK = re.compile(r"\d\d?\.(?:00|1[3-9]|[2-5]\d)\.00|1899-12-3[01][ T][\d:]+")
 _ZONE_HOURS = {"Z": 0, "UTC": 0, "GMT": 0, "WET": 0, "WEST": 1, "BST": 1, "CET": 1, "CEST": 2, "EET": 2}
 _ZONE_HOURS |= {"EEST": 3, "JST": 9, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13, "EDT": -4, "EST": -5}
 _ZONE_HOURS |= {"CDT": -5, "CST": -6, "MDT": -6, "MST": -7, "PDT": -7, "PST": -8}
@@ -49,6 +52,7 @@ _COMPACT_CLOCK = re.compile(r"(?<=^\d{8})[T _-](\d\d)(\d\d)(\d\d)?")
 _FILLERS = frozenset(["st", "nd", "rd", "th", "er", "of", "at", "de", "t", "m", "z"])
 _RANGE = re.compile(r"\s(?:[-–]|to)\s.*\d[-/. ]\d.*|\s[-–]\s*$")
 # Keyed by shape: Y is a number of four digits, n a shorter one and b a month's name.
+# A quarter is q and its first month.
 _ORDERS = {
     "Ynn": ["%Y %m %d"],
     "nnY": ["%d %m %Y", "%m %d %Y"],
@@ -62,6 +66,9 @@ _ORDERS = {
     "nY": ["%m %Y"],
     "bY": ["%b %Y"],
     "Yb": ["%Y %b"],
+    "Yqb": ["%Y q %b"],
+    "qbY": ["q %b %Y"],
+    "qbn": ["q %b %y"],
     "bn": ["%b %y"],
     "nb": ["%y %b"],
     "Ywnn": ["%G w %V %u"],
@@ -93,7 +100,7 @@ def split_stamp(cell: str) -> tuple[str, str]:
 def date_words(text: str) -> str:
     """Reduce "Tue, 2nd January 2024" to "2 jan 2024"."""
     text = re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFKD", _RANGE.sub("", text))).lower()
-    text = _QUARTER.sub(lambda match: f" {list(_MONTH_NAMES)[3 * int(match[1] or match[2]) - 3]} ", text)
+    text = _QUARTER.sub(lambda match: f" q {list(_MONTH_NAMES)[3 * int(match[1] or match[2]) - 3]} ", text)
     text = _COMPACT_DAY.sub(r"\1 \2 \3", text)
     words = [MONTHS.get(word, word) for word in re.findall(r"[0-9]+|[a-z]+", text) if word not in _FILLERS]
     if words[1:-1] == ["w"]:
@@ -110,6 +117,13 @@ def date_orders(days: Sequence[str]) -> list[str]:
     return _ORDERS[max(shapes, key=shapes.count)] if shapes else []
 
 
+def lack_year(days: Sequence[str]) -> bool:
+    """Whether the number in "mar 05", "mar 06" is a day: a year would change less often than the month."""
+    pairs = [sorted(day.split()) for day in days if _shape(day) in ("bn", "nb")][:200]
+    changes = [sum(a[i] != b[i] for a, b in pairwise(pairs)) for i in (0, 1)]
+    return changes[0] > changes[1] and len(pairs) > min(len(days), 200) / 2
+
+
 def is_date(cell: str) -> bool:
     """Whether a cell that is not a number is spelled like a date."""
     day = split_stamp(cell[:80])[0]
@@ -118,7 +132,10 @@ def is_date(cell: str) -> bool:
 
 def is_clock(cell: str) -> bool:
     """Whether a cell is a time of day, or a range such as "10:00 - 10:15"."""
-    return CLOCK.fullmatch(re.split(r"\s[-–]\s|–", cell.strip())[0]) is not None
+    return (
+        bool(_ODD_CLOCK.fullmatch(cell))
+        or CLOCK.fullmatch(re.split(r"\s[-–]\s|–", cell.strip())[0]) is not None
+    )
 
 
 def zone_minutes(text: str) -> float:
@@ -129,10 +146,12 @@ def zone_minutes(text: str) -> float:
 
 
 def clock_ticks(text: str) -> tuple[float, float]:
-    """The ticks since midnight and the minutes ahead of UTC in what `CLOCK` matched; NaN for none."""
-    match = CLOCK.search(text)
-    if match is None:
+    """The ticks since midnight and the minutes ahead of UTC in a time of day. No text is midnight."""
+    if not text:
         return 0.0, np.nan
+    match = CLOCK.search(text if ":" in text else re.sub(r"(?<=\d)\.(?=\d)", ":", text))
+    if match is None:
+        return np.nan, np.nan
     hour, minute = int(match["hour"]), int(match["minute"] or 0)
     second = float((match["second"] or "0").replace(",", "."))
     if match["half"] and hour <= 12:
@@ -149,7 +168,7 @@ def _shape(words: str) -> str:
 def _letter(word: str) -> str:
     if word.isdigit():
         return {1: "n", 2: "n", 4: "Y"}.get(len(word), "?")
-    return "b" if word in _MONTH_NAMES else "w" if word == "w" else "?"
+    return "b" if word in _MONTH_NAMES else word if word in ("q", "w") else "?"
 
 
 def month_number(text: str) -> float:

@@ -12,14 +12,14 @@ import pandas as pd
 from periodfit.errors import DataError, UsageError
 from periodfit.forecast.protocol import Floats, Ints
 from periodfit.series import clock
-from periodfit.series.columns import Parts
 from periodfit.series.dates import Dates, parse_dates
 from periodfit.series.durations import unit_named
 from periodfit.series.names import DATE_WORDS, unit_in, words_of
 from periodfit.series.numeric_dates import SPREADSHEET, from_parts, numbers_as_dates, plain_dates, time_of_day
 from periodfit.series.options import ReadOptions
-from periodfit.series.spelling import clock_ticks, is_clock, month_number
+from periodfit.series.spelling import clock_ticks, month_number
 from periodfit.series.table import Table, as_text
+from periodfit.series.time_columns import Parts
 from periodfit.series.timeline import Timeline
 
 _NUMERIC_FORMATS = {"%s": "epoch seconds", "epoch": "epoch seconds", "excel": SPREADSHEET}
@@ -71,8 +71,9 @@ def _dates(table: Table, parts: Parts, options: ReadOptions, like: Timeline | No
     """None if the times are numbers."""
     if not parts:
         return None
-    if "clock" in parts and "time" in parts and re.search("%[HI]", options.time_format or ""):
-        return parse_dates(table.text(parts["time"]) + " " + table.text(parts["clock"]), options.time_format)
+    if len(parts) > 1 and re.search("%[HI]", options.time_format or ""):
+        first, *others = map(table.text, parts.values())
+        return parse_dates(first.str.cat(others, sep=" "), options.time_format)
     fields = {part: _field(table, column) for part, column in parts.items() if part not in ("time", "clock")}
     later, offsets = _clock_column(table.columns[parts["clock"]]) if "clock" in parts else (0.0, None)
     if "year" in parts:
@@ -134,7 +135,7 @@ def _clock_column(cells: pd.Series) -> tuple[Floats, Floats]:
     if cells.dtype.kind == "m":
         return cells.to_numpy() / np.timedelta64(1, "us"), np.full(len(cells), np.nan)
     rows, texts = pd.factorize(as_text(cells))
-    read = [clock_ticks(text) if is_clock(text) else (np.nan, np.nan) for text in texts.tolist()]
+    read = [clock_ticks(text) if text.strip() else (np.nan, np.nan) for text in texts.tolist()]
     ticks, offsets = np.array([*read, (np.nan, np.nan)])[rows].T
     return ticks, offsets
 
@@ -183,8 +184,7 @@ def _numeric(table: Table, parts: Parts, options: ReadOptions, like: Timeline | 
             read = ~np.isnan(seconds)
             seconds[read] = np.unwrap(seconds[read], period=86400)
         return Stamps(pd.Index(seconds), "s", notes=("times read as seconds",))
-    numbers = table.numbers(column)
-    index = pd.Index(np.where(np.abs(numbers) < 1e100, numbers, np.nan))
+    index = pd.Index(table.numbers(column))
     name = table.names[column]
     years = DATE_WORDS.intersection(words_of(name)) and 1500 < index.min() <= index.max() < 2200
     return Stamps(index, unit or unit_in(name) or ("y" if years else ""))

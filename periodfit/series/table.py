@@ -6,6 +6,7 @@ import io
 import os
 import re
 import warnings
+from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,12 +15,13 @@ import pandas as pd
 
 from periodfit.errors import DataError, UsageError
 from periodfit.forecast.protocol import Floats, Mask
-from periodfit.series.layout import Layout, find_layout
+from periodfit.series.cells import cell_kind
+from periodfit.series.layout import Layout, find_layout, joined_stamps
 from periodfit.series.names import folded
-from periodfit.series.numbers import MISSING, decimal_mark, is_missing, is_number, parse_numbers, spread
+from periodfit.series.numbers import MISSING, decimal_mark, is_number, parse_numbers, spread
 from periodfit.series.options import MAX_ROWS
 from periodfit.series.source import load
-from periodfit.series.spelling import is_clock, is_date, month_number
+from periodfit.series.spelling import month_number
 
 _GROUPED = re.compile(r"-?[1-9]\d{0,2}(?:[.,]\d{3})*|0|")
 _MISSING = sorted({spell(word) for word in MISSING for spell in (str.lower, str.upper, str.title)} | {"NaN"})
@@ -37,6 +39,7 @@ class Table:
     body: bytes = b""
     mark: str = "."
     """The decimal mark of a column that would suit either."""
+    proven_mark: bool = False
     overflow: Mask | None = None
     """The rows with a number beyond the last column, as an unquoted comma leaves."""
     rows_per_line: int = 1
@@ -71,13 +74,24 @@ class Table:
         raise UsageError(f"has no column {str(given)!r} for {option}; its columns are {listing}")
 
     def kind(self, column: int) -> str:
-        """What most of a column's cells are: date, clock, number, text or empty."""
+        """What most of a column's cells are: date, clock, number, or else text."""
         if column not in self._kinds:
             self._kinds[column] = _kind(self.columns[column])
         return self._kinds[column]
 
     def numbers(self, column: int) -> Floats:
-        return parse_numbers(self.columns[column], self.mark)
+        """NaN for a cell that is missing, unreadable, or too large to square."""
+        numbers = parse_numbers(self.columns[column], self.mark)
+        return np.where(np.abs(numbers) < 1e150, numbers, np.nan)
+
+    def doubtful_number(self, column: int) -> str | None:
+        """A cell such as 8.174 between semicolons, if nothing in the file says which mark that is."""
+        sign = {";": ".", "\t": ","}.get(self.layout.separator) if self.layout else None
+        if not sign or self.proven_mark or self.columns[column].dtype.kind in "biuf":
+            return None
+        cells = spread(self.columns[column].dropna(), 200).tolist()
+        doubtful = all(re.fullmatch(rf"-?[1-9]\d{{0,2}}[{sign}]\d{{3}}", cell) for cell in cells)
+        return cells[0] if cells and doubtful else None
 
     def text(self, column: int) -> pd.Series:
         """The cells as they were written, so that 007 and NA survive."""
@@ -125,6 +139,8 @@ def open_table(source: object) -> Table:
     if len(content) > 2 * MAX_ROWS:
         _require_within_limit(content.count("\n") - 1)
     layout = find_layout(content)
+    if layout.separator == " " and joined_stamps(content[:100_000]) != content[:100_000]:
+        layout = find_layout(content := joined_stamps(content))
     # A header of its own, with one spare column, lets rows be ragged and shows which are too long.
     header = layout.separator.join(map(str, range(len(layout.names) + 1))) + "\n"
     start = len(content[: layout.offset].encode())
@@ -182,7 +198,7 @@ def _from_text(body: bytes, layout: Layout) -> Table:
     except (pd.errors.DtypeWarning, OverflowError):
         frame = _parse(body, layout, dtype=str, **options)
     *columns, spare = (as_text(cells) if cells.dtype == object else cells for _, cells in frame.items())
-    table = Table(layout.names, columns, None, layout, body, mark)
+    table = Table(layout.names, columns, None, layout, body, mark, bool(proven))
     if layout.separator == "," and table.kind(width - 1) == "number":
         table.overflow = ~np.isnan(parse_numbers(spare))
     return table
@@ -206,11 +222,9 @@ def _kind(cells: pd.Series) -> str:
     if cells.dtype.kind in "Mm":
         return "date" if cells.dtype.kind == "M" else "clock"
     if pd.api.types.is_numeric_dtype(cells.dtype):
-        return "empty" if np.isnan(cells.to_numpy(float, na_value=np.nan)).all() else "number"
-    probes = [cell.strip() for cell in spread(cells.dropna()).tolist() if not is_missing(cell)]
-    if not probes:
-        return "empty"
-    for kind, test in (("number", is_number), ("date", is_date), ("clock", is_clock)):
-        if sum(map(test, probes)) >= len(probes) / 2:
-            return kind
-    return "text"
+        return "text" if np.isnan(cells.to_numpy(float, na_value=np.nan)).all() else "number"
+    kinds = Counter(cell_kind(cell.strip()) for cell in spread(cells.dropna()).tolist())
+    del kinds["missing"]
+    return next(
+        (kind for kind in ("number", "date", "clock") if 2 * kinds[kind] >= kinds.total() > 0), "text"
+    )

@@ -9,8 +9,9 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import orjson
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from periodfit.forecast.protocol import DAYS_PER_MONTH, Axis, Floats, Mask, Times
 from periodfit.series import clock
@@ -117,7 +118,7 @@ class Timeline:
             ticks = (ticks + clock.SECOND // 2) // clock.SECOND * clock.SECOND
         return (clock.from_wall if month_day or self._counts_days else clock.from_utc)(ticks, self.zone)
 
-    def format(self, stamps: pd.Index) -> NDArray[np.str_]:
+    def format(self, stamps: pd.Index) -> list[str]:
         """Write times with all their digits, and dates with at least as many as the series had."""
         if self.precision is None:
             return _number_text(np.asarray(stamps, float))
@@ -126,7 +127,7 @@ class Timeline:
             stamps = stamps.tz_convert(self.zone)
         # Future rows finer than the series carry their precision as their unit, which every slice keeps.
         floor = stamps.unit if stamps.unit in ("s", "ms") and self.precision in ("D", "s") else self.precision
-        return clock.iso_text(stamps, clock.precision_of(stamps, floor))
+        return clock.iso_text(stamps, clock.precision_of(stamps, floor)).tolist()
 
     def period(self, given: object, option: str = "--period") -> float:
         """A fixed length such as "24h", or a bare number, in the unit of the axis."""
@@ -187,7 +188,7 @@ class Timeline:
         )
 
 
-def _number_text(numbers: Floats) -> NDArray[np.str_]:
-    if (np.abs(numbers) < 1e15).all() and (numbers == np.round(numbers)).all():
-        return np.array(list(map(str, numbers.astype(np.int64).tolist())), str)
-    return np.array([repr(number).removesuffix(".0") for number in numbers.tolist()], str)
+def _number_text(numbers: Floats) -> list[str]:
+    """The shortest digits that read back exactly. orjson finds them many times faster than `repr`."""
+    text = orjson.dumps(numbers + 0.0, option=orjson.OPT_SERIALIZE_NUMPY).decode()
+    return (text[1:-1] + ",").replace(".0,", ",").replace("null", "").split(",")[: len(numbers)]

@@ -40,6 +40,15 @@ pytestmark = pytest.mark.filterwarnings("error")
             + "," * 11,
             "2024-02-01",
         ),
+        ("year,period,v\n2023,M12,1\n2024,M01,2", "2024-01-01"),
+        ("period,v\n2023 DEC,1\n2024 JAN,2", "2024-01-01"),
+        ("Date;Time;v\n13/01/2024;18.00.00;1\n13/01/2024;18.30.00;2", "2024-01-13T18:30:00"),
+        (
+            "Date,Time,v\n2024-01-13,1899-12-30 01:00:00,1\n2024-01-13,1899-12-30 02:00:00,2",
+            "2024-01-13T02:00:00",
+        ),
+        ("Date Time v\n13 Jan 2024 11:00 AM 1\n13 Jan 2024 1:00 PM 2", "2024-01-13T13:00:00"),
+        ("site_no\tdatetime\t60\n15s\t20d\t14n\n7\t2024-01-13\t1\n7\t2024-01-14\t2", "2024-01-14"),
         ("v,t\n5,0.5\n2,1.5", "1.5"),
         ("flux,phase\n5,1\n7,2\n2,3", "3"),
         (",x,v\n0,10,1\n1,20,2", "20"),
@@ -65,13 +74,25 @@ def test_value_by_name(read, header, name):
     assert read(f"time,{header}\n1,5,7\n2,6,8\n").value_name == name
 
 
+def test_a_row_counter_is_not_the_value_but_a_varying_number_may_be(read):
+    rows = "".join(f"2024-01-{i},{i},{i % 3}\n" for i in range(10, 30))
+    assert read("date,record,load\n" + rows).value_name == "load"
+    with pytest.raises(UsageError, match="--value"):
+        read("date,sunspot number,spread\n2024-01-01,50,3\n2024-01-02,70,4\n")
+
+
+def test_one_format_covers_a_date_and_a_time_column(read):
+    series = read("a,b,v\n050324,0000,1\n050324,0130,2\n", time="a+b", time_format="%d%m%y %H%M")
+    assert series.stamps[-1] == pd.Timestamp("2024-03-05 01:30")
+
+
 def test_several_values_are_listed(read):
     with pytest.raises(PeriodfitError, match="--value: 2 'open', 3 'close'"):
         read("date,open,close\n2024-01-01,1,2\n2024-01-02,3,4\n")
 
 
 def test_an_error_column_is_used_only_if_positive(read):
-    series = read("time,mag,mag_err\n1,5,0.1\n2,6,0.2\n")
+    series = read("time,mag,mag_err\n1,5,0.1\n2,6,0.2\n3,,\n\n")
     assert list(series.errors) == [0.1, 0.2] and "'mag_err' is the standard error" in series.summary()
     assert read("time,value,error\n1,5,0\n2,6,1\n").errors is None
 
@@ -86,6 +107,9 @@ FRAMES = {
     "date objects": pd.DataFrame({"day": DAYS.date, "load": np.array([1, 2.0, 3], object)}),
     "categories": pd.DataFrame({"day": pd.Categorical(DAYS.strftime("%d %b %Y")), "load": ["1", "2", "3"]}),
     "nullable": pd.DataFrame({"day": DAYS.as_unit("s"), "load": pd.array([1, 2, 3], "Int64")}),
+    "nullable text": pd.DataFrame(
+        {"day": [*DAYS.strftime("%d %b %Y"), None], "load": ["1", "2", "3", None]}, dtype="string"
+    ),
     "shuffled": pd.DataFrame({"day": DAYS, "load": [1, 2, 3]}).iloc[[2, 0, 1]],
     "numbered columns": pd.DataFrame({0: DAYS, 1: [1, 2, 3]}),
     "two levels": pd.DataFrame({"site": "a", "day": DAYS, "load": [1, 2, 3]}).set_index(["site", "day"]),

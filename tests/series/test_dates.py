@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from periodfit.errors import DataError, UsageError
+from periodfit.errors import DataError, PeriodfitWarning, UsageError
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -117,6 +117,16 @@ def test_an_order_that_stays_ambiguous_is_refused_with_both_formats(read):
 def test_a_column_with_both_orders_is_refused(read):
     with pytest.raises(DataError, match="mixes day-first and month-first"):
         read(table(["13/01/2024", "14/01/2024", "01/15/2024"]))
+
+
+def test_days_without_a_year_are_not_read_as_years(read):
+    with pytest.raises(DataError, match="no year, such as 'Mar 05'"):
+        read(table(["Mar 05", "Mar 06", "Mar 07"]))
+
+
+def test_quarters_among_months_are_not_taken_for_months(read):
+    with pytest.warns(PeriodfitWarning, match="'2024 Q1' is not a time"):
+        assert len(read(table(["2024 Q1", "2024 JAN", "2024 FEB", "2024 MAR"]))) == 3
 
 
 def test_later_rows_are_read_in_the_order_of_the_fitted_ones(read):

@@ -41,14 +41,12 @@ CALENDARS = {
 } | {
     "mid-month": pd.date_range("2011-01-01 12:00", periods=80, freq="MS") + pd.Timedelta(days=14),
     "opening hours": HOURS[(HOURS.hour >= 9) & (HOURS.hour <= 17)],
-    "short Saturdays": HOURS[
-        (HOURS.hour >= 9) & (HOURS.hour < np.array([18] * 5 + [13, 0])[HOURS.dayofweek])
-    ],
+    "short Saturdays": HOURS[(HOURS.hour >= 9) & (HOURS.hour < np.array([18] * 5 + [13, 0])[HOURS.weekday])],
     "market": QUARTER_HOURS[QUARTER_HOURS.indexer_between_time("9:30", "15:45")],
     "three a day": HOURS[HOURS.hour.isin([7, 12, 18])],
-    "Mon Wed Fri": DAYS[DAYS.dayofweek.isin([0, 2, 4])],
-    "Tue Fri": DAYS[DAYS.dayofweek.isin([1, 4])],
-    "Sun to Thu": DAYS[~DAYS.dayofweek.isin([4, 5])],
+    "Mon Wed Fri": DAYS[DAYS.weekday.isin([0, 2, 4])],
+    "Tue Fri": DAYS[DAYS.weekday.isin([1, 4])],
+    "Sun to Thu": DAYS[~DAYS.weekday.isin([4, 5])],
     "hourly over spring": pd.date_range("2024-03-27", periods=120, freq="h", tz="Europe/Berlin"),
     "hourly over autumn": pd.date_range("2024-10-23", periods=120, freq="h", tz="Europe/Berlin"),
     "daily over spring": pd.date_range("2024-02-01", periods=70, tz="Europe/Berlin"),

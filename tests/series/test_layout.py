@@ -139,6 +139,7 @@ def test_a_bad_first_row_is_not_taken_for_the_header(read):
     ("content", "cause"),
     [
         ("", "is empty"),
+        ("year\n1700\n1701\n", "no column of numbers"),
         ("time,value\n", "no rows of data"),
         ("time,value\n2024-01-01,1\n", "1 usable row"),
         ("time,value\n" + "2024-01-01,1\n" * 9, "same time"),

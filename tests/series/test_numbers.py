@@ -19,7 +19,7 @@ def table(cells, separator):
         (",", ["0,271", "1,107"], [0.271, 1.107]),
         (",", ["1.234", "2.345"], [1.234, 2.345]),
         (";", ["1,234", "2,345"], [1.234, 2.345]),
-        (";", ["1.234", "2.345"], [1.234, 2.345]),
+        (";", ["1.234", "0.345"], [1.234, 0.345]),
         (";", ["1.234", "987", "1.002"], [1234, 987, 1002]),
         (";", ["1,234", "987", "1,002"], [1234, 987, 1002]),
         (";", ["1.234", "2", "1.002"], [1.234, 2, 1.002]),
@@ -40,6 +40,12 @@ def table(cells, separator):
 )
 def test_spellings(read, separator, cells, values):
     assert list(read(table(cells, separator)).values) == values
+
+
+@pytest.mark.parametrize(("separator", "cell", "value"), [(";", "8.174", 8.174), ("\t", "8,174", 8174)])
+def test_a_mark_that_nothing_settles_is_pointed_out(read, separator, cell, value):
+    with pytest.warns(PeriodfitWarning, match=f"{cell} could group thousands.*read as {value}"):
+        assert read(table([cell, cell], separator)).values[0] == value
 
 
 def test_another_column_settles_the_decimal_mark(read):

@@ -47,7 +47,7 @@ def test_a_head_knows_nothing_of_later_rows(read):
     assert (series.timeline.spacing(), series.timeline.last) == ("daily", HOURS[456])
 
 
-@pytest.mark.parametrize("stray", ["1970-01-01", "2204-01-01"])
+@pytest.mark.parametrize("stray", ["1970-01-01", "2025-01-01", "2204-01-01"])
 def test_one_stray_date_is_dropped_aloud(read, stray):
     with pytest.warns(PeriodfitWarning, match=f"1 row far from the rest, such as the one at {stray}"):
         series = read(FRAME.to_csv(index=False) + f"{stray} 00:00:00,1\n")
