@@ -65,6 +65,8 @@ def _cells(table: Table, name: str) -> Iterable[str]:
         return column
     if name.startswith("coverage_"):
         return (f"{share:.0%}" for share in column)
+    if name in ("mae", "rmse", "mase"):
+        return map(words.number, column)
     if name == "seconds":
         return (f"{seconds:.2f}" for seconds in column)
     # The same decimals down a column, and enough of them to tell its rows apart.
@@ -88,7 +90,7 @@ def _line_row(table: Table, row: int) -> dict[str, str]:
     in_words = bool(timeline.axis.days_per_unit)
     return {
         "period": words.period(cell["period"], timeline) if in_words else exact,
-        f"in {timeline.unit}": exact if in_words else "",
+        f"period ({timeline.unit})": exact if in_words else "",
         "amplitude": words.measured(cell["amplitude"], cell["amplitude_error"]),
         "peak": words.peak(cell["peak_time"], cell["period"], timeline),
         "snr": words.number(cell["snr"], 3) if cell["snr"] < 1e6 else f"{cell['snr']:.0e}",

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import math
+from calendar import month_abbr
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from datetime import timedelta
 from typing import Any
 
 import numpy as np
@@ -13,11 +15,13 @@ from periodfit.forecast.alerts import Checked
 from periodfit.forecast.backtest import Backtest
 from periodfit.forecast.batch import Id
 from periodfit.forecast.forecaster import Forecaster
-from periodfit.forecast.protocol import DAYS_PER_YEAR, Line
+from periodfit.forecast.protocol import DAYS_PER_MONTH, DAYS_PER_YEAR, Line
+from periodfit.output.cycles import families, swing_and_peak
 from periodfit.series.series import Series, count_of
 from periodfit.series.timeline import Timeline
 
 CYCLES_NAMED = 3
+PEAK_PATTERNS = {1: "%H:%M", 7: "%a %H:%M", DAYS_PER_MONTH: "day %d", DAYS_PER_YEAR: "%d %b"}
 
 
 def number(value: float, digits: int = 4) -> str:
@@ -60,30 +64,20 @@ def duration(days: float) -> str:
 
 
 def peak(stamp: Any, length: float, timeline: Timeline) -> str:
-    """The time of day, weekday or date for a cycle that repeats on that clock, else its last maximum."""
+    """The time of day, weekday or month for a cycle that repeats on that clock, else the whole stamp."""
     if not timeline.axis.dated:
         return f"{stamp:.{max(0, 3 - math.floor(math.log10(length)))}f}"
     if length < 1 / 24:
         return f"{stamp:%Y-%m-%d %H:%M:%S}"
-    for clock, pattern in ((1, "%H:%M"), (7, "%a %H:%M"), (DAYS_PER_YEAR, "%d %b")):
+    if (month_day := timeline.cadence.month_day) and math.isclose(length, DAYS_PER_YEAR, rel_tol=1e-4):
+        return f"{stamp + timedelta(days=16 - month_day.day):%b}"
+    if timeline.precision == "D" and math.isclose(length, 7, rel_tol=1e-4):
+        return f"{stamp + timedelta(hours=12):%a}"
+    for clock, pattern in PEAK_PATTERNS.items():
         turns = clock / length
         if 1 <= round(turns) <= 24 and abs(turns - round(turns)) < 1e-4:
             return stamp.strftime(pattern)
     return stamp.strftime("%Y-%m-%d %H:%M" if length < 30 else "%Y-%m-%d")
-
-
-def families(lines: Sequence[Line]) -> list[list[Line]]:
-    """Each cycle's lines, the cycle with the largest line first."""
-    grouped: dict[str, list[Line]] = {}
-    for line in lines:
-        grouped.setdefault(f"{line.fundamental:.9g}", []).append(line)
-    return list(grouped.values())
-
-
-def cycle_name(family: Sequence[Line], timeline: Timeline) -> str:
-    longest = max(family, key=lambda line: line.period)
-    named = longest.label and math.isclose(longest.period, longest.fundamental, rel_tol=1e-6)
-    return period(longest.fundamental, timeline) + (f" ({longest.label})" if named else "")
 
 
 def reading(history: Mapping[Id, Series]) -> str:
@@ -120,12 +114,11 @@ def alerts(checked: Mapping[Id, Checked]) -> str:
 
 def findings(forecasters: Mapping[Id, Forecaster]) -> str:
     first = next(iter(forecasters.values()))
+    if not first.entry.has_spectrum:
+        return f"The model is {first.entry.name}."
     if None not in forecasters:
         periodic = sum(bool(forecaster.lines()) for forecaster in forecasters.values())
-        cycles = f"; {periodic:,} with cycles" if first.entry.has_spectrum else ""
-        return f"Model {first.entry.name} for {len(forecasters):,} series{cycles}."
-    if not first.entry.has_spectrum:
-        return f"Model {first.entry.name}."
+        return f"Found cycles in {periodic:,} of {len(forecasters):,} series."
     lines = first.lines()
     if not lines:
         return "Found no cycle that stands out from the noise."
@@ -137,14 +130,15 @@ def findings(forecasters: Mapping[Id, Forecaster]) -> str:
 
 
 def _describe(family: Sequence[Line], timeline: Timeline) -> str:
-    line = family[0]
-    text = f"{cycle_name(family, timeline)}, amplitude {number(line.amplitude, 3)}"
-    if not math.isclose(line.period, line.fundamental, rel_tol=1e-6):
-        return f"{text} at {period(line.period, timeline)}"
+    line, (swing, crest) = family[0], swing_and_peak(family)
+    label = next((one.label for one in family if math.isclose(one.period, one.fundamental)), "")
+    text = period(line.fundamental, timeline) + (f" ({label})" if label else "")
     if line.rival_period:
-        return f"{text} ({period(line.rival_period, timeline)} fits nearly as well)"
-    stamp = timeline.stamps_at(np.array([line.peak_time]))[0]
-    return f"{text}, peak at {peak(stamp, line.period, timeline)}"
+        rival = period(line.rival_period * line.fundamental / line.period, timeline)
+        return f"{text}, though {rival} fits nearly as well"
+    when = peak(timeline.stamps_at(np.array([crest]))[0], line.fundamental, timeline)
+    preposition = "at" if ":" in when or not timeline.dated else "in" if when in month_abbr[1:] else "on"
+    return f"{text}, swing {number(swing, 3)}, peak {preposition} {when}"
 
 
 def _two_units(total: int, large: str, small: str) -> str:

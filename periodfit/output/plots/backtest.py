@@ -47,7 +47,7 @@ def _forecasts(axes: Axes, result: Backtest, series: Series) -> None:
     first = max(0, folds[0].start - max((len(x) - folds[0].start) // 3, 12))
     past = Trace(x[first:], series.values[first:])
     draw = traces.line if series.timeline.cadence.regular else traces.dots
-    draw(axes, past, "#b4bac1", label="observed")
+    draw(axes, past, GREY, label="observed")
     # Where folds overlap, each is drawn only up to the next origin.
     stops = [*(fold.start for fold in folds[1:]), len(x)]
     for rank, ((model, forecasts), color) in enumerate(zip(result.forecasts.items(), cycle(PALETTE))):

@@ -95,6 +95,12 @@ def legend(figure: Figure) -> None:
             line.set(linewidth=1.6, markersize=5, alpha=1)
 
 
+def share_of_page(axes: Axes) -> float:
+    """The panel's part of the figure's width. Narrow panels take fewer ticks and finer lines."""
+    spec = axes.get_subplotspec()
+    return len(spec.colspan) / spec.get_gridspec().ncols if spec else 1.0
+
+
 def name(text: str, longest: int = MAX_NAME) -> str:
     text = printable(text)
     return text if len(text) <= longest else text[: longest - 1] + "…"

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from calendar import day_abbr, month_abbr
-from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from periodfit.forecast.forecaster import Forecaster
-from periodfit.forecast.protocol import DAYS_PER_YEAR, Floats, Line, Times
+from periodfit.forecast.protocol import DAYS_PER_YEAR, Floats, Times
 from periodfit.output import words
+from periodfit.output.cycles import waves
 from periodfit.output.plots import traces
 from periodfit.output.plots.canvas import BLUE, name
 from periodfit.output.plots.traces import Trace
@@ -33,32 +34,32 @@ def draw_fold(axes: Axes, forecaster: Forecaster, series: Series | None) -> None
     lines, timeline = forecaster.lines(), forecaster.timeline
     period = lines[0].fundamental
     calendar = next((days for days in CALENDARS if timeline.dated and abs(period / days - 1) < 1e-4), None)
-    peaks = _clock(timeline.times(timeline.stamps_at([line.peak_time for line in lines])), calendar)
-    if not timeline.dated:
-        peaks = np.array([line.peak_time for line in lines])
-    own = [abs(period / line.period - round(period / line.period)) < 1e-6 for line in lines]
+    if calendar:
+        peaks = _clock(timeline.times(timeline.stamps_at([line.peak_time for line in lines])), calendar)
+        lines = [replace(line, peak_time=peak) for line, peak in zip(lines, peaks, strict=True)]
+    own = [line for line in lines if abs(period / line.period - round(period / line.period)) < 1e-6]
     # The fold starts at midnight, Monday or New Year, or else a quarter cycle before the main line's peak.
-    zero = CALENDARS[calendar][0] - timeline.axis.origin if calendar else peaks[0] - period / 4
+    zero = CALENDARS[calendar][0] - timeline.axis.origin if calendar else lines[0].peak_time - period / 4
     phase = np.linspace(0, 1, 721)
     level = 0.0
     if series is not None:
         every = np.sort(np.random.default_rng(0).permutation(len(series))[: traces.MAX_DOTS])
         clock = _clock(timeline.times(series.stamps[every]), calendar)
-        rest = series.values[every] - _waves(lines, peaks, clock, [True] * len(lines))
+        rest = series.values[every] - waves(lines, clock)
         level = float(np.median(rest))
-        alone = level + rest - _slow(clock, rest, period) + _waves(lines, peaks, clock, own)
+        alone = level + rest - _slow(clock, rest, period) + waves(own, clock)
         folded = Trace((clock - zero) / period % 1, alone)
-        traces.dots(axes, folded, label="observed, less trend and other cycles")
+        traces.dots(axes, folded, label="observed")
         traces.frame_values(axes, folded)
     axes.plot(
         phase,
-        level + _waves(lines, peaks, zero + phase * period, own),
+        level + waves(own, zero + phase * period),
         color=BLUE,
         linewidth=2,
-        label="model",
+        label="latest shape",
     )
-    title = "Folded at" if series is not None else "One cycle of"
-    axes.set(title=f"{title} {words.period(period, timeline)}", ylabel=name(forecaster.value_name, 40))
+    title = "One cycle of {}" if series is None else "Folded at {}, less the trend and any other cycles"
+    axes.set(title=title.format(words.period(period, timeline)), ylabel=name(forecaster.value_name, 40))
     if calendar:
         names = CALENDARS[calendar][1]
         axes.set_xticks(np.arange(len(names)) / len(names), names)
@@ -68,14 +69,6 @@ def draw_fold(axes: Axes, forecaster: Forecaster, series: Series | None) -> None
 
 def _clock(times: Times, calendar: float | None) -> Floats:
     return times.wall if calendar and times.wall is not None else times.elapsed
-
-
-def _waves(lines: Sequence[Line], peaks: Floats, clock: Floats, chosen: Sequence[bool]) -> Floats:
-    total = np.zeros(len(clock))
-    for line, peak, is_chosen in zip(lines, peaks, chosen, strict=True):
-        if is_chosen:
-            total += line.amplitude * np.cos(2 * np.pi * (clock - peak) / line.period)
-    return total
 
 
 def _slow(clock: Floats, values: Floats, period: float) -> Floats:

@@ -12,7 +12,7 @@ from periodfit.forecast.batch import Id
 from periodfit.forecast.forecaster import Forecaster
 from periodfit.forecast.protocol import Floats
 from periodfit.forecast.table import Table
-from periodfit.output import words
+from periodfit.output import cycles, words
 from periodfit.output.plots import traces
 from periodfit.output.plots.canvas import GREY, MAX_PANELS, legend, name, new_figure, small_multiples
 from periodfit.output.plots.traces import Trace, Window
@@ -120,7 +120,7 @@ def _one_series(scene: Scene, title: str) -> Figure:
         if window:
             scene.draw(panels[1], window)
             panels[1].set_title("Close-up", fontsize=9.5)
-            panels[0].axvspan(*window, facecolor="#f3b64b40", edgecolor="#e08a00", linewidth=0.6, zorder=0.9)
+            panels[0].axvspan(*window, facecolor="#f3b64b26", edgecolor="#e08a00", linewidth=0.6, zorder=0.9)
         for axes, (part, trace) in zip(panels[len(heights) - len(parts) :], parts.items(), strict=True):
             traces.line(axes, trace.within(_first_cycles(trace)))
             traces.time_axis(axes, scene.forecaster.timeline)
@@ -134,7 +134,7 @@ def _one_series(scene: Scene, title: str) -> Figure:
 def _cycles(forecaster: Forecaster) -> str:
     if not forecaster.entry.has_spectrum:
         return ""
-    families = words.families(forecaster.lines())
+    families = cycles.families(forecaster.lines())
     periods = [words.period(family[0].fundamental, forecaster.timeline) for family in families[:3]]
     more = f" and {len(families) - 3} more" if len(families) > 3 else ""
     return f"cycles: {', '.join(periods)}{more}" if periods else "no cycle found"

@@ -11,7 +11,17 @@ from periodfit.forecast.batch import Id
 from periodfit.forecast.forecaster import Forecaster
 from periodfit.forecast.protocol import DAYS_PER_YEAR, Line
 from periodfit.output import words
-from periodfit.output.plots.canvas import BLUE, GREY, INK, RED, legend, name, new_figure, small_multiples
+from periodfit.output.plots.canvas import (
+    BLUE,
+    GREY,
+    INK,
+    RED,
+    legend,
+    name,
+    new_figure,
+    share_of_page,
+    small_multiples,
+)
 from periodfit.output.plots.fold import draw_fold
 from periodfit.series.series import Series, count_of
 from periodfit.series.timeline import Timeline
@@ -88,9 +98,7 @@ def _periodogram(axes: Axes, forecaster: Forecaster, series: Series) -> list[flo
     period, amplitude = 1 / scan.frequency[starts], np.maximum.reduceat(scan.amplitude, starts)
     axes.plot(period, amplitude, color=GREY, linewidth=0.7, label="periodogram")
     axes.plot(period, scan.noise[starts], color=INK, linewidth=1, label="noise level")
-    axes.plot(
-        period, scan.threshold[starts], "--", color=RED, linewidth=1, label="threshold for an unknown cycle"
-    )
+    axes.plot(period, scan.threshold[starts], "--", color=RED, linewidth=1, label="search threshold")
     return [amplitude.max(), scan.threshold.max(), scan.noise.min()]
 
 
@@ -106,7 +114,7 @@ def _ticks(axes: Axes, timeline: Timeline) -> None:
     if days_per_unit:
         ticks = [days / days_per_unit for days in TICK_DAYS if low <= days / days_per_unit <= high]
         if len(ticks) > 1:
-            room = round(14 * axes.get_position().width / 0.78)
+            room = round(14 * share_of_page(axes))
             axes.set_xticks(ticks[:: -(-len(ticks) // room)])
         axes.xaxis.set_major_formatter(ticker.FuncFormatter(lambda value, _: words.period(value, timeline)))
 
@@ -117,7 +125,7 @@ def _label(axes: Axes, lines: list[Line], timeline: Timeline, most: int) -> None
     spots = [to_panel.transform((line.period, line.amplitude)) for line in lines]
     placed: list[np.ndarray] = []
     for rank, (line, spot) in enumerate(zip(lines, spots, strict=True)):
-        is_under_taller = any(abs(spot[0] - other[0]) < LABEL_WIDTH / 2 for other in spots[:rank])
+        is_under_taller = any(abs(spot[0] - other[0]) < LABEL_WIDTH / 3 for other in spots[:rank])
         touches = any((np.abs(spot - other) < (LABEL_WIDTH, LABEL_HEIGHT)).all() for other in placed)
         if len(placed) == most or is_under_taller or touches or spot[1] < 0:
             continue
@@ -131,4 +139,5 @@ def _label(axes: Axes, lines: list[Line], timeline: Timeline, most: int) -> None
             ha="center",
             fontsize=8,
             color=BLUE,
+            bbox={"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 0.5},
         )

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from periodfit.forecast.protocol import Floats, Ints
-from periodfit.output.plots.canvas import BLUE, INK, name
+from periodfit.output.plots.canvas import BLUE, INK, name, share_of_page
 from periodfit.series.timeline import Timeline
 
 if TYPE_CHECKING:
@@ -19,6 +19,12 @@ BINS = 1500
 MAX_DOTS = 20_000
 GAP_STEPS = 6
 """A line is broken across a gap this many times the usual spacing: longer than a long weekend."""
+DATE_FORMATS: dict[str, Any] = {
+    "formats": ["%Y", "%b", "%d %b", "%H:%M", "%H:%M", "%S.%f"],
+    "zero_formats": ["", "%Y", "%d %b", "%d %b", "%H:%M", "%H:%M"],
+    "offset_formats": ["", "%Y", "%Y", "%d %b %Y", "%d %b %Y", "%d %b %Y %H:%M"],
+}
+"""For ticks that are years, months, days, hours, minutes or seconds apart."""
 Window = tuple[float, float]
 
 
@@ -64,11 +70,10 @@ def time_axis(axes: Axes, timeline: Timeline) -> None:
         return
     from matplotlib import dates
 
-    # Fewer ticks in the narrow panels of a batch.
-    most = max(5, round(12 * axes.get_position().width / 0.78))
+    most = max(5, round(12 * share_of_page(axes)))
     locator = dates.AutoDateLocator(timeline.zone, minticks=max(2, most // 3), maxticks=most)
     axes.xaxis.set_major_locator(locator)
-    axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator, timeline.zone))
+    axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator, timeline.zone, **DATE_FORMATS))
 
 
 def line(axes: Axes, trace: Trace, color: str = BLUE, **style: Any) -> None:
@@ -79,7 +84,8 @@ def line(axes: Axes, trace: Trace, color: str = BLUE, **style: Any) -> None:
     gaps = np.diff(shown.x) > GAP_STEPS * np.median(steps) if len(steps) else np.zeros(len(shown.x) - 1, bool)
     breaks = np.flatnonzero(gaps) + 1
     x, y = np.insert(shown.x, breaks, np.nan), np.insert(shown.y, breaks, np.nan)
-    width = 1.5 if len(trace.x) < 200 else 1.0 if len(trace.x) < 1200 else 0.6
+    crowding = len(trace.x) / share_of_page(axes)
+    width = 1.5 if crowding < 200 else 1.0 if crowding < 1200 else 0.6
     axes.plot(x, y, color=color, linewidth=width, **style)
     alone = np.r_[True, gaps] & np.r_[gaps, True]
     axes.plot(shown.x[alone], shown.y[alone], ".", color=color, markersize=3)
@@ -124,4 +130,5 @@ def frame_values(axes: Axes, data: Trace, *always: Floats) -> None:
     bottom, top = shown.min() - margin, shown.max() + margin
     axes.set_ylim(bottom, top)
     for rows, edge, marker in ((data.y < bottom, bottom, "v"), (data.y > top, top, "^")):
-        axes.plot(data.x[rows], np.full(rows.sum(), edge), marker, color=INK, markersize=4, clip_on=False)
+        heights = np.full(rows.sum(), edge)
+        axes.plot(data.x[rows], heights, marker, color=INK, markersize=4, clip_on=False, in_layout=False)
