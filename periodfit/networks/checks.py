@@ -33,7 +33,7 @@ def check_options(model: str, options: NetworkOptions, rows: int) -> None:
     if options.lookback and options.lookback > rows // 2:
         raise UsageError(f"--lookback {options.lookback} is more than half of the {rows:,} rows")
     if options.layers is not None:
-        _check_layers(model, options, options.layers, min(options.batch_size or USUAL_BATCH, rows))
+        _check_layers(model, options.layers, min(options.batch_size or USUAL_BATCH, rows))
 
 
 def choose_device(name: str) -> torch.device:
@@ -43,15 +43,13 @@ def choose_device(name: str) -> torch.device:
     return torch.device("cuda" if available else "cpu")
 
 
-def _check_layers(model: str, options: NetworkOptions, layers: tuple[int, ...], batch: int) -> None:
+def _check_layers(model: str, layers: tuple[int, ...], batch: int) -> None:
     if not layers:
         raise UsageError("--layers needs at least one width, such as 64,64")
     for width in layers:
         _check_count("each of --layers", width)
     if len(layers) > 1 and model in ("sine-reg", "sine"):
         raise UsageError(f"--model {model} has one hidden layer: give --layers a single width")
-    if len(layers) > 1 and options.start == "peaks":
-        raise UsageError("--start peaks needs one hidden layer: give --layers a single width")
     # An LSTM has four weights for each pair of its neurons.
     widest, gates = max(layers), {"rnn": 1, "lstm": 4, "snake-lstm": 4}.get(model, 0)
     weights = widest**2 * (len(layers) - 1 + gates * len(layers))

@@ -72,7 +72,7 @@ def fit(observations: Observations, settings: Settings, progress: Progress) -> N
     stages = (stage(progress, done / rounds, (done + 1) / rounds) for done in range(rounds))
 
     def trial(past: Observations, times: Times) -> Floats:
-        return _center(*train_network(past, settings, next(stages)), times)
+        return forecast(*train_network(past, settings, next(stages)), times)
 
     with one_torch_thread():
         network, sample = train_network(observations, settings, next(stages))
@@ -80,7 +80,7 @@ def fit(observations: Observations, settings: Settings, progress: Progress) -> N
         if settings.model == "sine-reg" and isinstance(network, SineNetwork):
             regularized.warn_if_out_of_reach(sample, settings.network)
             lines = lines_of(network, sample, observations.axis.origin)
-        bands = Bands.calibrate(observations, partial(_center, network, sample), trial)
+        bands = Bands.calibrate(observations, partial(forecast, network, sample), trial)
     return NetworkModel(settings.model, sample.scaling, network, bands, lines)
 
 
@@ -104,6 +104,10 @@ def train_network(
     return (regularized.fit(job) if job.model == "sine-reg" else FAMILIES[job.model].fit(job)), sample
 
 
+def forecast(network: Network, sample: Sample, times: Times) -> Floats:
+    return np.add(*_evaluate(network, sample.scaling, times))
+
+
 @contextmanager
 def one_torch_thread() -> Iterator[None]:
     """More threads change the rounding, and are slower on tensors this small."""
@@ -118,7 +122,3 @@ def one_torch_thread() -> Iterator[None]:
 def _evaluate(network: Network, scaling: Scaling, times: Times) -> tuple[Floats, Floats]:
     inputs = scaling.inputs(times.elapsed)
     return scaling.trend(inputs), scaling.spread * network.curve(inputs)
-
-
-def _center(network: Network, sample: Sample, times: Times) -> Floats:
-    return np.add(*_evaluate(network, sample.scaling, times))

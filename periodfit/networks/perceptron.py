@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import TypeVar, cast
 
@@ -10,6 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from periodfit.forecast.protocol import Floats
 from periodfit.networks.activations import ACTIVATIONS, Snake
 from periodfit.networks.network import Dense, Job, Network, assign, in_chunks
 from periodfit.networks.options import MODEL_OPTIONS
@@ -18,6 +20,9 @@ from periodfit.networks.training import Autograd, Batch, Recipe, train
 
 RECIPE = Recipe(steps=3000, batch_size=128, rate=0.003)
 LAYERS = (64, 64)
+DEEP_PEAKS = 4
+"""The peaks that a network of several layers starts on, with up to half of its first layer."""
+AMPLE_CYCLES = 16
 CYCLES_WITHOUT_A_PEAK = 2
 MOST_ROWS_SOLVED = 20_000
 
@@ -43,19 +48,21 @@ class Perceptron(Network):
     @classmethod
     def fit(cls, job: Job) -> Perceptron:
         sample, options = job.sample, job.options
-        tunable = "start" in MODEL_OPTIONS[job.model] and len(options.layers or ()) <= 1
-        tuned = tunable and options.start != "random"
+        tuned = "start" in MODEL_OPTIONS[job.model] and options.start != "random"
         layers = options.layers or ((2 * len(sample.frequencies) + 1,) if tuned else LAYERS)
+        solved = tuned and len(layers) == 1
         network = cls(job.model, layers, bool(options.learn_a))
         network.randomise(job.rng, sample.scaling.window, options.snake_a or suited_a(sample))
-        if tuned:
-            network.tune(sample, job.rng)
-        objective = network.to(job.device).objective(
-            sample.table(job.device), network.units(sample.scaling.window, tuned)
-        )
-        train(objective, RECIPE.overridden(options), job.rng, job.progress)
+        if solved:
+            count = network.tune(sample.frequencies, copies=1)
+            network.solve(sample, count, job.rng)
+        elif tuned:
+            network.tune(sample.frequencies[:DEEP_PEAKS], copies=max(layers[0] // (4 * DEEP_PEAKS), 1))
+        units = network.units(sample.scaling.window, solved)
+        objective = network.to(job.device).objective(sample.table(job.device), units)
+        train(objective, _recipe(job, solved).overridden(options), job.rng, job.progress)
         network.cpu()
-        if tuned and not sample.survey.slope:
+        if solved and not sample.survey.slope:
             network.level(float(sample.inputs.mean()))
         return network
 
@@ -77,26 +84,27 @@ class Perceptron(Network):
         for snake in self.snakes:
             snake.a.detach().fill_(a)
 
-    def tune(self, sample: Sample, rng: np.random.Generator) -> None:
-        """Put a pair of neurons on each peak of the periodogram, and solve for the output layer.
+    def tune(self, peaks: Floats, copies: int) -> int:
+        """Put pairs of the first neurons on these angular frequencies, and return how many were set.
 
-        Descent only finds a cycle from a frequency within about one cycle per record of it, which among
-        random ones is rare. The pair are a quarter turn apart, to make any phase. One more neuron runs
+        Descent only finds a cycle from within about one cycle per record of it, which among random
+        frequencies is rare. A pair is a quarter turn apart, to make any phase. One more neuron runs
         backwards, to cancel the straight parts of Snake and x + sin x.
         """
-        first = self.hidden[0]
-        slopes, offsets = first.weight.detach().view(-1), first.bias.detach()
-        peaks = sample.frequencies
-        frequencies = np.concatenate([-peaks[:1], np.repeat(peaks, 2)])[: len(slopes)]
+        slopes, offsets = self.hidden[0].weight.detach().view(-1), self.hidden[0].bias.detach()
+        frequencies = np.tile(np.append(-peaks[:1], np.repeat(peaks, 2)), copies)[: len(slopes)]
         count = len(frequencies)
         assign(slopes[:count], frequencies / self._pitch())
         assign(offsets[:count], np.arange(count) % 2 * np.pi / 2 / self._pitch())
+        return count
+
+    def solve(self, sample: Sample, count: int, rng: np.random.Generator) -> None:
+        """Set the output layer by least squares on the first `count` neurons, and silence the others."""
         rows = rng.permutation(len(sample.inputs))[:MOST_ROWS_SOLVED]
-        design = np.column_stack(
-            [in_chunks(self.features, sample.inputs[rows])[:, :count], np.ones(len(rows))]
-        )
+        features = in_chunks(lambda x: self.features(x)[:, :count], sample.inputs[rows])
+        design = np.column_stack([features, np.ones(len(rows))])
         weights = np.linalg.lstsq(design, sample.values[rows], rcond=1e-9)[0]
-        assign(self.output.weight, np.pad(weights[:-1], (0, len(slopes) - count)))
+        assign(self.output.weight, np.pad(weights[:-1], (0, self.output.weight.numel() - count)))
         assign(self.output.bias, weights[-1:])
 
     @torch.no_grad()
@@ -107,14 +115,15 @@ class Perceptron(Network):
         self.tilt -= slope
         self.output.bias.add_(slope * pivot)
 
-    def units(self, window: float, tuned: bool) -> dict[str, float]:
+    def units(self, window: float, solved: bool) -> dict[str, float]:
         """Sizes of change that turn a neuron's wave by about a radian, however high its frequency."""
         pitch = max(self._pitch(), 1)
         by_part = {"hidden": 1 / pitch, "snakes": 1 / window, "output": 1.0}
         units = {name: by_part[name.split(".")[0]] for name, _ in self.named_parameters()}
-        if tuned:
-            steepest = float(self.hidden[0].weight.detach().abs().max())
+        if solved or self.snakes:
             units["hidden.0.weight"] /= window
+        if solved:
+            steepest = float(self.hidden[0].weight.detach().abs().max())
             units["output.weight"] = 1 / max(steepest * window, 1)
         return units
 
@@ -133,9 +142,23 @@ class Perceptron(Network):
 
 
 def suited_a(sample: Sample) -> float:
-    """The `a` at which a first-layer weight of 1 repeats with the strongest cycle."""
+    """A first-layer weight of 1 repeats with the strongest cycle, or up to four times as fast if that is slow.
+
+    With a small `a`, the neurons are too smooth to tell a cycle from other bends in the record.
+    """
     peaks = sample.survey.cycles
-    return float(np.pi * (peaks[0] if len(peaks) else CYCLES_WITHOUT_A_PEAK) / sample.scaling.window)
+    cycles = float(peaks[0]) if len(peaks) else CYCLES_WITHOUT_A_PEAK
+    return np.pi * max(cycles, min(4 * cycles, AMPLE_CYCLES)) / sample.scaling.window
+
+
+def _recipe(job: Job, solved: bool) -> Recipe:
+    if solved:
+        return RECIPE
+    # SGD's steps grow with the activations, which are as large as the window.
+    if job.options.optimizer == "sgd":
+        return replace(RECIPE, rate=0.0003)
+    # Snake's waves are only 1/a high, so its weights have far to grow.
+    return replace(RECIPE, rate=0.05) if job.model == "snake" else RECIPE
 
 
 def _registered(layers: Iterable[Layer]) -> Sequence[Layer]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import cycle, pairwise
 
 import numpy as np
 import torch
@@ -28,6 +28,9 @@ MOST_KEPT = 20_000
 """The last rows, which a saved model holds in order to evaluate within the record."""
 MOST_PREDICTIONS = 50_000
 """In a row, each of which waits for the one before: about half a minute."""
+JITTER = 2.0
+"""The fresh noise on what is read in training, as a multiple of the record's own white noise."""
+JITTERS = 600
 MISSING = 0.01
 """The share of rows that may be absent, as leap days often are. They are filled by interpolation."""
 STRONG = 0.2
@@ -109,7 +112,10 @@ class Recurrent(Network):
                 cell.randomise(job.rng, options.snake_a or 1.0)
         assign(network.history, values[-kept:])
         assign(network.grid, np.array([inputs[-1], inputs[1]]))
-        objective = network.to(job.device).objective(torch.tensor(values, device=job.device))
+        jitter = job.rng.normal(0, JITTER * sample.white_noise, (JITTERS, network.lookback))
+        objective = network.to(job.device).objective(
+            torch.tensor(values, device=job.device), torch.tensor(jitter, device=job.device)
+        )
         train(objective, RECIPE.overridden(options), job.rng, job.progress)
         return network.cpu()
 
@@ -118,14 +124,17 @@ class Recurrent(Network):
         patches = windows.unflatten(1, (-1, self.patch)).transpose(0, 1)
         return self.output(self.cells(patches)).transpose(0, 1).flatten(1)
 
-    def objective(self, values: Tensor) -> Autograd:
+    def objective(self, values: Tensor, jitter: Tensor) -> Autograd:
+        """Each step adds the next row of `jitter` to what is read, or a short record's noise is memorised."""
+        jitters = cycle(jitter)
         windows = values.unfold(0, self.lookback + self.patch, 1)
         # The early predictions of a window are made with too little to go on.
         scored = self.patch * math.ceil(self.lookback / self.patch / 3)
 
         def loss(batch: Batch) -> Tensor:
             chosen = windows[batch]
-            return nn.functional.mse_loss(self(chosen[:, : self.lookback])[:, -scored:], chosen[:, -scored:])
+            predicted = self(chosen[:, : self.lookback] + next(jitters))
+            return nn.functional.mse_loss(predicted[:, -scored:], chosen[:, -scored:])
 
         return Autograd(self, loss, len(windows), {})
 

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from periodfit.forecast.protocol import Floats, Observations
-from periodfit.networks.survey import Survey, survey
+from periodfit.networks.survey import MOST_ROWS, Survey, survey
 
 
 @dataclass(frozen=True)
@@ -58,6 +58,12 @@ class Sample:
     def frequencies(self) -> Floats:
         """The angular frequencies of the survey's peaks, per unit of input."""
         return 2 * np.pi * self.survey.cycles / self.scaling.window
+
+    @property
+    def white_noise(self) -> float:
+        """Its standard deviation, from the typical height of the spectrum that the peaks leave."""
+        rows = min(len(self.values), MOST_ROWS)
+        return float(np.median(self.survey.background.amplitudes) * np.sqrt(rows / 4 / np.log(2)))
 
     def table(self, device: torch.device) -> Tensor:
         """Inputs and values side by side, so that one lookup fetches a batch."""

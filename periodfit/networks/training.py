@@ -18,6 +18,8 @@ from periodfit.networks.options import NetworkOptions
 
 BLOCK = 100
 """Steps between looks at the loss. A look is the only time that the host waits for a GPU."""
+PROBE = 256
+"""The rows on which the loss is compared before and after training."""
 
 Batch = Tensor | slice
 
@@ -76,7 +78,7 @@ class Autograd:
 def train(objective: Objective, recipe: Recipe, rng: np.random.Generator, progress: Progress) -> None:
     """Descend in place. A loss that turns infinite, or ends far above its start, is an error."""
     optimizer = RULES[recipe.optimizer](objective.parameters)
-    first_loss = loss = math.nan
+    first_loss = _loss(objective, rng)
     for done in range(0, recipe.steps, BLOCK):
         batches = _draw(objective, recipe.batch_size, min(BLOCK, recipe.steps - done), rng)
         losses = []
@@ -85,19 +87,24 @@ def train(objective: Objective, recipe: Recipe, rng: np.random.Generator, progre
             direction = optimizer.direction(gradient.mul_(objective.units), step)
             objective.parameters.addcmul_(direction, objective.units, value=-recipe.rate_at(step))
             losses.append(error)
-        seen = torch.stack(losses).cpu()
-        first_loss, loss = first_loss if done else float(seen[0]), float(seen.mean())
+        loss = float(torch.stack(losses).mean().cpu())
         if not (math.isfinite(loss) and objective.parameters.isfinite().all()):
             raise _diverged(recipe, step)
         progress(step / recipe.steps, f"loss {loss:.3g}")
-    # Standardised values have a variance of 1, so even a constant would do far better than this.
-    if float(seen[len(seen) // 2 :].mean()) > 10 * max(first_loss, 1):
+    # A constant has a loss of 1 on standardised values. The first few steps often overshoot, and recover.
+    allowance = 10 if recipe.steps >= BLOCK else 1e5
+    if not _loss(objective, rng) < allowance * first_loss.clamp(min=1):
         raise _diverged(recipe, recipe.steps)
 
 
 def stage(progress: Progress, start: float, end: float) -> Progress:
     """The progress of a part of the work, as a share of the whole."""
     return lambda fraction, words: progress(start + fraction * (end - start), words)
+
+
+def _loss(objective: Objective, rng: np.random.Generator) -> Tensor:
+    (batch,) = _draw(objective, PROBE, 1, rng)
+    return objective.gradient(batch, 1)[0]
 
 
 def _draw(objective: Objective, size: int, count: int, rng: np.random.Generator) -> list[Batch]:

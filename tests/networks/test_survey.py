@@ -1,0 +1,52 @@
+import numpy as np
+import pytest
+from scipy.signal import lfilter
+
+from periodfit.networks.sample import Sample
+from periodfit.networks.survey import OVERSAMPLING, Background
+
+TIMES = np.arange(400.0)
+
+
+@pytest.fixture
+def sample(observed, rng):
+    return lambda values, times=TIMES: Sample.of(observed(times, values), 10.0, rng)
+
+
+def test_background_matches_direct_sums(rng):
+    times, values = np.sort(rng.uniform(size=50)), rng.normal(size=50)
+    amplitudes = Background.of(times, values, 30).amplitudes
+    turns = np.outer(np.arange(len(amplitudes)) / OVERSAMPLING, times)
+    np.testing.assert_allclose(amplitudes, np.abs(np.exp(2j * np.pi * turns) @ values) / 25, atol=1e-5)
+
+
+def test_random_tones_are_found_at_any_spacing(sample, rng):
+    for times in [TIMES] * 10 + [np.sort(rng.uniform(0, 400, 400)) for _ in range(10)]:
+        cycles = rng.uniform(2.2, 190)
+        values = np.sin(2 * np.pi * cycles * times / np.ptp(times) + rng.uniform(0, 7))
+        found = sample(values + rng.normal(0, 0.3, 400), times).survey
+        assert found.cycles[0] == pytest.approx(cycles, abs=0.15)
+
+
+@pytest.mark.parametrize("memory", [0, 0.9, 1])
+def test_noise_seldom_has_a_peak(sample, rng, memory):
+    records = lfilter([1], [1, -memory], rng.normal(size=(60, 400)))
+    assert sum(len(sample(values).survey.cycles) > 0 for values in records) <= 6
+
+
+def test_a_trend_is_told_from_the_tilt_of_a_few_cycles(sample):
+    wave = np.sin(2 * np.pi * 2.5 * TIMES / 400 + 1)
+    assert sample(wave).scaling.rise == 0
+    assert sample(wave + TIMES / 399).scaling.rise == pytest.approx(1, abs=0.02)
+
+
+def test_white_noise_is_measured_under_a_cycle(sample, rng):
+    noisy = sample(10 * np.sin(TIMES / 3) + rng.normal(0, 0.5, 400))
+    assert noisy.white_noise * noisy.scaling.spread == pytest.approx(0.5, rel=0.15)
+
+
+def test_fill_values_are_fenced_and_recurring_spikes_are_not(sample):
+    filled = np.where(TIMES % 150 == 70, -9999, np.sin(TIMES))
+    assert sample(filled).scaling.spread < 0.8
+    spikes = 100.0 * (TIMES % 24 == 0)
+    assert sample(spikes).scaling.spread == pytest.approx(spikes.std())
