@@ -60,13 +60,13 @@ def dated_cadence(utc: Ints, wall: Ints) -> Cadence:
             sparse = Cadence(int(np.gcd.reduce(np.diff(months))), int(months[-1]), _length(months))
             return replace(_whole_grid(months) or sparse, on_wall=True, month_day=month_day)
 
-    # An hourly grid is even on both clocks, and keeps every row across daylight saving only on UTC.
-    coarse = len(steady_wall) > 1 and np.median(np.diff(utc[-_RECENT:])) > HOUR
-    on_wall = bool(coarse and _variety(wall) <= _variety(utc))
+    on_wall = len(steady_wall) > 1 and _follows_wall(utc[-50 * _RECENT :], wall[-50 * _RECENT :])
     points = steady_wall if on_wall else utc
     cadence = _whole_grid(points) or _rough_grid(points) or _scheduled(points, wall) or _irregular(points)
     cadence = replace(cadence, step=max(1, round(cadence.step)), on_wall=on_wall)
-    return cadence if cadence.closed else replace(cadence, closed=_closed(cadence, wall))
+    if cadence.closed:
+        return cadence
+    return replace(cadence, closed=_closed(cadence, wall, int(cadence.anchor) + int(wall[-1] - points[-1])))
 
 
 def distinct(ascending: Points) -> Points:
@@ -83,8 +83,14 @@ def round_step(step: float, dated: bool) -> float:
     return max(size for m in (0.5, 1, 2, 5) if (size := float(f"{m}e{exponent}")) <= step)
 
 
-def _variety(ticks: Ints) -> int:
-    return len(np.unique(ticks[-50 * _RECENT :] % DAY))
+def _follows_wall(utc: Ints, wall: Ints) -> bool:
+    """Whether rows keep their local time of day when the clocks change."""
+    gap = int(np.median(np.diff(utc[-_RECENT:])))
+    if gap <= HOUR:
+        return False  # Such a grid is even on both clocks, and keeps every row only on UTC.
+    # If the clocks have not changed yet, the one on which the times are round is the likelier.
+    on_wall, on_utc = ((len(np.unique(t % DAY)), t[-1] % min(gap, DAY) != 0) for t in (wall, utc))
+    return bool(on_wall <= on_utc)
 
 
 def _length(points: Points) -> float:
@@ -124,13 +130,25 @@ def _rough_grid(points: Points) -> Cadence | None:
     runs = 1 + np.count_nonzero(np.diff(fits))
     doubt = 3 * np.std(gaps[fits] - counts[fits] * step) * np.sqrt(runs) / counts[fits].sum() + 1e-13 * step
     dated = points.dtype.kind == "i"
+    step = next(size for size in _tidy_steps(step, dated) if abs(size - step) <= doubt)
+    anchor = _steady_anchor(points[-15:], round(step)) if dated else points[-1].item()
+    return Cadence(step, anchor, _length(points))
+
+
+def _tidy_steps(step: float, dated: bool) -> list[float]:
+    """Roundings of a step, the plainest first: whole units, few digits, a whole rate such as 1/30."""
     units = [unit for unit in (DAY, HOUR, MINUTE, SECOND) if dated and step > unit / 2]
-    tidy = [float(round(step / unit) * unit) for unit in units]
-    tidy += [float(f"{step:.{digits}g}") for digits in range(1, 18)]
-    step = next(size for size in tidy if abs(size - step) <= doubt)
-    # Dates keep the phase of the latest rows, and not of the last alone.
-    early = np.sort((points[-9:] - points[-1] + step // 2) % step - step // 2) if dated else [0]
-    return Cadence(step, points[-1].item() + int(early[len(early) // 2]), _length(points))
+    rounded = [float(f"{step:.{digits}g}") for digits in range(1, 18)]
+    rate = [1 / round(1 / step)] if 1e-6 < step < 1 else []
+    return [*(round(step / unit) * unit for unit in units), *rounded[:3], *rate, *rounded[3:]]
+
+
+def _steady_anchor(latest: Ints, step: int) -> int:
+    """Where the last row would be without its jitter: on a round time, if the rows scatter around one."""
+    lags = np.sort((latest - latest[-1] + step // 2) % step - step // 2) + latest[-1]
+    middle = int(lags[len(lags) // 2])
+    nearest = (middle + step // 2) // step * step
+    return nearest if step <= DAY and lags[0] <= nearest <= lags[-1] else middle
 
 
 def _scheduled(points: Points, wall: Ints) -> Cadence | None:
@@ -146,7 +164,7 @@ def _scheduled(points: Points, wall: Ints) -> Cadence | None:
     return None
 
 
-def _closed(cadence: Cadence, wall: Ints) -> Spans:
+def _closed(cadence: Cadence, wall: Ints, phase: int) -> Spans:
     step = int(cadence.step)
     if step > 4 * DAY:
         return ()
@@ -157,5 +175,4 @@ def _closed(cadence: Cadence, wall: Ints) -> Spans:
     if DAY % step or step % MINUTE:
         return closed_spans(wall, HOUR if step < HOUR else DAY)
     # Jitter must not move a row into the slot next to its own.
-    phase = int(cadence.anchor) % step if cadence.on_wall else int(wall[-1]) % step
     return closed_spans(phase + (wall - phase + step // 2) // step * step, step)

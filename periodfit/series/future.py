@@ -68,8 +68,7 @@ def _on_grid(timeline: Timeline, when: When, main_period: float | None) -> pd.In
         return _rows(grid, first, last, f"--until {when.until}")
     if when.horizon is None:
         steps = min(_default_steps(timeline, grid), MAX_HORIZON)
-        stamps = grid.between(first, first + steps - 1)
-        return stamps if len(stamps) else grid.take(first, 1)
+        return grid.take(first, max(1, round(steps * grid.open_share)))
     horizon = parse_duration(when.horizon, "--horizon")
     if horizon.unit is None:
         if not horizon.amount.is_integer():

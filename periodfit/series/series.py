@@ -73,6 +73,13 @@ def count_of(count: int, noun: str) -> str:
 def require_span(name: str, stamps: pd.Index) -> None:
     if len(stamps) < 2:
         raise DataError(f"{name}: has {count_of(len(stamps), 'usable row')}, and a fit needs at least 2")
+    if (
+        isinstance(stamps, pd.DatetimeIndex)
+        and 0 < (stamps[-1] - stamps[0]) / pd.Timedelta(1, "us") < len(stamps) / 2
+    ):
+        raise DataError(
+            f"{name}: its dates are less than a microsecond apart; give the time as plain numbers"
+        )
     if stamps[0] == stamps[-1]:
         raise DataError(
             f"{name}: every row is at the same time, {stamps[0]}; name another column with --time"

@@ -73,7 +73,7 @@ def _dates(table: Table, parts: Parts, options: ReadOptions, like: Timeline | No
         return None
     if len(parts) > 1 and re.search("%[HI]", options.time_format or ""):
         first, *others = map(table.text, parts.values())
-        return parse_dates(first.str.cat(others, sep=" "), options.time_format)
+        return parse_dates(first.str.cat(pd.concat(others, axis=1), sep=" "), options.time_format)
     fields = {part: _field(table, column) for part, column in parts.items() if part not in ("time", "clock")}
     later, offsets = _clock_column(table.columns[parts["clock"]]) if "clock" in parts else (0.0, None)
     if "year" in parts:

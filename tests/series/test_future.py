@@ -41,17 +41,20 @@ CALENDARS = {
 } | {
     "mid-month": pd.date_range("2011-01-01 12:00", periods=80, freq="MS") + pd.Timedelta(days=14),
     "opening hours": HOURS[(HOURS.hour >= 9) & (HOURS.hour <= 17)],
-    "short Saturdays": HOURS[(HOURS.hour >= 9) & (HOURS.hour < np.array([18] * 5 + [13, 0])[HOURS.weekday])],
+    "short Saturdays": HOURS[
+        (HOURS.hour >= 9) & (HOURS.hour < np.array([18] * 5 + [13, 0])[HOURS.day_of_week])
+    ],
     "market": QUARTER_HOURS[QUARTER_HOURS.indexer_between_time("9:30", "15:45")],
     "three a day": HOURS[HOURS.hour.isin([7, 12, 18])],
-    "Mon Wed Fri": DAYS[DAYS.weekday.isin([0, 2, 4])],
-    "Tue Fri": DAYS[DAYS.weekday.isin([1, 4])],
-    "Sun to Thu": DAYS[~DAYS.weekday.isin([4, 5])],
+    "Mon Wed Fri": DAYS[DAYS.day_of_week.isin([0, 2, 4])],
+    "Tue Fri": DAYS[DAYS.day_of_week.isin([1, 4])],
+    "Sun to Thu": DAYS[~DAYS.day_of_week.isin([4, 5])],
     "hourly over spring": pd.date_range("2024-03-27", periods=120, freq="h", tz="Europe/Berlin"),
     "hourly over autumn": pd.date_range("2024-10-23", periods=120, freq="h", tz="Europe/Berlin"),
     "daily over spring": pd.date_range("2024-02-01", periods=70, tz="Europe/Berlin"),
     "monthly in a zone": pd.date_range("2020-01-01", periods=40, freq="MS", tz="Europe/Berlin"),
     "daily on UTC": pd.date_range("2023-09-01", periods=240, tz="UTC").tz_convert("Europe/Berlin"),
+    "round on UTC": pd.date_range("2024-03-19", periods=120, freq="3h", tz="UTC").tz_convert("Europe/Berlin"),
     "local six-hourly": pd.date_range("2024-03-01", periods=140, freq="6h").tz_localize("Europe/Berlin"),
     "before 1700": pd.DatetimeIndex(np.arange("1659-01", "1665-01", dtype="M8[M]").astype("M8[us]")),
 }
@@ -110,8 +113,16 @@ def test_a_changed_rate_a_late_row_and_jitter(timeline_of):
         "2024-07-19T00:00:00"
     ]
     jittered = timeline_of(HOURS + pd.to_timedelta(np.random.default_rng(0).integers(-3, 4, len(HOURS)), "s"))
-    gap = jittered.future(When(horizon=1)).stamps[0] - jittered.last
-    assert jittered.spacing() == "hourly" and abs(gap.total_seconds() - 3600) < 10
+    assert (jittered.spacing(), rows(jittered, horizon=1)) == ("hourly", ["2024-03-11T00:00:00"])
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_jitter_does_not_shift_the_opening_hours(timeline_of, seed):
+    stamps = CALENDARS["opening hours"]
+    timeline = timeline_of(
+        stamps + pd.to_timedelta(np.random.default_rng(seed).normal(0, 9, len(stamps)), "s")
+    )
+    assert list(timeline.future(When(horizon=9)).stamps.round("h").hour) == list(range(9, 18))
 
 
 def test_trading_month_ends_are_monthly(timeline_of):
@@ -124,6 +135,7 @@ def test_trading_month_ends_are_monthly(timeline_of):
     ("stamps", "when", "count", "first", "last"),
     [
         (DAYS, {}, 50, "2024-07-19", "2024-09-06"),
+        (CALENDARS["B"][:10], {}, 2, "2011-01-17", "2011-01-18"),
         (DAYS, {"horizon": "30d"}, 30, "2024-07-19", "2024-08-17"),
         (DAYS, {"horizon": "1y"}, 365, "2024-07-19", "2025-07-18"),
         (DAYS, {"horizon": pd.Timedelta(days=2)}, 2, "2024-07-19", "2024-07-20"),

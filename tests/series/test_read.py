@@ -119,3 +119,8 @@ def test_each_series_of_a_batch_keeps_its_own_offset(write):
 def test_a_long_table_without_id_is_pointed_out(read):
     with pytest.warns(PeriodfitWarning, match="each 'shop'.*--id"):
         read(pd.concat([FRAME.assign(shop="a"), FRAME.assign(shop="b")]))
+
+
+def test_dates_closer_than_a_microsecond_are_refused(read):
+    with pytest.raises(DataError, match="plain numbers"):
+        read(pd.Series(1.0, pd.to_datetime(np.arange(100) * 10, unit="ns")))
