@@ -117,12 +117,9 @@ class Fitted:
     def forecast_tables(self, options: Mapping[str, Any], progress: Progress = silent) -> Iterable[Table]:
         request = keywords.request(options, self.reading.id)
         if None in self.forecasters:
-            tables: Iterable[Table] = results.forecast_tables(request, None, self._first())
+            tables = results.forecast_tables(request, None, self._first())
         else:
-            # Sending all of an --at table with every parcel would cost more than the forecasts do.
-            workers = self.workers if request.when.at is None else Workers()
-            done = workers.each(partial(results.whole_forecast, request), self.forecasters, progress)
-            tables = (table for _, chunks in done for table in chunks)
+            tables = results.batch_forecast_tables(request, self.forecasters, self.workers, progress)
         return aligned(tables) if request.components else tables
 
     def spectrum_tables(self) -> list[Table]:

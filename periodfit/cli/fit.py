@@ -28,9 +28,19 @@ def fit(data: Data, **options: Any) -> int:
     """
     with Run(options, [data]) as run:
         prepared = training(data, options, with_spectrum=run.wants("spectrum"))
-        request = prepared.rehearse(given(options, groups.FORECAST))
+        request = given(options, groups.FORECAST)
+        # A regressor's future need not be known to save a model for `check`, or for a later `predict --at`.
+        only_saves = (
+            options["regressor"]
+            and run.wants("save")
+            and not (request or options["output"] or options["plot"])
+        )
+        if not only_saves:
+            request = prepared.rehearse(request)
         run.bar.stage("Fitting")
         fitted = prepared.fit(run.bar)
         run.add_model(fitted.dumps)
         run.add_spectrum(fitted.spectrum_tables)
+        if only_saves:
+            return run.finish(None, lambda: f"{fitted.summary()} No forecast: the regressors need --at.")
         return finish_forecast(run, fitted, request)

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import gzip
 import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, nullcontext
+from contextlib import ExitStack
 from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import TYPE_CHECKING, Any
 
 from periodfit.cli.messages import Bar, complain, summarize
 from periodfit.cli.options import FORMATS
@@ -67,7 +66,7 @@ class Run:
 
     def add_spectrum(self, tables: Callable[[], Iterable[Table]]) -> None:
         if path := self._paths["spectrum"]:
-            self._files.append((path, _encode(tables(), _format_of(path))))
+            self._files.append((path, _encode(tables(), path, _format_of(path))))
 
     def add_model(self, dumps: Callable[[], bytes]) -> None:
         if path := self._paths["save"]:
@@ -78,13 +77,15 @@ class Run:
     ) -> int:
         """Write the files, then the streams, whose reader may leave early; return the exit code."""
         if tables is not None:
-            chunks = _encode(tables, self._format, self._on_terminal)
+            chunks = _encode(tables, self.output, self._format, self._on_terminal)
             # Whatever is wrong with the request shows in the first chunk, before any file is replaced.
             self._files.append((self.output, chain(list(islice(chunks, 1)), chunks)))
         with ExitStack() as drafts:
             for path, content in self._files:
                 if not is_stream(path):
-                    _pour(content, drafts.enter_context(writing(path)), path)
+                    draft = drafts.enter_context(writing(path))
+                    draft.writelines(content)
+                    draft.flush()  # A full disk must show now, before any draft takes its place.
         self.bar.close()
         streams = [_stream(path, content) for path, content in self._files if is_stream(path)]
         if all(streams) and not self.quiet:
@@ -116,29 +117,23 @@ def _format_of(path: str) -> str:
     return "json" if path.lower().removesuffix(".gz").endswith(".json") else "csv"
 
 
-def _encode(tables: Iterable[Table], format: str, on_terminal: bool = False) -> Iterator[bytes]:
+def _encode(tables: Iterable[Table], path: str, format: str, on_terminal: bool = False) -> Iterator[bytes]:
+    from periodfit.output import formats
+
     if format == "table":
         from periodfit.output.terminal import table_chunks
 
-        return table_chunks(tables, on_terminal)
-    from periodfit.output.formats import csv_chunks, json_chunks
-
-    return json_chunks(tables) if format == "json" else csv_chunks(tables)
-
-
-def _pour(content: Iterable[bytes], file: BinaryIO, path: str) -> None:
-    packed = path.lower().endswith(".gz")
-    with gzip.GzipFile("", "wb", 6, file, mtime=0) if packed else nullcontext(file) as target:
-        for chunk in content:
-            target.write(chunk)
-    file.flush()
+        chunks = table_chunks(tables, on_terminal)
+    else:
+        chunks = formats.json_chunks(tables) if format == "json" else formats.csv_chunks(tables)
+    return formats.gzipped(chunks) if path.lower().endswith(".gz") else chunks
 
 
 def _stream(path: str, content: Iterable[bytes]) -> bool:
     """False if the reader left early, as `head` does."""
     try:
         with writing(path) as stream:
-            _pour(content, stream, path)
+            stream.writelines(content)
     except BrokenPipeError:
         return False
     return True

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from periodfit.errors import UsageError
-from periodfit.forecast.batch import Id
+from periodfit.errors import DataError, PeriodfitWarning, UsageError
+from periodfit.forecast.batch import Id, Workers
 from periodfit.forecast.forecaster import Forecaster
 from periodfit.forecast.protocol import Progress
 from periodfit.forecast.table import Table, chunk_rows
@@ -60,8 +62,27 @@ def forecast_tables(request: Request, id: Id, forecaster: Forecaster) -> Iterato
         yield Table(columns, forecaster.timeline, id)
 
 
-def whole_forecast(request: Request, id: Id, forecaster: Forecaster, progress: Progress) -> list[Table]:
-    """A batch's task. A series is written only once all of it is known to be sound."""
+def batch_forecast_tables(
+    request: Request, forecasters: Mapping[Id, Forecaster], workers: Workers, progress: Progress
+) -> Iterator[Table]:
+    if request.when.at is not None:
+        workers = Workers()  # Sending all of its table with every parcel would cost more than the forecasts.
+    unlisted, any_rows = [], False
+    for id, tables in workers.each(partial(_whole_forecast, request), forecasters, progress):
+        if len(tables[0]):
+            any_rows = True
+            yield from tables
+        else:
+            unlisted.append(id)
+    if unlisted:
+        message = f"--at has no rows for {len(unlisted):,} series, such as {unlisted[0]!r}"
+        if not any_rows:
+            raise DataError(message)
+        warnings.warn(message, PeriodfitWarning, stacklevel=2)
+
+
+def _whole_forecast(request: Request, id: Id, forecaster: Forecaster, progress: Progress) -> list[Table]:
+    """A series of a batch is written only once all of it is known to be sound."""
     return list(forecast_tables(request, id, forecaster))
 
 

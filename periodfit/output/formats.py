@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import zlib
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import groupby
@@ -35,6 +36,12 @@ def json_chunks(tables: Iterable[Table]) -> Iterator[bytes]:
         yield separator + b",\n".join(map(orjson.dumps, rows))
         separator = b",\n"
     yield b"[]\n" if separator == b"[\n" else b"\n]\n"
+
+
+def gzipped(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    packer = zlib.compressobj(wbits=31)  # The gzip framing, with no date in it.
+    yield from map(packer.compress, chunks)
+    yield packer.flush()
 
 
 def _chunks(tables: Iterable[Table]) -> Iterator[Table]:

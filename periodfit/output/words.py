@@ -67,6 +67,8 @@ def peak(stamp: Any, length: float, timeline: Timeline) -> str:
     """The time of day, weekday or month for a cycle that repeats on that clock, else the whole stamp."""
     if not timeline.axis.dated:
         return f"{stamp:.{max(0, 3 - math.floor(math.log10(length)))}f}"
+    if length < 1 / 1440:
+        return f"{stamp:%H:%M:%S.%f}"[:-3]
     if length < 1 / 24:
         return f"{stamp:%Y-%m-%d %H:%M:%S}"
     if (month_day := timeline.cadence.month_day) and math.isclose(length, DAYS_PER_YEAR, rel_tol=1e-4):

@@ -5,6 +5,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -111,3 +112,17 @@ def test_a_terminal_gets_a_bar_and_a_table(hourly_csv, tmp_path):
     os.close(ours)
     assert process.returncode == 0
     assert b"Fitting" in screen and "±".encode() in screen and b"period_error" not in screen
+
+
+def test_a_model_with_a_regressor_is_saved_without_its_future(command, hourly):
+    price = np.random.default_rng(1).normal(size=480)
+    hourly = hourly.assign(price=price, value=hourly.value - 2 * price)
+    hourly[:400].to_csv("old.csv", index=False)
+    hourly[400:].to_csv("new.csv", index=False)
+    assert "--at" in command.refusal(
+        2, "fit", "old.csv", "--regressor", "price", "--horizon", 5, "--save", "m.json"
+    )
+    assert command.ok("fit", "old.csv", "--regressor", "price", "--save", "m.json").out == ""
+    assert command.ok("check", "m.json", "new.csv").table.empty
+    forecast = command.ok("predict", "m.json", "--at", "new.csv").table.forecast
+    assert np.std(forecast - hourly.value[400:].to_numpy()) < 0.4

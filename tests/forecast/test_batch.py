@@ -105,3 +105,11 @@ def test_every_command_takes_a_batch(command, with_stub, name):
     done = command(name, "data.csv", "--id", "site")
     ids = dict.fromkeys(line.split(",")[0] for line in done.out.splitlines())
     assert done.code == 4 and list(ids) == ["id", "north", "007", "NA"]
+
+
+def test_series_that_at_does_not_list_are_named(sites):
+    fitted = periodfit.fit(sites, "naive", id="site")
+    with pytest.warns(periodfit.PeriodfitWarning, match="2 series, such as 'north'"):
+        assert list(fitted.forecast(at=pd.DataFrame({"site": ["007"], "time": [300]})).id) == ["007"]
+    with pytest.raises(periodfit.DataError, match="no rows for 3 series"):
+        fitted.forecast(at=pd.DataFrame({"site": ["7"], "time": [300]}))

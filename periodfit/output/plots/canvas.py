@@ -120,7 +120,8 @@ def render(figure: Figure, path: PathLike) -> bytes:
         figure.savefig(image, format=format, metadata=UNDATED[format])
     if format != "svg" and any("missing from font" in str(warning.message) for warning in caught):
         message = (
-            f"{path}: no installed font has every letter of the names: install Noto Sans CJK, or use .svg"
+            f"{path}: no known font has every letter of the names: use .svg, "
+            "or install Noto Sans CJK and clear matplotlib's font cache"
         )
         warnings.warn(message, PeriodfitWarning, stacklevel=2)
     return image.getvalue()

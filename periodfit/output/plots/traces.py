@@ -84,9 +84,10 @@ def line(axes: Axes, trace: Trace, color: str = BLUE, **style: Any) -> None:
     gaps = np.diff(shown.x) > GAP_STEPS * np.median(steps) if len(steps) else np.zeros(len(shown.x) - 1, bool)
     breaks = np.flatnonzero(gaps) + 1
     x, y = np.insert(shown.x, breaks, np.nan), np.insert(shown.y, breaks, np.nan)
-    crowding = len(trace.x) / share_of_page(axes)
-    width = 1.5 if crowding < 200 else 1.0 if crowding < 1200 else 0.6
-    axes.plot(x, y, color=color, linewidth=width, **style)
+    (drawn,) = axes.plot(x, y, color=color, **style)
+    share = share_of_page(axes) * np.ptp(trace.x) / (axes.dataLim.width or 1)
+    crowding = len(trace.x) / (share or 1)
+    drawn.set_linewidth(1.5 if crowding < 300 else 1.0 if crowding < 1500 else 0.7)
     alone = np.r_[True, gaps] & np.r_[gaps, True]
     axes.plot(shown.x[alone], shown.y[alone], ".", color=color, markersize=3)
 
