@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import warnings
 from enum import IntEnum
 
@@ -34,7 +35,7 @@ _WORDS = {
     Fate.NO_VALUE: "dropped {rows} with no value",
     Fate.NO_EXTRA: "dropped {rows} with no error or regressor",
     Fate.UNREADABLE: "dropped {rows} that could not be read",
-    Fate.NOTE: "skipped {rows} of comments or footer",
+    Fate.NOTE: "skipped {rows} of headers, comments or footer",
 }
 
 
@@ -63,6 +64,8 @@ def timeless_fates(table: Table, parts: Parts, stamps: pd.Index) -> Fates:
     )
     # A comment starts with #, but so does a spreadsheet's #REF!.
     note = matches(0, r"\s*#([^A-Z]|[A-Z][a-z]|$)") | (bool(has_footer) & (rows >= end) & ~like_data)
+    if table.names[time]:  # Files that were joined repeat their header.
+        note |= matches(time, rf"\W*{re.escape(table.names[time])}\s*$")
     fates[rows] = np.select([filled == 0, note], [Fate.BLANK, Fate.NOTE], Fate.UNREADABLE)
     return fates
 

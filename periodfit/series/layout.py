@@ -12,7 +12,7 @@ from typing import TypeVar
 
 from periodfit.errors import DataError
 from periodfit.series.cells import cell_kind
-from periodfit.series.names import is_time_name
+from periodfit.series.names import is_time_name, unit_in
 from periodfit.series.numbers import is_number
 from periodfit.series.spelling import is_date
 
@@ -141,7 +141,7 @@ def _first_data_row(rows: list[Row], sample: list[Row], width: int) -> int:
     first, run = early[0], 0
     for previous, following in zip(early, early[1:], strict=False):
         run += 1
-        between = rows[previous + 1 : following]
+        between = [row for row in rows[previous + 1 : following] if row not in rows[:first]]
         if run < 4 and any(len(row) >= width and _is_names(row) and row[0][:1] != "#" for row in between):
             first, run = following, 0
     return first
@@ -155,7 +155,9 @@ def _header(above: list[Row], sample: list[Row], width: int, separator: str) -> 
     """Among the last rows above the data, tell the names from titles, group names and units."""
     needed = max(i + 1 for i in range(width) if any(row[i] for row in sample))
     nearest = [(i, _uncommented(row, separator)) for i, row in enumerate(above) if any(row)][-4:]
-    nearest = [(i, row) for i, row in nearest if any(row)]
+    # An empty line ends whatever came before the header.
+    start = max((i for i in range(nearest[-1][0] if nearest else 0) if not any(above[i])), default=0)
+    nearest = [(i, row) for i, row in nearest if any(row) and i >= start]
     fitting = [
         (i, names)
         for i, row in nearest
@@ -207,6 +209,7 @@ def _header_merit(names: Row, width: int) -> tuple[bool, ...]:
         not any(cell_kind(name) == "date" or name.endswith(":") for name in filled),
         len(set(filled)) >= 0.75 * width,
         any(is_time_name(name, strictly=True) for name in filled),
+        any(is_time_name(name) and not unit_in(name) for name in filled),
         not all(_UNIT.fullmatch(name) for name in filled),
         not _data_cells(names),
     )

@@ -76,7 +76,7 @@ class Table:
     def kind(self, column: int) -> str:
         """What most of a column's cells are: date, clock, number, or else text."""
         if column not in self._kinds:
-            self._kinds[column] = _kind(self.columns[column])
+            self._kinds[column] = _kind(self.columns[column], self.names[column])
         return self._kinds[column]
 
     def numbers(self, column: int) -> Floats:
@@ -182,7 +182,7 @@ def _plain(cells: pd.Series) -> pd.Series:
 def _from_text(body: bytes, layout: Layout) -> Table:
     width = len(layout.names)
     proven = decimal_mark(cell for row in layout.sample for cell in row)
-    mark = proven or ("," if layout.separator == ";" and _has_commas(layout) else ".")
+    mark = proven or ("," if _is_continental(layout) else ".")
     # 1.234 may be a thousand and more, which only the whole column as text can tell.
     doubtful = {
         str(i): str
@@ -204,8 +204,11 @@ def _from_text(body: bytes, layout: Layout) -> Table:
     return table
 
 
-def _has_commas(layout: Layout) -> bool:
-    return any("," in cell and is_number(cell) for row in layout.sample for cell in row)
+def _is_continental(layout: Layout) -> bool:
+    """Semicolons with commas in numbers, or with dotted dates, come from where the comma is decimal."""
+    cells = (cell for row in layout.sample for cell in row)
+    signs = (("," in cell and is_number(cell)) or re.match(r"\d\d\.\d\d\.\d{4}", cell) for cell in cells)
+    return layout.separator == ";" and any(signs)
 
 
 def _parse(body: bytes, layout: Layout, **options: Any) -> pd.DataFrame:
@@ -218,12 +221,12 @@ def _parse(body: bytes, layout: Layout, **options: Any) -> pd.DataFrame:
         raise DataError(f"is not a well-formed table: {cause}") from None
 
 
-def _kind(cells: pd.Series) -> str:
+def _kind(cells: pd.Series, name: str) -> str:
     if cells.dtype.kind in "Mm":
         return "date" if cells.dtype.kind == "M" else "clock"
     if pd.api.types.is_numeric_dtype(cells.dtype):
         return "text" if np.isnan(cells.to_numpy(float, na_value=np.nan)).all() else "number"
-    kinds = Counter(cell_kind(cell.strip()) for cell in spread(cells.dropna()).tolist())
+    kinds = Counter(cell_kind(cell.strip()) for cell in spread(cells.dropna()).tolist() if cell != name)
     del kinds["missing"]
     return next(
         (kind for kind in ("number", "date", "clock") if 2 * kinds[kind] >= kinds.total() > 0), "text"

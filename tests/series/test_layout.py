@@ -44,6 +44,8 @@ FILES = {
     "units": "date,load\nyyyy-mm-dd,kWh\n" + ROWS,
     "units with a gap": "date,load\n,[kW]\n" + ROWS,
     "group names": "When,What\n" + CLEAN,
+    "header before each row": "".join(f"date,load\n{row}" for row in ROWS.splitlines(True)),
+    "metadata that speaks of time": "Start time,early\n\nwhen,load\n" + ROWS,
     "footer": CLEAN + "\nTotal,1299.25\nSource: the grid operator, 2024\n",
     "blank rows": CLEAN.replace("\n", "\n\n") + ",\n,\n",
     "trailing separator": CLEAN.replace("\n", ",\n"),
@@ -104,6 +106,10 @@ def test_zip_and_parquet(read):
 def test_spaces_split_a_stamp_in_two(read):
     series = read("time level\n2024-01-13 10:00 1.5\n2024-01-13 11:00 2.5\n2024-01-13 12:00 3.5\n")
     assert (list(series.stamps.hour), series.value_name) == ([10, 11, 12], "level")
+
+
+def test_short_names_are_not_taken_for_units(read):
+    assert read("Source,the grid\nx,y\n1,5\n2,6\n").value_name == "y"
 
 
 def test_header_of_several_rows(read):

@@ -48,6 +48,11 @@ def test_a_mark_that_nothing_settles_is_pointed_out(read, separator, cell, value
         assert read(table([cell, cell], separator)).values[0] == value
 
 
+def test_dotted_dates_make_the_point_a_thousands_mark(read):
+    with pytest.warns(PeriodfitWarning, match="read as 8174"):
+        assert list(read("Datum;Zahl\n13.01.2024;8.174\n14.01.2024;8.085\n").values) == [8174, 8085]
+
+
 def test_another_column_settles_the_decimal_mark(read):
     assert list(read("t;a;b\n1;1.234;0,5\n2;2.345;1,5\n", value="a").values) == [1234, 2345]
 
