@@ -66,13 +66,14 @@ def assemble(observations: Observations, settings: Settings, progress: Progress)
 def _with_short_memory(record: Record, slow: Slow, noise: Noise, offset: float) -> tuple[Floats, Floats]:
     """The slow part, starting from where the last rows were rather than from the last block."""
     width, gap = record.blocks.width, float(np.median(record.gaps[-1000:])) or record.blocks.width
-    knots = np.union1d(slow.knots, END + np.geomspace(min(gap, width) / 2, 4 * width, 30))
+    near = np.geomspace(min(gap, width) / 2, 4 * width, 24)
+    knots = np.unique(np.r_[slow.knots, END + near, END - near[::3]])
     if not noise.red or len(record.blocks) == len(record) or not P.short:
         return knots, slow.at(knots)
     leads = np.abs(knots - END)
-    lasting = slow.persistence * np.exp(-leads / noise.memory) * (knots >= END)
-    brief = (1 - slow.persistence) * np.exp(-leads / min(noise.memory, width)) * (knots >= END)
-    return knots, slow.at(knots) + offset * (lasting + brief)
+    brief = np.exp(-leads / min(noise.memory, width / 2))
+    lasting = np.where(knots >= END, np.exp(-leads / noise.memory), brief)
+    return knots, slow.at(knots) + offset * (brief + slow.persistence * (lasting - brief))
 
 
 def _variances(
@@ -98,9 +99,10 @@ def _variances(
         noise.white * _mean_shape(noise) + state + noise.red * -np.expm1(-2 * leads / noise.memory)
     )
     blend = np.where((knots > END) & (len(blocks) < len(record)), leads / (leads + blocks.width / 2), 1.0)
-    rows = inflation * (blend * far + (1 - blend) * near)
+    level = np.interp(knots, slow.knots, slow.variance)
+    rows = inflation * (blend * far + (1 - blend) * np.minimum(near, 1.5 * (far + level)))
     cycles = square * np.interp(leads, LEADS, shaped.variance)
-    return rows, blend * np.interp(knots, slow.knots, slow.variance) + cycles
+    return rows, blend * level + cycles
 
 
 def _mean_shape(noise: Noise) -> float:

@@ -63,6 +63,8 @@ class Blocks:
         self.width = 1.0001 / most if step is None else step * math.ceil((1 / step + 0.999) / most)
         end = t[-1] + (0.0 if step is None else step / 2)
         edges = end - self.width * np.arange(math.ceil((end - t[0]) / self.width), 0, -1)
+        if P.split > 1:
+            edges = np.r_[edges, end - self.width * np.array([0.5, 0.25, 1.5])[: P.split - 1]]
         starts = np.unique(np.searchsorted(t, edges))
         self.starts = starts[starts < len(t)]
         self.starts[0] = 0

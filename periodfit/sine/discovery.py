@@ -12,7 +12,7 @@ from periodfit.sine.fitted import gain
 from periodfit.sine.growth import growth_exponent
 from periodfit.sine.record import Record
 from periodfit.sine.regression import Fit
-from periodfit.sine.scatter import Profile
+from periodfit.sine.scatter import row_spreads
 from periodfit.sine.search import Finding, Search
 from periodfit.sine.slow import END, Slow, forecast_slow
 from periodfit.sine.tuning import P
@@ -61,7 +61,7 @@ def slow_part(fit: Fit, deseasonalised: Floats) -> Slow:
     searched = years and record.lowest <= years <= record.highest
     unproved = not any(abs(f - (years or 0)) < 0.6 for f in fit.lattice.frequencies)
     seasonal = bool(years and searched and 0.12 < years < len(record.blocks) / 5 and unproved)
-    return forecast_slow(record.blocks, record.blocks.means(deseasonalised), years, seasonal)
+    return forecast_slow(record.t, record.blocks, deseasonalised, years, seasonal)
 
 
 def discover(record: Record, observations: Observations, progress: Progress) -> Discovery:
@@ -79,12 +79,11 @@ def discover(record: Record, observations: Observations, progress: Progress) -> 
     for remaining in reversed(range(MOST_PASSES)):
         fit = finding.fit
         cycles = values - fit.residual - trend_of(fit)
-        deviations = robust.excursions(scale.inward(raw) - values + fit.residual)
-        sizes = Profile.of(cycles, robust.excursions(fit.residual)).at(cycles).clip(0.3)
-        wild = robust.outliers(fit, deviations, sizes * robust.spread(deviations / sizes), exempt)
-        wild &= np.abs(deviations) > 1e-9
-        local = fit.residual - robust.excursions(fit.residual)
-        cleaned = np.where(wild, scale.outward(values - fit.residual + local), raw)
+        modelled = values - fit.residual
+        rows = robust.Surroundings(scale.inward(raw) - modelled)
+        spreads = row_spreads(cycles, robust.Surroundings(fit.residual).scatter)
+        wild = robust.outliers(fit, rows.excursions, np.maximum(spreads, 1e-10), exempt | (spreads == 0))
+        cleaned = np.where(wild, scale.outward(modelled + rows.usual), raw)
         if P.gain and cleaned.min() >= 0:
             scale = _with_growth(scale, fit, cycles, cleaned)
         values, before = scale.inward(cleaned), values

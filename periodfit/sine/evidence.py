@@ -54,10 +54,14 @@ def weigh(
     power[: len(held)], information[: len(held)], stronger = _in_order_of_strength(fit)
     distances = np.concatenate([np.abs(held - stronger), scan.distance(frequencies[len(held) :])])
     level, counts = scan.background(frequencies, distances)
-    level[: len(held)] = np.maximum(level[: len(held)], _mirrored(fit, scan, stronger))
+    level[: len(held)] = _on_skirts(fit, scan, stronger, level[: len(held)])
     variance = 4 * level / information + (ROUNDING * magnitude) ** 2
     snr = 4 * power / information / variance
     surprises = surprise(snr, counts)
+    # A hump counts once, for the tallest line in it.
+    alone = np.flatnonzero(fit.lattice.multiples.any(axis=1) & (np.abs(held - stronger) > 0.2 * held))
+    if len(alone):
+        surprises[alone] = np.maximum(surprises[alone], scan.hump(held[alone], power[alone]))
     slow = np.flatnonzero(frequencies <= min(SLOW_CYCLES, len(scan.record.blocks) / 3))
     if len(slow):
         fitted = fit.amplitudes[slow[slow < len(held)]]
@@ -90,11 +94,17 @@ def _in_order_of_strength(fit: Fit) -> tuple[Floats, Floats, Floats]:
     return power[rank], information[rank], rivals[np.arange(count), nearest]
 
 
-def _mirrored(fit: Fit, scan: Scan, stronger: Floats) -> Floats:
-    """A line that drifts spills to both sides alike: a free tone close by must outshine its mirror image."""
-    frequencies = fit.lattice.frequencies
-    close = (np.abs(frequencies - stronger) < 3) & (stronger > 0) & fit.lattice.multiples.any(axis=1)
-    return np.where(close, 0.3 * scan.power(np.abs(2 * stronger - frequencies)), 0.0)
+def _on_skirts(fit: Fit, scan: Scan, stronger: Floats, level: Floats) -> Floats:
+    """A line that drifts spills power as 1/distance², to both sides alike.
+
+    So a cycle close to a stronger one must outshine that skirt, and its own mirror image.
+    """
+    lattice = fit.lattice
+    distances = np.abs(lattice.frequencies - stronger).clip(0.1)
+    searched = np.array([tone[0][1:] == (1,) and lattice.base(tone).free for tone in lattice.tones], bool)
+    mirror = scan.power(np.abs(2 * stronger - lattice.frequencies))
+    skirt = np.maximum(level * (3 / distances) ** 2, 0.3 * mirror)
+    return np.where((distances < 3) & (stronger > 0) & searched, skirt, level)
 
 
 def _judge_slow(fit: Fit, frequencies: Floats, fitted: Complexes, rounding: float) -> Floats:
@@ -140,6 +150,6 @@ def _compare(gram: Floats, log_weights: Floats, spare: int, rounding: float) -> 
     typical = np.exp(weights @ np.log([snr + 1e-12, variance]).T)
     return (
         typical[0],
-        min(log_odds + np.log1p(log_odds) + 1, float(surprise(typical[0], spare / 2))),
+        min(log_odds + np.log1p(log_odds), float(surprise(typical[0], spare / 2))),
         typical[1],
     )

@@ -25,8 +25,8 @@ CLOCKS = {
 MOST_HARMONICS = 128
 FEWEST_KNOWN_CYCLES = 1.45
 
-KNOWN_ALARM = 0.006
-FREE_ALARM = 0.005
+KNOWN_ALARM = 0.009
+FREE_ALARM = 0.004
 """The chance that noise alone passes as any known clock, and as a cycle at any other frequency."""
 SIDE_ALARM = 0.001
 """The same for side bands, combination tones and subharmonics, which need a parent first."""
@@ -105,7 +105,7 @@ class Catalogue:
 
     def searched(self, frequencies: Floats) -> np.ndarray:
         return (frequencies >= max(self.record.lowest, FEWEST_CYCLES)) & (
-            frequencies <= self.record.highest + 0.01
+            frequencies <= self.record.ceiling + 0.01
         )
 
     def _rungs(self, name: str, base: Base) -> tuple[tuple[Tone, ...], ...]:
@@ -113,7 +113,7 @@ class Catalogue:
         if base.frequency < (FEWEST_CYCLES if base.free else FEWEST_KNOWN_CYCLES):
             return ((((name, 1),),),) if required else ()
         most = CLOCKS[name][1] if name in CLOCKS else MOST_HARMONICS
-        most = min(most, int((self.record.highest + 0.01) / base.frequency), max(len(self.record) // 4, 6))
+        most = min(most, int((self.record.ceiling + 0.01) / base.frequency), max(len(self.record) // 4, 6))
         orders = [k for k in range(1, max(most, required) + 1) if name != "weekly" or k % 7]
         return _octaves([(k, ((name, k),)) for k in orders])
 
@@ -141,7 +141,9 @@ class Catalogue:
         found = [Ladder(self._harmonics[name], np.inf) for name in required]
         found += [self._tidal] if self._tidal else []
         found += [
-            Ladder(self._harmonics[name], KNOWN_ALARM, len(clocks)) for name in clocks if name not in required
+            Ladder(self._harmonics[name], KNOWN_ALARM, 2 * len(clocks) - 1)
+            for name in clocks
+            if name not in required
         ]
         held = dict.fromkeys(tone[0][0] for tone in lattice.tones if len(tone) == 1)
         cycles = [name for name in held if name.startswith("cycle")]
@@ -149,7 +151,7 @@ class Catalogue:
         if not self.tidal and self._harmonics.get("yearly"):
             found += [_side_bands(lattice, name) for name in ("daily", "weekly") if name in held]
         leading = [name for name in cycles if lattice.bases[name].free][:3]
-        found += [_subharmonics(name, parts) for name in leading for parts in (2, 3)]
+        found += [subharmonics(name, parts, 1 / parts) for name in leading for parts in (2, 3)]
         return found + [_combinations(lattice, *pair) for pair in combinations(leading, 2)]
 
     def of_cycle(self, lattice: Lattice, name: str) -> Ladder:
@@ -170,10 +172,10 @@ def _side_bands(lattice: Lattice, name: str) -> Ladder:
     return Ladder(tuple(tuple(shells[key]) for key in sorted(shells)), SIDE_ALARM)
 
 
-def _subharmonics(name: str, parts: int) -> Ladder:
-    """The tones that would join a cycle's own if its true period were `parts` times as long."""
+def subharmonics(name: str, parts: int, unit: float) -> Ladder:
+    """The tones that would join a cycle's own if its true period were `parts` times as long: k·`unit`."""
     orders = [k for k in range(1, 8 * parts) if k % parts]
-    return Ladder(_octaves([(k, ((name, k / parts),)) for k in orders]), SIDE_ALARM)
+    return Ladder(_octaves([(k, ((name, k * unit),)) for k in orders]), SIDE_ALARM)
 
 
 def _combinations(lattice: Lattice, first: str, second: str) -> Ladder:

@@ -14,6 +14,7 @@ from periodfit.sine.lattice import Base, Lattice, Tone
 from periodfit.sine.regression import Fit
 from periodfit.sine.scan import NEAR, Scan
 from periodfit.sine.selection import Verdict
+from periodfit.sine.tuning import P
 
 
 def base_errors(fit: Fit, evidence: Mapping[Tone, Evidence], scan: Scan) -> Floats:
@@ -25,7 +26,12 @@ def base_errors(fit: Fit, evidence: Mapping[Tone, Evidence], scan: Scan) -> Floa
     levels = np.array([evidence[tone].variance for tone in lattice.tones]) * information / 4
     levels = np.maximum(np.minimum(levels, 1e3), skirts(scan, lattice.frequencies))
     shares = lattice.multiples.T**2 * np.abs(fit.amplitudes) ** 2 * information + 1e-300
-    return np.sqrt(fit.frequency_step[1].diagonal() * shares.sum(axis=1) / (shares @ (1 / levels)))
+    errors = np.sqrt(fit.frequency_step[1].diagonal() * shares.sum(axis=1) / (shares @ (1 / levels)))
+    # A line that barely tops its own skirts is one spike of a broad peak, whose centre is far less sure.
+    wandering = np.maximum(1 - scan.continuum(lattice.frequencies)[0] / levels, 0)
+    snr = (lattice.multiples.T != 0) * np.abs(fit.amplitudes) ** 2 * information / 4 / levels
+    best = snr.argmax(axis=1)
+    return errors * np.minimum(1 + P.infl * wandering[best] / (snr.max(axis=1) + 1e-9), 6)
 
 
 def skirts(scan: Scan, frequencies: Floats) -> Floats:
@@ -53,7 +59,7 @@ def locked(fit: Fit, verdicts: list[Verdict], errors: Floats) -> Lattice | None:
             gone.add(name)
             continue
         odds = {}
-        for index in np.flatnonzero(np.abs(at - frequency) < 0.6):
+        for index in np.flatnonzero(np.abs(at - frequency) < max(0.6, 3 * error[name])):
             tone, offset = targets[index], abs(at[index] - frequency)
             if not any(base == name or base in gone for base, _ in tone):
                 spread = math.hypot(error[name], *(error.get(base, 0) * k for base, k in tone)) + 1e-13

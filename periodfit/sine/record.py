@@ -36,6 +36,9 @@ class Record:
         self.given = [self.frame.span / period for period in settings.periods]
         self.lowest = self.frame.span / settings.max_period if settings.max_period else 0.0
         self.highest = self._highest(settings.min_period)
+        """The top of the blind search."""
+        self.ceiling = self.highest if settings.min_period else self.nyquist or MOST_CYCLES
+        """The top for rungs of the lattice, which cost no search."""
 
     def __len__(self) -> int:
         return len(self.t)
@@ -78,10 +81,10 @@ class Record:
                 )
             return highest
         rows = len(self)
-        if rows <= 300 or self.gaps.std() > 1.5 * self.gaps.mean():
+        if rows <= 500 or self.gaps.std() > 1.5 * self.gaps.mean():
             reach = max(SPARSE_REACH, min(5.0 * rows, 4 * SPARSE_REACH), rows / 2)
         else:
-            reach = max(min(5.0 * rows, SPARSE_REACH), rows / 2)
+            reach = max(SPARSE_REACH / 4, min(5.0 * rows, SPARSE_REACH), rows / 2)
         if self.nyquist:
             reach = min(self.nyquist, max(reach, 4.0 * rows))
         return min(reach, MOST_CYCLES)

@@ -7,13 +7,12 @@ import math
 import numpy as np
 
 from periodfit.forecast.protocol import DAYS_PER_MONTH, Line
-from periodfit.sine import seeds, tides
+from periodfit.sine import tides
 from periodfit.sine.discovery import Discovery
 from periodfit.sine.fourier import TAU
 from periodfit.sine.lattice import Tone
 from periodfit.sine.locks import skirts
 from periodfit.sine.regression import Fit
-from periodfit.sine.scan import Scan
 from periodfit.sine.search import Finding
 from periodfit.sine.selection import log_alone
 from periodfit.sine.shaping import Shaped
@@ -29,7 +28,11 @@ def report(discovery: Discovery, shaped: Shaped) -> list[Line]:
     span, unit = record.frame.span, discovery.scale.unit
     alarms = _false_alarms(finding)
     beside = 4 * skirts(finding.scan, lattice.frequencies) / fit.system.noise.information(lattice.frequencies)
-    rivals = {name: _rival(fit, name) for name in lattice.free[:3] if seeds.is_sparse(fit)}
+    rivals = {
+        name: rival.lattice.bases[name].frequency
+        for name, rival in finding.rivals.items()
+        if rival.log_odds > -RIVAL_ODDS
+    }
     lines = []
     for index, tone in enumerate(lattice.tones):
         if alarms[tone] > REPORTED_ALARM and tone not in discovery.required:
@@ -89,22 +92,3 @@ def _timing(fit: Fit, clock: str, frequency: float, angle: float) -> tuple[float
     peak = (math.floor(frequency * readings[-1] + angle / TAU) - angle / TAU) / frequency
     nearest = min(int(np.searchsorted(readings, peak)), len(readings) - 1)
     return 360 * lag % 360, frame.centre + frame.span * (peak + record.t[nearest] - readings[nearest])
-
-
-def _rival(fit: Fit, name: str) -> float | None:
-    """Another frequency whose comb explains this cycle nearly as well."""
-    lattice, record = fit.lattice, fit.system.record
-    members = np.array([tone[0][0] == name and len(tone) == 1 for tone in lattice.tones])
-    values = fit.residual + fit.system.basis.synthesise(fit.amplitudes * members)
-    frequency = lattice.bases[name].frequency
-    peaks, powers = Scan(Fit(fit.system, fit.unknowns, values)).peaks(
-        max(record.lowest, 1.0), record.highest, seeds.PEAKS
-    )
-    ratios = np.array([peaks / frequency, frequency / peaks])
-    related = (np.abs(ratios - np.rint(ratios)) * np.minimum(peaks, frequency) < 1).any(axis=0)
-    others = peaks[~related & (powers > 0.5 * powers.max(initial=0))]
-    if not len(others):
-        return None
-    own = seeds.best_combs(fit, values, np.array([frequency]))[1][0]
-    found, scores = seeds.best_combs(fit, values, others)
-    return float(found[0]) if scores[0] > own - RIVAL_ODDS else None

@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import re
-import warnings
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from periodfit.errors import PeriodfitWarning
 from periodfit.forecast.protocol import Floats, Mask, Observations
 
 if TYPE_CHECKING:
@@ -28,19 +26,13 @@ def thinned(values: Floats) -> Floats:
 
 
 def usable(observations: Observations) -> Observations:
-    """Without fill values, and without a few rows at either end that lie many record lengths from the rest."""
+    """Without fill values."""
     filled = fill_values(observations.values)
-    if filled.any() and np.ptp(observations.times.elapsed[~filled]):
-        observations = observations[~filled]
-    t = observations.times.elapsed
-    few = min(len(t) // 20, 10)
-    reach = 10 * (t[len(t) - 1 - few] - t[few])
-    first, last = np.searchsorted(t, [t[few] - reach, t[len(t) - 1 - few] + reach], side="right")
-    if not few or not reach or last - first == len(t):
-        return observations
-    message = f"left out of the fit: {len(t) - last + first} of the rows, far in time from all the others"
-    warnings.warn(message, PeriodfitWarning, stacklevel=2)
-    return observations[first:last]
+    return (
+        observations[~filled]
+        if filled.any() and np.ptp(observations.times.elapsed[~filled])
+        else observations
+    )
 
 
 def fill_values(values: Floats) -> Mask:
@@ -55,46 +47,47 @@ def fill_values(values: Floats) -> Mask:
     return found
 
 
-def excursions(values: Floats) -> Floats:
-    """Each row's distance from the median of its surroundings, which a step or a trend leaves small."""
-    run = max(7, min(len(values) // 25, 500)) | 1
-    count = len(values) // run
-    if count < 2:
-        return values - np.median(values)
-    stride = 1 + run // 100
-    medians = np.median(values[len(values) - count * run :].reshape(count, run)[:, ::stride], axis=1)
-    # The last few rows count as a run, so that a fresh shift is not taken for outliers.
-    around = np.array([np.r_[medians[0], medians[:-1]], medians, np.r_[medians[1:], np.median(values[-7:])]])
-    lengths = np.full(count, run)
-    lengths[0] += len(values) - count * run
-    return values - np.clip(
-        values, np.repeat(around.min(axis=0), lengths), np.repeat(around.max(axis=0), lengths)
-    )
+class Surroundings:
+    """Each row beside the medians of the runs of rows around it."""
+
+    def __init__(self, values: Floats) -> None:
+        run = max(7, min(len(values) // 25, 500)) | 1
+        count = len(values) // run
+        runs = values[len(values) - count * run :].reshape(count, run) if count > 1 else values[None]
+        medians = np.median(runs[:, :: 1 + run // 100], axis=1)
+        # The first and last few rows count as runs, so that a fresh shift is not taken for outliers.
+        padded = np.concatenate([[np.median(values[:7])], medians, [np.median(values[-7:])]])
+        around = np.array([padded[:-2], medians, padded[2:]])
+        lengths = np.full(len(runs), runs.shape[1])
+        lengths[0] += len(values) - runs.size
+        self.scatter = values - np.repeat(medians, lengths)
+        """From the row's own run's median."""
+        low, high = np.repeat(around.min(axis=0), lengths), np.repeat(around.max(axis=0), lengths)
+        self.usual = np.clip(values, low, high)
+        self.excursions = values - self.usual
+        """Beyond the neighbouring runs' medians too, which a step or a trend leaves small."""
 
 
 def spread(deviations: Floats) -> float:
-    """The standard deviation, were the deviations normal, from a quantile that skew does not shrink."""
-    return float(np.quantile(np.abs(thinned(deviations)), 0.9) / 1.645)
+    """The standard deviation, were the deviations normal, from a high quantile that skew does not shrink.
+
+    Where outliers are so many as to reach that quantile, a lower one takes over.
+    """
+    middle, high = np.quantile(np.abs(thinned(deviations)), [0.6, 0.9]) / [0.842, 1.645]
+    return float(np.clip(2.5 * middle, high / 20, high)) if middle else float(high)
 
 
 def screened(values: Floats, exempt: Mask) -> Floats:
-    """The values with wild ones pulled in, far enough out that a recurring spike still shows."""
-    deviations = excursions(values)
-    limit = 1.5 * GROSS * spread(deviations)
-    wild = (np.abs(deviations) > limit) & ~exempt & (limit > 0)
-    cleaned = values.copy()
-    cleaned[wild] = (
-        np.median(thinned(values))
-        if np.abs(deviations).max() > 1e12 * limit
-        else values[wild] - deviations[wild]
-    )
-    cleaned[wild] += np.sign(deviations[wild]) * limit
-    return cleaned
+    """The values with wild ones pulled in, but left far enough out that a recurring spike still shows."""
+    rows = Surroundings(values)
+    limit = 1.5 * GROSS * spread(rows.scatter)
+    wild = (np.abs(rows.excursions) > limit) & ~exempt & (limit > 0)
+    return np.where(wild, rows.usual + np.copysign(limit, rows.excursions), values)
 
 
 def outliers(fit: Fit, deviations: Floats, scale: Floats, exempt: Mask) -> Mask:
     """Rows far from the model, unless the rows at the same phase of some cycle are far too."""
-    wild = (np.abs(deviations) > GROSS * scale) & ~exempt & (scale > 0)
+    wild = (np.abs(deviations) > GROSS * scale) & ~exempt
     side = np.sign(deviations) * (np.abs(deviations) > GROSS / 2 * scale) if wild.any() else deviations
     lattice, record = fit.lattice, fit.system.record
     for name in dict.fromkeys(tone[0][0] for tone in lattice.tones[:200]):
@@ -106,5 +99,5 @@ def outliers(fit: Fit, deviations: Floats, scale: Floats, exempt: Mask) -> Mask:
         places = np.flatnonzero(wild[order])
         rows, near = order[places], order[(places[:, None] + [-2, -1, 1, 2]) % len(order)]
         agree = (side[near] == side[rows, None]) & (np.abs(turns[near] - turns[rows, None]) > 0.5)
-        wild[rows[agree.sum(axis=1) >= 2]] = False
+        wild[rows[agree.sum(axis=1) >= (2 if base.frequency < 8 or wild.mean() < 0.03 else 3)]] = False
     return wild

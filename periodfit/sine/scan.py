@@ -8,9 +8,12 @@ import numpy as np
 
 from periodfit.forecast.protocol import Floats
 from periodfit.sine.regression import Fit
+from periodfit.sine.tuning import P
 
 NEAR = 4.0
 """Cycles per record: the narrowest half-width over which noise is measured."""
+HUMP_WIDTHS = (0.04, 0.12)
+"""The half-widths of broad peaks, over their frequency."""
 CLIP = 4.0
 """Power is clipped at this multiple of the level, so that an unfitted line does not count as noise."""
 
@@ -26,6 +29,7 @@ class Scan:
         self._lines = np.concatenate([[-1e9, 0.0], np.sort(fit.lattice.frequencies), [1e18]])
         self.spare = max((len(self.record) - len(fit.unknowns) - len(fit.lattice.free)) / 2, 0.5)
         """The independent frequencies that the residual has left."""
+        self._overall = fit.residual @ fit.weighted / (2 * self.spare) + 1e-30
         # Away from a full grid, each fitted line also takes a little from every other frequency.
         self._kept = 1 - (1 - self.record.filled) * (1 - 2 * self.spare / len(self.record))
         self._knots = np.unique(np.r_[np.geomspace(0.5, self.top + 1, 80), np.linspace(0, self.top, 20)])
@@ -70,7 +74,14 @@ class Scan:
         centres = np.geomspace(min(8.0, self.top / 2), self.top, 2 + int(3 * np.log1p(self.top / 8)))
         widths = np.maximum(0.4 * centres, 20.0)
         probes = int(np.clip(0.4 * self.top, 48, 256))
-        return centres, *self.level(centres, widths, probes)
+        levels, counts = self.level(centres, widths, probes)
+        # As far as chance explains the differences between windows, the fitted noise is right as it is.
+        logs = np.log(levels / self._overall)
+        chance = 1.5 / counts
+        trust = np.maximum(np.mean(logs**2 - chance), (logs**2 - 4 * chance) / 2).clip(0)
+        trust /= trust + chance
+        counts = 1 / (trust / counts + (1 - trust) / self.spare)
+        return centres, self._overall * np.exp(trust * logs), counts
 
     def continuum(self, frequencies: Floats) -> tuple[Floats, Floats]:
         """As `level`, over windows wide enough to ignore the skirts of single lines."""
@@ -81,8 +92,36 @@ class Scan:
         """The continuum, or the skirt of a stronger line at these distances where that is clearly higher."""
         wide, wide_counts = self.continuum(frequencies)
         near, near_counts = self.level(frequencies, np.maximum(distances / 2, NEAR))
-        near = near / (1 + 1 / np.sqrt(near_counts))
+        near = near / (1 + 1.5 / np.sqrt(near_counts))
         return np.maximum(wide, near), np.where(near > 2 * wide, near_counts, wide_counts)
+
+    def hump(self, frequencies: Floats, fitted_power: Floats | float = 0.0) -> Floats:
+        """−log p of the power in a band around each frequency, against both of its flanks.
+
+        A cycle that wanders has no single tall line, but a broad peak.
+        """
+        widths = np.maximum(np.outer(HUMP_WIDTHS, frequencies), 1.5).ravel()
+        centres = np.tile(frequencies, len(HUMP_WIDTHS))
+        flank = np.maximum(0.25 * centres - widths / 2, 3.0)
+        band = self.power(centres[:, None] + widths[:, None] * np.linspace(-1, 1, 24)).mean(axis=1)
+        band += np.tile(fitted_power + 0 * frequencies, len(HUMP_WIDTHS)) / (2 * widths)
+        sides = centres + np.array([[-1], [1]]) * (widths + flank)
+        levels, counts = (x.reshape(2, -1) for x in self.level(sides.ravel(), np.tile(flank, 2), 24))
+        ratio = band / np.maximum(levels.mean(axis=0), levels.max(axis=0) / 1.3)
+        inside, outside = np.minimum(2 * widths, 24), np.minimum(counts.sum(axis=0), self.spare)
+        # The likelihood ratio of two noise levels against one.
+        gain = (inside + outside) * np.log((inside * ratio + outside) / (inside + outside)) - inside * np.log(
+            ratio
+        )
+        clear = (self.distance(centres + 1e-9) > 2 * widths) | (np.asarray(fitted_power).any())
+        usable = (
+            (ratio > 3)
+            & clear
+            & (centres > 8)
+            & (centres + 2 * widths < self.top)
+            & (self.record.filled > 0.5)
+        )
+        return np.where(usable, gain, 0).reshape(len(HUMP_WIDTHS), -1).max(axis=0) * P.hump
 
     def peaks(self, low: float, high: float, most: int) -> tuple[Floats, Floats]:
         """The frequency and power of the maxima that stand highest above the continuum, highest first."""

@@ -9,7 +9,7 @@ from statistics import NormalDist
 import numpy as np
 
 from periodfit.forecast.protocol import Floats
-from periodfit.sine.robust import thinned
+from periodfit.sine.robust import spread, thinned
 
 NORMAL = NormalDist()
 SHOULDER = NORMAL.inv_cdf(0.9)
@@ -36,6 +36,12 @@ class Profile:
 
     def at(self, cycles: Floats) -> Floats:
         return np.interp(cycles, self.heights, self.sizes)
+
+
+def row_spreads(cycles: Floats, deviations: Floats) -> Floats:
+    """A robust standard deviation for each row."""
+    sizes = Profile.of(cycles, deviations).at(cycles).clip(0.3)
+    return sizes * spread(deviations / sizes)
 
 
 @dataclass(frozen=True)

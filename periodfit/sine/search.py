@@ -5,12 +5,13 @@ from __future__ import annotations
 import math
 from bisect import bisect, insort
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from periodfit.forecast.protocol import Floats, Progress
 from periodfit.sine import seeds, tides
+from periodfit.sine.aliases import Rival, best_rival
 from periodfit.sine.evidence import APART, Evidence, weigh
 from periodfit.sine.ladders import Catalogue
 from periodfit.sine.lattice import Base, Lattice, Tone
@@ -19,7 +20,7 @@ from periodfit.sine.noise import Noise, fit_noise
 from periodfit.sine.record import Record
 from periodfit.sine.regression import Fit, regress, settle
 from periodfit.sine.scan import Scan
-from periodfit.sine.selection import Verdict, judge, stands_alone, supported
+from periodfit.sine.selection import Verdict, judge, stands_alone, supported, unfounded
 
 MOST_ROUNDS = 40
 MOST_TONES = 700
@@ -36,6 +37,8 @@ class Finding:
     verdicts: list[Verdict]
     kept: list[Tone]
     """The fitted tones that stand."""
+    rivals: dict[str, Rival] = field(default_factory=dict)
+    """The best alias of each leading cycle, once the search has come to weigh them."""
 
 
 class Search:
@@ -65,13 +68,18 @@ class Search:
     def _refit(self, lattice: Lattice, previous: Fit | None) -> Fit:
         record, values = self.record, self._values
         noise = previous.system.noise if previous else Noise(record.gaps, 1.0)
-        fit = settle(regress(record, values, lattice, noise, previous), values)
-        refitted = fit_noise(record.t, record.gaps, fit.residual, self._errors, previous and noise)
         probes = np.geomspace(1, max(record.highest, 2), 6)
-        change = np.log(refitted.information(probes) / noise.information(probes))
-        if previous and np.abs(change).max() < 0.3:
-            return fit
-        return settle(regress(record, values, fit.lattice, refitted, fit), values)
+        # Each pass weakens the priors' pull as the noise falls, which a clean signal needs several times.
+        for _ in range(6):
+            fit = settle(regress(record, values, lattice, noise, previous), values)
+            refitted = fit_noise(record.t, record.gaps, fit.residual, self._errors, previous and noise)
+            if (
+                previous
+                and np.abs(np.log(refitted.information(probes) / noise.information(probes))).max() < 0.4
+            ):
+                break
+            lattice, noise, previous = fit.lattice, refitted, fit
+        return fit
 
     def _examine(self, fit: Fit) -> Finding:
         lattice, scan = fit.lattice, Scan(fit)
@@ -82,6 +90,9 @@ class Search:
         wanted = {
             tone for verdict in verdicts if verdict.accepted for tone in supported(verdict, evidence, held)
         }
+        for verdict in verdicts:
+            if verdict.ladder.trained:
+                wanted -= unfounded(verdict, evidence, held, scan.spare)
         standing = [
             tone for tone in lattice.tones if tone in wanted or stands_alone(self.record, evidence[tone])
         ]
@@ -108,11 +119,27 @@ class Search:
         errors = base_errors(fit, finding.evidence, finding.scan)
         return (
             (locked(fit, finding.verdicts, errors) if lattice.free else None)
+            or self._shortened(finding)
             or self._grown(finding, peaks)
             or self._pruned(finding)
             or self._loosened(finding)
             or self._guess(finding, peaks)
+            or self._dealiased(finding)
         )
+
+    def _shortened(self, finding: Finding) -> Lattice | None:
+        """Without the failed tones, if a cycle's period is shorter for it: its ladder depends on that."""
+        kept = finding.fit.lattice.holding(finding.kept)
+        return None if kept.tidied() is kept else kept
+
+    def _dealiased(self, finding: Finding) -> Lattice | None:
+        """With a cycle moved to an alias that fits better."""
+        for name in finding.fit.lattice.free[:3] if seeds.is_sparse(finding.fit) else ():
+            if rival := best_rival(finding.fit, self._values, name):
+                if rival.log_odds > 0.1:
+                    return rival.lattice
+                finding.rivals[name] = rival
+        return None
 
     def _shows_tides(self, peaks: seeds.Peaks) -> bool:
         days = self.record.days or 0.0
@@ -142,7 +169,8 @@ class Search:
             self._attempts[round(peaks.frequencies[free[0]])] += 1
             return self._with_cycles(lattice, [self._best_comb(finding, peaks)])
         if free:
-            return self._with_cycles(lattice, peaks.frequencies[peaks.independent(free)][:room].tolist())
+            found = peaks.frequencies[peaks.independent(free)][:room].tolist()
+            return self._with_cycles(lattice, found + peaks.mirror(free[0], lattice.frequencies))
         # A few faint rungs would change nothing else, and are not worth a round.
         snr = [evidence[tone].snr for tone in rungs]
         if not rungs or (held and max(snr) < 6 and sum(snr) < min(30, 0.03 * len(self.record))):
@@ -158,6 +186,10 @@ class Search:
             tone for verdict in verdicts for tone in supported(verdict, evidence, held) if tone not in held
         ]
         rungs = [tone for tone in rungs if self._fresh(evidence[tone].frequency, 2)]
+        if self.record.filled < 0.6 and rungs:
+            # Off a full grid a strong line leaks everywhere, so faint rungs wait until it is fitted.
+            bar = 0.1 * max(evidence[tone].power for tone in rungs)
+            rungs = [tone for tone in rungs if evidence[tone].power > bar - 3]
         at, power = np.array([evidence[tone][:2] for tone in rungs]).reshape(-1, 2).T
         tall = peaks.significant()
         # A rung on the flank of a taller peak is that peak's leak.
@@ -181,7 +213,7 @@ class Search:
             at_nyquist = self.record.nyquist is not None and self.record.nyquist - frequency < 0.2
             base = Base(self.record.nyquist or 0.0) if at_nyquist else Base(frequency, free=True)
             lattice, name = lattice.with_base(base)
-            orders = [k for k in range(1, harmonics + 1) if k == 1 or k * frequency <= self.record.highest]
+            orders = [k for k in range(1, harmonics + 1) if k == 1 or k * frequency <= self.record.ceiling]
             lattice = lattice.holding([*lattice.tones, *(((name, k),) for k in orders)])
         return lattice
 
@@ -191,7 +223,7 @@ class Search:
         kept = lattice.holding(finding.kept)
         failed = set(lattice.tones) - set(finding.kept)
         lost = sum(finding.evidence[tone].power for tone in failed) > 0.05 * finding.fit.misfit
-        return kept if failed and (lost or kept.free != lattice.free or kept.tidied() is not kept) else None
+        return kept if failed and (lost or kept.free != lattice.free) else None
 
     def _loosened(self, finding: Finding) -> Lattice | None:
         """With each tone that is off its frequency as a cycle of its own."""
@@ -213,10 +245,9 @@ class Search:
         if failures >= MOST_FAILED_GUESSES or scan.spare < 3 or fit.residual.std() < 1e-10 * self._magnitude:
             return None
         for verdict in finding.verdicts:
-            if verdict.ladder.alarm < np.inf and not verdict.accepted and not verdict.ladder.trained:
-                rungs = self._on_probation(finding, verdict)
-                if rungs and self._is_new_guess(finding.evidence[rungs[0]].frequency):
-                    return lattice.holding([*lattice.tones, *rungs])
+            rungs = self._on_probation(finding, verdict)
+            if rungs and self._is_new_guess(finding.evidence[rungs[0]].frequency):
+                return lattice.holding([*lattice.tones, *rungs])
         comb = seeds.dense_comb(scan)
         if comb and self._is_new_guess(comb):
             return self._with_cycles(lattice, [comb], min(8, len(self.record) // 8))
@@ -228,14 +259,22 @@ class Search:
         return self._slow_guess(finding)
 
     def _on_probation(self, finding: Finding, verdict: Verdict) -> list[Tone]:
-        """In a short record a known clock's harmonics fill much of the spectrum, and inflate the noise."""
-        ladder, held = verdict.ladder, set(finding.fit.lattice.tones)
-        rungs = [tone for tone in ladder.tones[:12] if tone in finding.evidence and tone not in held]
-        if not rungs or len(rungs[0]) > 1 or not held.isdisjoint(ladder.tones):
+        """In a short record a cycle's harmonics fill much of the spectrum, and inflate the noise."""
+        lattice, evidence, ladder = finding.fit.lattice, finding.evidence, verdict.ladder
+        whole = [tone for tone in ladder.tones if tone in evidence and len(tone) == 1 and not tone[0][1] % 1]
+        if not whole or lattice.base(whole[0]).family == tides.FAMILY:
             return []
-        crowded = finding.fit.lattice.base(rungs[0]).frequency < 12 or finding.scan.spare < 40
-        promising = np.mean([finding.evidence[tone].snr for tone in rungs]) > 1.4 or verdict.log_alarm < -2
-        return rungs[: int(finding.scan.spare * 0.6)] if crowded and promising else []
+        held = set(lattice.tones)
+        reached = max((place for place, tone in enumerate(whole, 1) if tone in held), default=0)
+        if bool(reached) != verdict.accepted:
+            return []
+        room = int(0.6 * finding.scan.spare)
+        rungs = whole[reached : reached + min(max(reached // 2, 4 if reached else 12), room)]
+        crowded = lattice.base(whole[0]).frequency < 12
+        if rungs and crowded and np.mean([evidence[tone].snr for tone in rungs]) > (1.7 if reached else 1.4):
+            return rungs
+        promising = not reached and (crowded or room < 24) and verdict.log_alarm < -2
+        return [tone for group in verdict.groups for tone in group][:room] if promising else []
 
     def _might_stand(self, finding: Finding, peaks: seeds.Peaks) -> bool:
         """Whether the top peak would be significant against the noise that is left without it."""

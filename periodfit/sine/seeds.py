@@ -33,7 +33,7 @@ class Peaks:
         self.frequencies, self.powers = frequencies[order], powers[order]
         self.amplitudes = 2 * np.sqrt(self.powers / scan.information(self.frequencies))
         level, counts = scan.background(self.frequencies, distances[order])
-        self.surprises = surprise(self.powers / level, counts)
+        self.surprises = np.maximum(surprise(self.powers / level, counts), scan.hump(self.frequencies))
         trials = search_trials(record, self.frequencies) * np.sqrt(1 + self.surprises)
         self.log_alarms = np.log(trials) - self.surprises
 
@@ -47,6 +47,13 @@ class Peaks:
         leaks = np.abs(window(self.record.clock(), offsets)).sum(axis=0)
         leaks = np.maximum(leaks, NEAR**2 / (NEAR**2 + offsets[0] ** 2))
         return [k for i, k in enumerate(indices) if amplitudes[i] > 2 * leaks[i, :i] @ amplitudes[:i]]
+
+    def mirror(self, index: int, lines: Floats) -> list[float]:
+        """The peak's twin across a fitted line close by. Side bands of a modulation stand only as a pair."""
+        offsets = np.abs(lines - self.frequencies[index])
+        images = 2 * lines[(offsets > 1.2) & (offsets < 3)] - self.frequencies[index]
+        twins = (np.abs(self.frequencies[:, None] - images) < 0.3).any(axis=1)
+        return self.frequencies[twins & (self.powers > 0.3 * self.powers[index])][:1].tolist()
 
 
 def is_sparse(fit: Fit) -> bool:
@@ -99,4 +106,12 @@ def dense_comb(scan: Scan) -> float | None:
         log_tail(total, count, scan.spare) for total, count in zip(totals.max(axis=1), counts, strict=True)
     ]
     best = int(np.argmin(tails))
-    return float(fundamentals[totals[best].argmax()]) if tails[best] < -9 else None
+    if tails[best] > -9:
+        return None
+    # Every seventh tooth of a comb is a comb too, so its fractions are tried over the same band.
+    frequency, options = fundamentals[totals[best].argmax()], []
+    for parts in range(1, int(frequency / low) + 1):
+        orders = np.arange(1, counts[best] * parts + 1)
+        total = np.interp(orders * frequency / parts, table, ratios, right=0.7).sum()
+        options.append(log_tail(total, len(orders), scan.spare))
+    return float(frequency / (1 + np.argmin(options)))

@@ -10,7 +10,7 @@ import numpy as np
 
 from periodfit.forecast.protocol import Floats
 from periodfit.sine.evidence import Evidence
-from periodfit.sine.ladders import FREE_ALARM, Ladder, search_trials
+from periodfit.sine.ladders import FREE_ALARM, Ladder, search_trials, subharmonics
 from periodfit.sine.lattice import Tone
 from periodfit.sine.record import Record
 
@@ -53,7 +53,7 @@ def judge(ladder: Ladder, evidence: Mapping[Tone, Evidence], held: Collection[To
     groups = [[tone for tone in group if tone in evidence] for group in ladder.groups]
     depths = [depth for depth, group in enumerate(groups) if group]
     groups = [group for group in groups if group]
-    totals = [_total([evidence[tone].surprise for tone in group], ladder) for group in groups]
+    totals = [_total([evidence[tone] for tone in group], ladder) for group in groups]
     sums, sizes = np.cumsum([0.0, *totals]).tolist(), np.cumsum([0, *map(len, groups)]).tolist()
 
     def tail(first: int, last: int) -> float:
@@ -73,12 +73,30 @@ def judge(ladder: Ladder, evidence: Mapping[Tone, Evidence], held: Collection[To
     return Verdict(ladder, min(alarms), groups[: reached or int(np.argmin(alarms))])
 
 
-def _total(surprises: list[float], ladder: Ladder) -> float:
-    """One strong line must not carry a crowd of rungs: so close a ladder meets any line by chance."""
-    if len(surprises) < 4 or ladder.alarm == np.inf:
+def _total(group: list[Evidence], ladder: Ladder) -> float:
+    surprises = sorted(rung.surprise for rung in group)
+    if len(group) < 4:
         return sum(surprises)
-    second, first = sorted(surprises)[-2:]
-    return sum(surprises) - max(first - second - 3, 0)
+    # Where rungs crowd, fitting the tallest of them lowers the noise that is measured between them.
+    frequencies = [rung.frequency for rung in group]
+    crowding = 1 + min(0.5, (len(group) - 1) / (max(frequencies) - min(frequencies) + 1e-9))
+    # One strong line must not carry a crowd: so close a ladder meets any line by chance.
+    lone = max(surprises[-1] - surprises[-2] - 3, 0) if ladder.alarm < np.inf else 0
+    return (sum(surprises) - lone) / crowding
+
+
+def unfounded(
+    verdict: Verdict, evidence: Mapping[Tone, Evidence], held: Collection[Tone], spare: float
+) -> set[Tone]:
+    """The rungs of a cycle that only a longer period than its strongest tones' needs, if they fail together."""
+    rungs = [tone for tone in verdict.ladder.tones if tone in evidence]
+    strongest = max((tone for tone in rungs if tone in held), key=lambda t: evidence[t].snr, default=None)
+    for parts in (2, 3, 5):
+        if strongest and strongest[0][1] % parts == 0:
+            between = subharmonics(strongest[0][0], parts, unit=1)
+            if not judge(between, evidence, held, spare).accepted:
+                return {tone for tone in rungs if tone[0][1] % parts}
+    return set()
 
 
 def supported(verdict: Verdict, evidence: Mapping[Tone, Evidence], held: Collection[Tone]) -> list[Tone]:

@@ -14,7 +14,7 @@ from periodfit.sine.fourier import TAU
 from periodfit.sine.lattice import Lattice, Tone, pieces
 from periodfit.sine.locks import base_errors, skirts
 from periodfit.sine.regression import WIDE_PRIOR, Fit, regress
-from periodfit.sine.scatter import Profile
+from periodfit.sine.scatter import row_spreads
 from periodfit.sine.selection import shrinkage
 from periodfit.sine.slow import END, LEADS
 from periodfit.sine.tuning import P
@@ -40,7 +40,11 @@ def shape(discovery: Discovery) -> Shaped:
     kept = _kept_shares(discovery)
     lattice = finding.fit.lattice.holding(kept)
     shares = np.array(list(kept.values()))
-    variances = np.array([finding.evidence[tone].variance for tone in kept])
+    # On the rows' own pattern a tone costs its noise level, however ill the sampling pins its amplitude.
+    variances = np.array(
+        [finding.evidence[tone].variance * finding.evidence[tone].information for tone in kept]
+    )
+    variances /= finding.fit.system.noise.information(lattice.frequencies)
     fit, values = _robust_fit(discovery, lattice, shares)
     errors = dict(
         zip(finding.fit.lattice.free, base_errors(finding.fit, finding.evidence, finding.scan), strict=True)
@@ -78,7 +82,8 @@ def _kept_shares(discovery: Discovery) -> dict[Tone, float]:
                 shares |= {tone: share for tone, share in zip(group, shrunk, strict=True) if tone in shares}
     for tone in discovery.required:
         shares[tone] = max(shares[tone], 0.5)
-    return {tone: share for tone, share in shares.items() if share > 0.05}
+    # Past a million to one, the shrinkage would be the largest error of a clean signal.
+    return {tone: 1.0 if share > 1 - 1e-6 else share for tone, share in shares.items() if share > 0.05}
 
 
 def _robust_fit(discovery: Discovery, lattice: Lattice, shares: Floats) -> tuple[Fit, Floats]:
@@ -88,13 +93,11 @@ def _robust_fit(discovery: Discovery, lattice: Lattice, shares: Floats) -> tuple
     priors = np.minimum(4 / information * shares / np.maximum(1 - shares, 1e-300), WIDE_PRIOR)
     fit = regress(found.system.record, values, lattice, found.system.noise, found, priors)
     cycles = values - fit.residual - trend_of(fit)
-    deviations = robust.excursions(fit.residual)
-    sizes = Profile.of(cycles, deviations).at(cycles).clip(0.3)
-    limit = P.huber * sizes * robust.spread(deviations / sizes)
+    limit = (P.huber + P.hn / len(values)) * row_spreads(cycles, robust.Surroundings(fit.residual).scatter)
     limit[fit.system.record.columns[2 + len(fit.system.record.frame.regressors) :].any(axis=0)] = np.inf
     pulled = values
-    for _ in range(2 if limit.min() > 1e-10 else 0):
-        deviations = robust.excursions(values - pulled + fit.residual)
+    for _ in range(P.hi if limit.min() > 1e-10 else 0):
+        deviations = robust.Surroundings(values - pulled + fit.residual).excursions
         pulled = values - deviations + np.clip(deviations, -limit, limit)
         fit = Fit(fit.system, *fit.system.solve(pulled, fit.unknowns))
     return fit, pulled

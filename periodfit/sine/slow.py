@@ -14,6 +14,7 @@ import numpy as np
 from periodfit.forecast.protocol import Floats
 from periodfit.sine.blocks import LEVEL_MEMORIES, WEIGHTS, Blocks, normalised
 from periodfit.sine.fourier import phasors
+from periodfit.sine.shifts import find_shifts
 from periodfit.sine.tuning import P
 
 LEADS = np.r_[0.0, np.geomspace(0.004, 4.0, 24), 8.0, 20.0, 100.0, 1e3, 1e4, 1e6]
@@ -50,10 +51,11 @@ class _Posterior(NamedTuple):
     scale: Floats
 
 
-def _options(years: float | None, seasonal: bool) -> list[_Option]:
+def _options(years: float | None, seasonal: bool, shifts: int) -> list[_Option]:
     # Under a year or two, what looks like a drift is more often a season.
     drift = P.drift if years is None else P.drift * min(1.0, max(years / 2, 0.1))
-    options = [_Option([], [], 1 - drift), _Option([0], [P.drift_size], drift)]
+    steps, sizes = list(range(5, 5 + shifts)), [10.0] * shifts
+    options = [_Option(steps, sizes, 1 - drift), _Option([0, *steps], [P.drift_size, *sizes], drift)]
     if years is not None and seasonal:
         size = P.year_size * max(1.0, 0.4 / years)
         sizes = [size, size, size / 5, size / 5]
@@ -76,7 +78,7 @@ def _posterior(gram: Floats, option: _Option, size: float, count: int) -> _Poste
     inner, cross = gram[:, columns][:, :, columns], gram[:, columns, -1]
     precision = np.diag(1 / (np.array(option.sizes) * size) ** 2)
     # The prior is in the data's unit and the Gram matrix in the noise's, so the noise is estimated twice.
-    left = total + floor
+    left = 1e-9 * total + floor
     for _ in range(2):
         ridge = (left / count)[:, None, None] * precision
         inverse = np.linalg.inv(inner + ridge)
@@ -86,9 +88,12 @@ def _posterior(gram: Floats, option: _Option, size: float, count: int) -> _Poste
     return _Posterior(occam - count / 2 * np.log(left), coefficients, inverse, left / count)
 
 
-def forecast_slow(blocks: Blocks, means: Floats, years: float | None, seasonal: bool) -> Slow:
+def forecast_slow(
+    t: Floats, blocks: Blocks, deseasonalised: Floats, years: float | None, seasonal: bool
+) -> Slow:
     """`years` is the record's length, if known. `seasonal` allows a yearly swing."""
-    knots = np.r_[blocks.t[blocks.t < END - 1e-9], END + LEADS]
+    means, shifts = blocks.means(deseasonalised), find_shifts(blocks, deseasonalised)
+    knots = np.unique(np.r_[blocks.t[blocks.t < END - 1e-9], t[shifts - 1], t[shifts], END + LEADS])
     if seasonal:
         knots = np.union1d(knots, END + np.arange(1, 24 * 12) / (24 * (years or 1.0)))
     if len(means) < 4 or not np.ptp(means):
@@ -96,13 +101,14 @@ def forecast_slow(blocks: Blocks, means: Floats, years: float | None, seasonal: 
         return Slow(knots, np.full(len(knots), means.mean()), variance, float(means.var()), 0.0)
     family, count = blocks.family, len(means) - 1
     scales = [means] + ([np.log(means)] if means.min() > 0 and means.max() > 1.1 * means.min() else [])
-    columns = _columns(blocks.t, years or 1.0)
+    steps = ((blocks.starts + blocks.counts - shifts[:, None]) / blocks.counts).clip(0, 1)
+    columns = np.vstack([_columns(blocks.t, years or 1.0), steps])
     whitened = family.whiten(np.vstack([columns, *scales]))
     gram = whitened.transpose(0, 2, 1) @ whitened
     cases, log_weights = [], []
     for scale, values in enumerate(scales):
         used = [*range(len(columns)), len(columns) + scale]
-        for option in _options(years, seasonal):
+        for option in _options(years, seasonal, len(shifts)):
             posterior = _posterior(gram[:, used][:, :, used], option, values.std(), count)
             cases.append((scale, option, posterior))
             evidence = posterior.log_evidence + family.log_determinants - scale * values.mean() * count
@@ -117,7 +123,8 @@ def forecast_slow(blocks: Blocks, means: Floats, years: float | None, seasonal: 
     open_variance = np.maximum(open_variance - (reach**2).sum(axis=1), 0)
     # What the process itself predicts of each column and scale, as a change from the first block.
     followed = whitened[members].transpose(0, 2, 1) @ reach
-    ahead = _columns(knots, years or 1.0) - columns[:, :1] - followed[:, : len(columns)]
+    ahead = np.vstack([_columns(knots, years or 1.0), knots >= t[shifts, None]])
+    ahead = ahead - columns[:, :1] - followed[:, : len(columns)]
     levels, variances, block_variances = [], [], []
     for scale, option, posterior in cases:
         rest, noise = ahead[:, option.columns], posterior.scale[members]

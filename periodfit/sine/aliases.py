@@ -1,0 +1,49 @@
+"""Sparse data fit several periods almost equally: refit the close aliases of a cycle, and rank them."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from periodfit.forecast.protocol import Floats
+from periodfit.sine import seeds
+from periodfit.sine.lattice import Lattice
+from periodfit.sine.regression import Fit, regress, settle
+from periodfit.sine.scan import Scan
+
+CONTENDERS = 3
+HOPELESS = 25.0
+"""An alias whose comb trails by this much log likelihood is not refitted."""
+
+
+class Rival(NamedTuple):
+    lattice: Lattice
+    """With the cycle's base at the alias."""
+    log_odds: float
+    """Of the alias against the cycle as fitted."""
+
+
+def best_rival(fit: Fit, values: Floats, name: str) -> Rival | None:
+    lattice, record = fit.lattice, fit.system.record
+    members = np.array([tone[0][0] == name and len(tone) == 1 for tone in lattice.tones])
+    if not members.any():
+        return None
+    strongest = np.argmax(np.abs(fit.amplitudes) * members)
+    frequency, order = lattice.frequencies[strongest], lattice.tones[strongest][0][1]
+    alone = fit.residual + fit.system.basis.synthesise(fit.amplitudes * members)
+    peaks, powers = Scan(Fit(fit.system, fit.unknowns, alone)).peaks(
+        max(record.lowest, 1), record.highest, seeds.PEAKS
+    )
+    own = np.abs(peaks[:, None] - lattice.frequencies).min(axis=1) < 1
+    others = peaks[~own & (powers > 0.6 * powers.max(initial=0))]
+    if not len(others):
+        return None
+    found, scores = seeds.best_combs(fit, alone, np.r_[frequency, others])
+    rivals = []
+    for alias in found[(np.abs(found - frequency) > 0.5) & (scores > scores[0] - HOPELESS)][:CONTENDERS]:
+        steps = np.array([(alias - frequency) / order * (base == name) for base in lattice.free])
+        trial = settle(regress(record, values, lattice.moved(steps), fit.system.noise), values)
+        spare = (len(record) - len(fit.unknowns)) / 2
+        rivals.append(Rival(trial.lattice, spare * float(np.log(fit.misfit / trial.misfit))))
+    return max(rivals, key=lambda rival: rival.log_odds, default=None)
