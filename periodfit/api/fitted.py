@@ -138,8 +138,8 @@ class Fitted:
         reading = keywords.read_options(keywords.given(options, Reading), self.reading)
         if reading.id is not None and None in self.forecasters:
             raise UsageError("--id needs a model that was fitted with --id")
-        found = keywords.read_all(data, reading, like=self._first().timeline)
-        items = {id: self._paired(id, series, from_, last) for id, series in found.items()}
+        found = keywords.read_all(data, replace(reading, resample=None), like=self._first().timeline)
+        items = {id: self._paired(id, series, reading.resample, from_, last) for id, series in found.items()}
         if reading.max_age is not None:
             absent = DataError("it has no rows at all, so none within --max-age")
             items |= {id: absent for id in self.forecasters if id not in found}
@@ -148,15 +148,15 @@ class Fitted:
         return dict(self.workers.each(task, items, progress))
 
     def _paired(
-        self, id: Id, series: Series | DataError, start: Any, last: Any
+        self, id: Id, series: Series | DataError, resample: Any, start: Any, last: Any
     ) -> tuple[Forecaster, Series] | DataError:
-        if isinstance(series, Series):
-            series = alerts.recent(series, start, last)
         if isinstance(series, DataError):
             return series
         if id not in self.forecasters:
             return DataError(f"{series.name}: the model has no such series: fit again to add it")
-        return self.forecasters[id], series
+        forecaster = self.forecasters[id]
+        rows = alerts.recent(alerts.as_fitted(series, forecaster.timeline, resample), start, last)
+        return rows if isinstance(rows, DataError) else (forecaster, rows)
 
     def _first(self) -> Forecaster:
         return next(iter(self.forecasters.values()))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from periodfit.errors import DataError, UsageError
 from periodfit.forecast.batch import Id
@@ -12,10 +13,15 @@ from periodfit.forecast.forecaster import Forecaster
 from periodfit.forecast.protocol import Mask, Progress
 from periodfit.forecast.table import Table, chunk_rows
 from periodfit.series.moments import moment_like
-from periodfit.series.series import Series
+from periodfit.series.resample import resampled
+from periodfit.series.rows import Data
+from periodfit.series.series import Series, count_of
+from periodfit.series.timeline import Timeline
 
 ROUNDING = 1e-9
 """A band is at least this wide, relative to the values, so that exact data does not alarm on rounding."""
+WHOLE_BIN = 0.9
+"""A bin at either end of the file counts if it has this share of the usual rows."""
 SMALLEST_TAIL = 1e-15
 """Below this, one minus the tail is one in floating point."""
 
@@ -41,6 +47,27 @@ def tail_probability(false_alarm: float, rows: int) -> float:
     return max(false_alarm / (2 * max(rows, 1)), SMALLEST_TAIL)
 
 
+def as_fitted(series: Series, timeline: Timeline, size: object) -> Series:
+    """New rows in the zone and the bins of their own model, which differ from series to series in a batch."""
+    stamps = series.stamps
+    if isinstance(stamps, pd.DatetimeIndex) and stamps.tz and timeline.zone:
+        stamps = stamps.tz_convert(timeline.zone)
+    series = replace(series, stamps=stamps, errors=None, timeline=timeline)
+    if size is None:
+        return series
+    bins = resampled(
+        Data(stamps, series.values, None, series.regressors), size, timeline.unit, timeline.first
+    )
+    counts = np.diff(stamps.searchsorted(bins.stamps), append=len(stamps))
+    # The mean of half a day is no fault: a file may begin and end within a bin.
+    whole = counts >= WHOLE_BIN * np.median(counts[1:-1] if len(counts) > 2 else counts.max())
+    whole[1:-1] = True
+    partial = count_of(int(np.sum(~whole)), "partial bin")
+    note = f"averaged {count_of(len(stamps), 'row')} over {size} and skipped {partial}"
+    series = replace(series, stamps=bins.stamps, values=bins.values, regressors=bins.regressors)
+    return replace(_only(series, whole), notes=(*series.notes, note))
+
+
 def recent(series: Series, start: object, last: object) -> Series | DataError:
     """The rows from the time `start` on, and within the duration `last` of the newest. Either may be None."""
     timeline, rows = series.timeline, np.ones(len(series), bool)
@@ -53,10 +80,7 @@ def recent(series: Series, start: object, last: object) -> Series | DataError:
         rows &= elapsed[-1] - elapsed < timeline.period(last, "--last") * (1 - 1e-6)
     if not rows.any():
         return DataError(f"{series.name}: has no rows at or after --from {start}")
-    regressors = {name: column[rows] for name, column in series.regressors.items()}
-    return replace(
-        series, stamps=series.stamps[rows], values=series.values[rows], errors=None, regressors=regressors
-    )
+    return _only(series, rows)
 
 
 def check(tail: float, id: Id, item: tuple[Forecaster, Series], progress: Progress) -> Checked:
@@ -76,3 +100,9 @@ def check(tail: float, id: Id, item: tuple[Forecaster, Series], progress: Progre
     return Checked(
         series, Table(columns, forecaster.timeline, id), (values < lower - slack) | (values > upper + slack)
     )
+
+
+def _only(series: Series, rows: Mask) -> Series:
+    """Unlike indexing, this keeps the model's timeline, and allows a single row."""
+    regressors = {name: column[rows] for name, column in series.regressors.items()}
+    return replace(series, stamps=series.stamps[rows], values=series.values[rows], regressors=regressors)

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import orjson
 
 from periodfit import __version__
@@ -14,11 +16,12 @@ from periodfit.errors import DataError, UsageError
 from periodfit.forecast.batch import Id
 from periodfit.forecast.forecaster import Forecaster
 from periodfit.output.files import PathLike
+from periodfit.series.durations import parse_duration
 from periodfit.series.options import ReadOptions
 
 FORMAT = 1
 PROGRAM = "periodfit"
-REMEMBERED = ("time", "value", "id", "time_unit", "timezone")
+REMEMBERED = ("time", "value", "id", "time_unit", "timezone", "resample")
 """Reading options that hold for the feed's next file too. Each series' timeline keeps the rest."""
 
 
@@ -30,7 +33,9 @@ def dumps(forecasters: Mapping[Id, Forecaster], reading: ReadOptions) -> bytes:
         "reading": {name: getattr(reading, name) for name in REMEMBERED},
         "series": [{"id": id} | forecaster.state() for id, forecaster in forecasters.items()],
     }
-    return orjson.dumps(document, default=str, option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_APPEND_NEWLINE)
+    return orjson.dumps(
+        document, default=_as_text, option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_APPEND_NEWLINE
+    )
 
 
 def load(path: PathLike) -> tuple[dict[Id, Forecaster], ReadOptions]:
@@ -62,6 +67,12 @@ def is_model(path: PathLike) -> bool:
             return re.match(rb'\s*\{\s*"', file.read(256)) is not None
     except OSError:
         return False
+
+
+def _as_text(option: object) -> str:
+    """A zone or a length of time that came from Python, as the command line would spell it."""
+    is_length = isinstance(option, timedelta | np.timedelta64)
+    return f"{parse_duration(option, '--resample').amount}s" if is_length else str(option)
 
 
 def _document(path: PathLike) -> dict[str, Any]:

@@ -74,3 +74,25 @@ def test_a_series_that_vanished_from_a_batch_is_a_dead_feed(hourly):
     fitted = periodfit.fit(pd.concat([fresh.assign(site="a"), fresh.assign(site="b")]), id="site")
     with pytest.warns(periodfit.PeriodfitWarning, match="'b'.*--max-age"):
         assert fitted.check(fresh.assign(site="a"), max_age="3h").empty
+
+
+def test_each_series_is_checked_on_its_own_clock():
+    rng, tables = np.random.default_rng(0), []
+    for zone in ("Europe/London", "America/New_York"):
+        stamps = pd.date_range("2024-02-15", periods=24 * 70, freq="h", tz=zone)
+        value = 5 * np.cos(stamps.hour.to_numpy() * np.pi / 12) + rng.normal(0, 0.2, len(stamps))
+        tables.append(
+            pd.DataFrame({"site": zone, "time": stamps.map(pd.Timestamp.isoformat), "value": value})
+        )
+    table = pd.concat(tables)
+    fitted = periodfit.fit(table[table.index < 1500], id="site")
+    table.loc[1600, "value"] += 3
+    alerts = fitted.check(table[table.index >= 1500])
+    assert [stamp.isoformat() for stamp in alerts.time] == list(table.time[1600])
+
+
+def test_a_resampled_model_checks_whole_bins_only(hourly, tmp_path):
+    periodfit.fit(hourly[:360], resample=pd.Timedelta(days=1)).save(tmp_path / "m.json")
+    fitted = periodfit.load(tmp_path / "m.json")
+    hourly.loc[408:431, "value"] += 2
+    assert list(fitted.check(hourly[372:462]).time) == [pd.Timestamp("2024-01-18")]

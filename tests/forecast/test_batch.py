@@ -113,3 +113,10 @@ def test_series_that_at_does_not_list_are_named(sites):
         assert list(fitted.forecast(at=pd.DataFrame({"site": ["007"], "time": [300]})).id) == ["007"]
     with pytest.raises(periodfit.DataError, match="no rows for 3 series"):
         fitted.forecast(at=pd.DataFrame({"site": ["7"], "time": [300]}))
+
+
+def test_a_worker_process_that_dies_is_an_error_and_the_next_batch_runs():
+    items = {"a": 1, "b": 2}
+    with pytest.raises(periodfit.DataError, match="--jobs"):
+        list(Workers(jobs=2).each(lambda id, code, progress: os._exit(code), items))
+    assert dict(Workers(jobs=2).each(lambda id, number, progress: -number, items)) == {"a": -1, "b": -2}
