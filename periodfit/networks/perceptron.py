@@ -59,8 +59,9 @@ class Perceptron(Network):
         elif tuned:
             network.tune(sample.frequencies[:DEEP_PEAKS], copies=max(layers[0] // (4 * DEEP_PEAKS), 1))
         units = network.units(sample.scaling.window, solved)
+        recipe = RECIPE if solved else replace(RECIPE, rate=_suited_rate(network, job))
         objective = network.to(job.device).objective(sample.table(job.device), units)
-        train(objective, _recipe(job, solved).overridden(options), job.rng, job.progress)
+        train(objective, recipe.overridden(options), job.rng, job.progress)
         network.cpu()
         if solved and not sample.survey.slope:
             network.level(float(sample.inputs.mean()))
@@ -142,7 +143,7 @@ class Perceptron(Network):
 
 
 def suited_a(sample: Sample) -> float:
-    """A first-layer weight of 1 repeats with the strongest cycle, or up to four times as fast if that is slow.
+    """A first-layer weight of 1 repeats with the strongest cycle, or up to 4 times as fast as a slow one.
 
     With a small `a`, the neurons are too smooth to tell a cycle from other bends in the record.
     """
@@ -151,14 +152,13 @@ def suited_a(sample: Sample) -> float:
     return np.pi * max(cycles, min(4 * cycles, AMPLE_CYCLES)) / sample.scaling.window
 
 
-def _recipe(job: Job, solved: bool) -> Recipe:
-    if solved:
-        return RECIPE
-    # SGD's steps grow with the activations, which are as large as the window.
+def _suited_rate(network: Perceptron, job: Job) -> float:
     if job.options.optimizer == "sgd":
-        return replace(RECIPE, rate=0.0003)
+        # The loss curves with the square of the activations, which are largest at the ends of the window.
+        ends = in_chunks(network.features, job.sample.inputs[[0, -1]])
+        return 0.5 / (1 + float(np.square(ends).sum()))
     # Snake's waves are only 1/a high, so its weights have far to grow.
-    return replace(RECIPE, rate=0.05) if job.model == "snake" else RECIPE
+    return 0.05 if network.snakes else RECIPE.rate
 
 
 def _registered(layers: Iterable[Layer]) -> Sequence[Layer]:

@@ -8,13 +8,12 @@ from itertools import cycle, pairwise
 
 import numpy as np
 import torch
-from numpy.lib.stride_tricks import sliding_window_view
 from torch import Tensor, nn
 
 from periodfit.errors import UsageError
 from periodfit.forecast.protocol import Floats
 from periodfit.networks.activations import Snake
-from periodfit.networks.network import Dense, Job, Network, assign, in_chunks
+from periodfit.networks.network import CHUNK, Dense, Job, Network, assign
 from periodfit.networks.sample import Sample
 from periodfit.networks.training import Autograd, Batch, Recipe, train
 
@@ -22,15 +21,17 @@ RECIPE = Recipe(steps=600, batch_size=32, rate=0.005)
 LAYERS = (32,)
 MOST_READS = 12
 """A longer lookback is read several rows at a time, which keeps a yearly cycle of days within reach."""
-LONGEST_LOOKBACK = 3000
-"""Of the default. With the width, it bounds the weights."""
+LONGEST_LOOKBACK = 18_000
+"""Of the default: two years of hours."""
+MOST_PATCHES = 20_000
+"""In the record, so that a forecast as long as a record of any size takes seconds."""
 MOST_KEPT = 20_000
 """The last rows, which a saved model holds in order to evaluate within the record."""
 MOST_PREDICTIONS = 50_000
 """In a row, each of which waits for the one before: about half a minute."""
 JITTER = 2.0
 """The fresh noise on what is read in training, as a multiple of the record's own white noise."""
-JITTERS = 600
+JITTERS = 2000
 MISSING = 0.01
 """The share of rows that may be absent, as leap days often are. They are filled by interpolation."""
 STRONG = 0.2
@@ -97,8 +98,8 @@ class Recurrent(Network):
         values, rows = np.interp(inputs, sample.inputs, sample.values), len(inputs)
         # A lookback that suits the record may be too long for the trial fits on its first part.
         lookback = min(options.lookback or _suited_lookback(sample), max(rows // 2, 1))
-        patch = math.ceil(lookback / MOST_READS)
-        kept = min(rows, max(MOST_KEPT, 2 * lookback))
+        patch = math.ceil(max(lookback / MOST_READS, rows / MOST_PATCHES))
+        kept = min(rows, max(MOST_KEPT, 2 * (lookback + patch)))
         network = cls(
             job.model,
             options.layers or LAYERS,
@@ -112,7 +113,7 @@ class Recurrent(Network):
                 cell.randomise(job.rng, options.snake_a or 1.0)
         assign(network.history, values[-kept:])
         assign(network.grid, np.array([inputs[-1], inputs[1]]))
-        jitter = job.rng.normal(0, JITTER * sample.white_noise, (JITTERS, network.lookback))
+        jitter = job.rng.normal(0, JITTER * sample.white_noise, network.lookback + JITTERS)
         objective = network.to(job.device).objective(
             torch.tensor(values, device=job.device), torch.tensor(jitter, device=job.device)
         )
@@ -125,8 +126,8 @@ class Recurrent(Network):
         return self.output(self.cells(patches)).transpose(0, 1).flatten(1)
 
     def objective(self, values: Tensor, jitter: Tensor) -> Autograd:
-        """Each step adds the next row of `jitter` to what is read, or a short record's noise is memorised."""
-        jitters = cycle(jitter)
+        """Each step adds a new stretch of `jitter` to what is read, lest a short record be memorised."""
+        jitters = cycle(jitter.unfold(0, self.lookback, 1))
         windows = values.unfold(0, self.lookback + self.patch, 1)
         # The early predictions of a window are made with too little to go on.
         scored = self.patch * math.ceil(self.lookback / self.patch / 3)
@@ -150,8 +151,10 @@ class Recurrent(Network):
 
     def _within(self) -> Floats:
         """The record's last rows, each patch as predicted from the true rows before it."""
-        before = sliding_window_view(self.history.numpy()[: -self.patch], self.lookback)
-        return in_chunks(self._next, before[:: -self.patch][::-1].copy()).ravel()
+        whole_patches = self.history[len(self.history) % self.patch : -self.patch]
+        windows = whole_patches.unfold(0, self.lookback, self.patch)
+        with torch.inference_mode():
+            return torch.cat([self._next(chunk) for chunk in windows.split(CHUNK)]).flatten().numpy()
 
     def _beyond(self, rows: int) -> Floats:
         if rows > MOST_PREDICTIONS * self.patch:
@@ -201,4 +204,5 @@ def _suited_lookback(sample: Sample) -> int:
     strong = found.cycles[found.amplitudes >= STRONG * found.amplitudes.max(initial=0)]
     wanted = 2 * rows / strong
     within_reach = wanted[wanted <= LONGEST_LOOKBACK]
-    return max(min(max(round(within_reach.max(initial=0)), MOST_READS), rows // 3), 1)
+    shortest = MOST_READS * math.ceil(rows / MOST_PATCHES)
+    return max(min(round(within_reach.max(initial=shortest)), rows // 3), 1)

@@ -104,4 +104,5 @@ def _significant(network: SineNetwork, sample: Sample) -> Mask:
     """The distinct neurons that repeat within the record and stand out of its noise."""
     cycles = sample.scaling.cycles(network.frequencies)
     chances = np.array(list(map(sample.survey.background.false_alarm, cycles, network.amplitudes)))
-    return _distinct(network, sample) & (chances < FALSE_ALARM) & (cycles >= FEWEST_CYCLES)
+    leaked = (np.abs(np.subtract.outer(cycles, sample.survey.leaks)) < RESOLUTION).any(axis=1)
+    return _distinct(network, sample) & ~leaked & (chances < FALSE_ALARM) & (cycles >= FEWEST_CYCLES)

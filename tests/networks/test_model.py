@@ -92,6 +92,14 @@ def test_a_constant_or_a_straight_line_is_continued(fit, name):
     np.testing.assert_allclose(table(fit(name, TIMES, 3 * TIMES, steps=5))[0], 3 * AT.elapsed, atol=1e-6)
 
 
+@pytest.mark.parametrize("name", ["sine-reg", "snake"])
+@pytest.mark.parametrize("rows", [60, 81])
+def test_a_quarterly_pattern_keeps_its_half_year(learn, rng, name, rows):
+    truth = np.resize([3.0, -1, 1, -3], rows + 16)
+    _, forecast = learn(name, TIMES[:rows], truth[:rows] + rng.normal(0, 0.2, rows))
+    assert np.abs(forecast(TIMES[rows : rows + 16]) - truth[rows:]).max() < 0.5
+
+
 @pytest.mark.parametrize("name", ONE_OF_EACH)
 def test_any_short_record_gets_a_finite_forecast(fit, rng, name):
     for rows in (2, 3, 4, 5, 8, 9, 17, 26):

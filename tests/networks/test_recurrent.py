@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from periodfit.errors import UsageError
-from periodfit.networks.recurrent import Cell, check_even
+from periodfit.networks.recurrent import MOST_PREDICTIONS, Cell, check_even
 
 TIMES, FUTURE = np.arange(400.0), np.arange(400.0, 500)
 
@@ -49,6 +49,12 @@ def test_uneven_times_are_refused(fit, times):
 def test_rounding_and_daylight_saving_count_as_even():
     assert check_even("rnn", np.round(TIMES / 144, 4)) is None
     assert check_even("rnn", TIMES - (TIMES > 90) / 24 + (TIMES > 300) / 24) is None
+
+
+def test_a_long_record_can_be_forecast_for_its_own_length(learn, rng):
+    times = np.arange(200_000.0)
+    network, _ = learn("rnn", times, rng.normal(size=len(times)), lookback=5, steps=1)
+    assert network.patch * MOST_PREDICTIONS > len(times)
 
 
 def test_an_endless_rollout_is_refused(learn):

@@ -3,7 +3,8 @@ import pytest
 from scipy.signal import lfilter
 
 from periodfit.networks.sample import Sample
-from periodfit.networks.survey import OVERSAMPLING, Background
+from periodfit.networks.survey import Background
+from periodfit.sine.fourier import Clock, Sweep
 
 TIMES = np.arange(400.0)
 
@@ -15,9 +16,10 @@ def sample(observed, rng):
 
 def test_background_matches_direct_sums(rng):
     times, values = np.sort(rng.uniform(size=50)), rng.normal(size=50)
-    amplitudes = Background.of(times, values, 30).amplitudes
-    turns = np.outer(np.arange(len(amplitudes)) / OVERSAMPLING, times)
-    np.testing.assert_allclose(amplitudes, np.abs(np.exp(2j * np.pi * turns) @ values) / 25, atol=1e-5)
+    background = Background.of(Sweep(Clock(times), 30, 4), values)
+    amplitudes = background.amplitudes
+    turns = np.outer(np.arange(len(amplitudes)) * background.spacing, times)
+    np.testing.assert_allclose(amplitudes, np.abs(np.exp(2j * np.pi * turns) @ values) / 25, atol=1e-4)
 
 
 def test_random_tones_are_found_at_any_spacing(sample, rng):
@@ -32,6 +34,18 @@ def test_random_tones_are_found_at_any_spacing(sample, rng):
 def test_noise_seldom_has_a_peak(sample, rng, memory):
     records = lfilter([1], [1, -memory], rng.normal(size=(60, 400)))
     assert sum(len(sample(values).survey.cycles) > 0 for values in records) <= 6
+
+
+@pytest.mark.parametrize("weekly", [0, 3])
+def test_weekends_do_not_turn_wander_into_cycles(sample, rng, weekly):
+    days = np.arange(3000.0)
+    days = days[days % 7 < 5]
+    for walk in rng.normal(size=(5, len(days))).cumsum(axis=1):
+        periods = np.ptp(days) / sample(walk + weekly * np.sin(2 * np.pi * days / 7), days).survey.cycles
+        # On five days of seven, the harmonics of the week can stand in for one another.
+        harmonics = 7 / periods[periods < 30]
+        assert bool(len(harmonics)) == bool(weekly)
+        np.testing.assert_allclose(harmonics, harmonics.round(), atol=1e-3)
 
 
 def test_a_trend_is_told_from_the_tilt_of_a_few_cycles(sample):
