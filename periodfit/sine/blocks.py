@@ -43,6 +43,15 @@ def _members() -> tuple[Floats, Floats]:
         row[slope] += slope_size * (1 + level_size)
         rows.append(row)
         priors.append(p * q)
+    if P.two:
+        for size, share, (slope, slope_size) in product(
+            (1.0, 20.0), (0.02, 0.15), ((3, 0), (5, 0.002), (5, 0.03))
+        ):
+            row = np.zeros(shapes)
+            row[0], row[3] = size, size * share * (not slope_size)
+            row[slope] += slope_size * size * share * 10
+            rows.append(row)
+            priors.append(P.two / 12)
     return np.array(rows), np.log(np.array(priors) / sum(priors))
 
 

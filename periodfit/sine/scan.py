@@ -12,8 +12,8 @@ from periodfit.sine.tuning import P
 
 NEAR = 4.0
 """Cycles per record: the narrowest half-width over which noise is measured."""
-HUMP_WIDTHS = (0.04, 0.12)
-"""The half-widths of broad peaks, over their frequency."""
+HUMPS = ((0.04, 0.2), (0.12, 0.15), (0.16, 0.6))
+"""The half-widths of broad peaks and of their flanks, over their frequency."""
 CLIP = 4.0
 """Power is clipped at this multiple of the level, so that an unfitted line does not count as noise."""
 
@@ -23,6 +23,7 @@ class Scan:
 
     def __init__(self, fit: Fit) -> None:
         self.record, self._noise = fit.system.record, fit.system.noise
+        self._residual = fit.residual
         self.spacing = self.record.sweep.spacing
         self._raw = self.record.sweep.power(fit.weighted)
         self.top = (len(self._raw) - 1) * self.spacing
@@ -100,20 +101,20 @@ class Scan:
 
         A cycle that wanders has no single tall line, but a broad peak.
         """
-        widths = np.maximum(np.outer(HUMP_WIDTHS, frequencies), 1.5).ravel()
-        centres = np.tile(frequencies, len(HUMP_WIDTHS))
-        flank = np.maximum(0.25 * centres - widths / 2, 3.0)
+        centres, own = np.tile(frequencies, len(HUMPS)), np.tile(fitted_power + 0 * frequencies, len(HUMPS))
+        widths, flanks = (np.outer(shares, frequencies).ravel() for shares in zip(*HUMPS, strict=True))
+        widths, flanks = np.maximum(widths, 1.5), np.maximum(flanks, 3.0)
         band = self.power(centres[:, None] + widths[:, None] * np.linspace(-1, 1, 24)).mean(axis=1)
-        band += np.tile(fitted_power + 0 * frequencies, len(HUMP_WIDTHS)) / (2 * widths)
-        sides = centres + np.array([[-1], [1]]) * (widths + flank)
-        levels, counts = (x.reshape(2, -1) for x in self.level(sides.ravel(), np.tile(flank, 2), 24))
-        ratio = band / np.maximum(levels.mean(axis=0), levels.max(axis=0) / 1.3)
+        band += own / (2 * widths)
+        sides = centres + np.array([[-1], [1]]) * (widths + flanks)
+        levels, counts = (x.reshape(2, -1) for x in self.level(sides.ravel(), np.tile(flanks, 2), 24))
+        ratio = np.maximum(band / np.maximum(levels.mean(axis=0), levels.max(axis=0) / 1.3), 1)
         inside, outside = np.minimum(2 * widths, 24), np.minimum(counts.sum(axis=0), self.spare)
-        # The likelihood ratio of two noise levels against one.
-        gain = (inside + outside) * np.log((inside * ratio + outside) / (inside + outside)) - inside * np.log(
-            ratio
-        )
-        clear = (self.distance(centres + 1e-9) > 2 * widths) | (np.asarray(fitted_power).any())
+        # The likelihood ratio of two noise levels against one; a search meets fewer bands than lines.
+        gain = (inside + outside) * np.log((inside * ratio + outside) / (inside + outside))
+        gain += np.log(inside) - inside * np.log(ratio)
+        gain += np.log1p(np.abs(gain)) / 2
+        clear = (own > 0) | (self.distance(centres) > 2 * widths)
         usable = (
             (ratio > 3)
             & clear
@@ -121,7 +122,14 @@ class Scan:
             & (centres + 2 * widths < self.top)
             & (self.record.filled > 0.5)
         )
-        return np.where(usable, gain, 0).reshape(len(HUMP_WIDTHS), -1).max(axis=0) * P.hump
+        return np.where(usable, gain, 0).reshape(len(HUMPS), -1).max(axis=0) * P.hump
+
+    @cached_property
+    def burstiness(self) -> float:
+        """Noise that comes in bursts ties frequencies together: this many count as one."""
+        misses, variances = self._noise.innovations(self._residual)
+        squares = misses**2 / variances
+        return float(np.clip(np.mean(squares**2) / (3 * squares.mean() ** 2 + 1e-300), 1, 3))
 
     def peaks(self, low: float, high: float, most: int) -> tuple[Floats, Floats]:
         """The frequency and power of the maxima that stand highest above the continuum, highest first."""

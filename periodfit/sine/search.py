@@ -86,13 +86,13 @@ class Search:
         held = set(lattice.tones)
         ladders = self.catalogue.ladders(lattice)
         evidence = self._weigh(fit, scan, lattice, [tone for ladder in ladders for tone in ladder.tones])
-        verdicts = [judge(ladder, evidence, held, scan.spare) for ladder in ladders]
+        verdicts = [judge(ladder, evidence, held, scan) for ladder in ladders]
         wanted = {
             tone for verdict in verdicts if verdict.accepted for tone in supported(verdict, evidence, held)
         }
         for verdict in verdicts:
             if verdict.ladder.trained:
-                wanted -= unfounded(verdict, evidence, held, scan.spare)
+                wanted -= unfounded(verdict, evidence, held, scan)
         standing = [
             tone for tone in lattice.tones if tone in wanted or stands_alone(self.record, evidence[tone])
         ]
@@ -255,7 +255,8 @@ class Search:
             sparse = seeds.is_sparse(fit)
             frequency = self._best_comb(finding, peaks) if sparse else peaks.frequencies[0]
             if self._is_new_guess(frequency):
-                return self._with_cycles(lattice, [frequency], seeds.HARMONICS if sparse else 1)
+                found = [frequency, *peaks.mirror(0, lattice.frequencies)]
+                return self._with_cycles(lattice, found, seeds.HARMONICS if sparse else 1)
         return self._slow_guess(finding)
 
     def _on_probation(self, finding: Finding, verdict: Verdict) -> list[Tone]:

@@ -13,6 +13,7 @@ from periodfit.sine.evidence import Evidence
 from periodfit.sine.ladders import FREE_ALARM, Ladder, search_trials, subharmonics
 from periodfit.sine.lattice import Tone
 from periodfit.sine.record import Record
+from periodfit.sine.scan import Scan
 
 RUNG_ALARM = 0.03
 """The chance that noise passes as the next group of rungs of an accepted family."""
@@ -48,7 +49,7 @@ class Verdict:
         return self.log_alarm < math.log(self.ladder.alarm)
 
 
-def judge(ladder: Ladder, evidence: Mapping[Tone, Evidence], held: Collection[Tone], spare: float) -> Verdict:
+def judge(ladder: Ladder, evidence: Mapping[Tone, Evidence], held: Collection[Tone], scan: Scan) -> Verdict:
     """Test the first 1, 2, 4, … rungs together for the family, then climb while the next groups hold up."""
     groups = [[tone for tone in group if tone in evidence] for group in ladder.groups]
     depths = [depth for depth, group in enumerate(groups) if group]
@@ -57,13 +58,17 @@ def judge(ladder: Ladder, evidence: Mapping[Tone, Evidence], held: Collection[To
     sums, sizes = np.cumsum([0.0, *totals]).tolist(), np.cumsum([0, *map(len, groups)]).tolist()
 
     def tail(first: int, last: int) -> float:
-        return log_tail(sums[last] - sums[first], sizes[last] - sizes[first], spare)
+        return log_tail(sums[last] - sums[first], sizes[last] - sizes[first], scan.spare)
+
+    def family_tail(last: int) -> float:
+        count = sizes[last] if sizes[last] < 4 else round(sizes[last] / scan.burstiness)
+        return log_tail(sums[last] * count / sizes[last], count, scan.spare)
 
     alarms = [0.0]
     for index, depth in enumerate(depths):
         share = 0.4 / (depth * (depth + 1)) if depth else 0.6
         trials = ladder.trials * (2**depth * math.sqrt(1 + sums[index + 1]) if ladder.trained else 1)
-        alarms.append(tail(0, index + 1) + math.log(trials / share))
+        alarms.append(family_tail(index + 1) + math.log(trials / share))
     reached = 0
     for last in range(1, len(groups) + 1):
         # Rungs that are in already stay on less, so that the search settles.
@@ -86,7 +91,7 @@ def _total(group: list[Evidence], ladder: Ladder) -> float:
 
 
 def unfounded(
-    verdict: Verdict, evidence: Mapping[Tone, Evidence], held: Collection[Tone], spare: float
+    verdict: Verdict, evidence: Mapping[Tone, Evidence], held: Collection[Tone], scan: Scan
 ) -> set[Tone]:
     """The rungs of a cycle that only a longer period than its strongest tones' needs, if they fail together."""
     rungs = [tone for tone in verdict.ladder.tones if tone in evidence]
@@ -94,7 +99,7 @@ def unfounded(
     for parts in (2, 3, 5):
         if strongest and strongest[0][1] % parts == 0:
             between = subharmonics(strongest[0][0], parts, unit=1)
-            if not judge(between, evidence, held, spare).accepted:
+            if not judge(between, evidence, held, scan).accepted:
                 return {tone for tone in rungs if tone[0][1] % parts}
     return set()
 
