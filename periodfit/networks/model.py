@@ -101,7 +101,8 @@ def train_network(
     device, rng = checks.choose_device(settings.device), np.random.default_rng(settings.seed)
     sample = Sample.of(observations, settings.window, rng)
     job = Job(settings.model, sample, settings.network, device, rng, progress)
-    return (regularized.fit(job) if job.model == "sine-reg" else FAMILIES[job.model].fit(job)), sample
+    network = regularized.fit(job) if job.model == "sine-reg" else FAMILIES[job.model].fit(job)
+    return network, sample.anchored(network.curve)
 
 
 def forecast(network: Network, sample: Sample, times: Times) -> Floats:

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from periodfit.forecast.protocol import Floats, Observations
-from periodfit.networks.survey import MOST_ROWS, Survey, survey
+from periodfit.networks.survey import MOST_ROWS, Survey, memory, survey
+
+BLOCKS = 100
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,10 @@ class Scaling:
     level: float
     rise: float
     spread: float
+    offset: float = 0.0
+    """Added past the record: how far its last values lay above the fitted curve."""
+    persistence: float = 0.0
+    """The share of the offset that outlasts each `BLOCKS`-th of a window."""
 
     def inputs(self, elapsed: Floats) -> Floats:
         return (elapsed - self.first) / self.span * self.window
@@ -31,7 +38,9 @@ class Scaling:
         return frequencies * self.window / (2 * np.pi)
 
     def trend(self, inputs: Floats) -> Floats:
-        return self.level + self.rise * inputs / self.window
+        blocks_ahead = (inputs / self.window - 1) * BLOCKS
+        carried = np.where(blocks_ahead > 0, self.offset * self.persistence ** np.abs(blocks_ahead), 0)
+        return self.level + self.rise * inputs / self.window + carried
 
 
 @dataclass(frozen=True)
@@ -64,6 +73,20 @@ class Sample:
         """Its standard deviation, from the typical height of the spectrum that the peaks leave."""
         rows = min(len(self.values), MOST_ROWS)
         return float(np.median(self.survey.background.amplitudes) * np.sqrt(rows / 4 / np.log(2)))
+
+    def anchored(self, curve: Callable[[Floats], Floats]) -> Sample:
+        """Make forecasts start from the record's last level, which a curve through all of it can miss.
+
+        The mean residuals of successive blocks of time are taken for a first-order autoregression.
+        """
+        rows = np.linspace(0, len(self.inputs) - 1, min(len(self.inputs), MOST_ROWS)).astype(np.int64)
+        inputs = self.inputs[rows]
+        places = np.minimum(inputs / self.scaling.window * BLOCKS, BLOCKS - 1).astype(np.int64)
+        _, blocks, counts = np.unique(places, return_inverse=True, return_counts=True)
+        means = np.bincount(blocks, self.values[rows] - curve(inputs)) / counts
+        persistence = memory(means)
+        offset = float(means[-1]) * persistence * self.scaling.spread
+        return replace(self, scaling=replace(self.scaling, offset=offset, persistence=persistence))
 
     def table(self, device: torch.device) -> Tensor:
         """Inputs and values side by side, so that one lookup fetches a batch."""

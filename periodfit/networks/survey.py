@@ -142,12 +142,12 @@ def _without(times: Floats, values: Floats, cycles: float | None) -> tuple[Float
 
 def _survives_whitening(wave: Floats, rest: Floats) -> bool:
     """Whether half of a fitted wave is still there in the changes from row to row, where wander is faint."""
-    memory = _memory(rest)
-    wave, rest = (series[1:] - memory * series[:-1] for series in (wave, rest))
+    red = memory(rest)
+    wave, rest = (series[1:] - red * series[:-1] for series in (wave, rest))
     return bool(wave @ (wave + rest) > wave @ wave / 2)
 
 
-def _memory(residuals: Floats) -> float:
+def memory(residuals: Floats) -> float:
     """The correlation of each row with the next, if positive."""
     return max(float(residuals[1:] @ residuals[:-1]), 0) / max(
         float(residuals @ residuals), np.finfo(float).tiny
@@ -161,5 +161,5 @@ def _is_clear(slope: float, times: Floats, residuals: Floats) -> bool:
         return False
     if swing**2 > variance:
         return True
-    memory = _memory(residuals)
-    return bool(swing**2 * len(times) * (1 - memory) > 9 * variance * (1 + memory))
+    red = memory(residuals)
+    return bool(swing**2 * len(times) * (1 - red) > 9 * variance * (1 + red))

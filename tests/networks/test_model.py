@@ -100,6 +100,13 @@ def test_a_quarterly_pattern_keeps_its_half_year(learn, rng, name, rows):
     assert np.abs(forecast(TIMES[rows : rows + 16]) - truth[rows:]).max() < 0.5
 
 
+@pytest.mark.parametrize("name", ["sine-reg", "snake"])
+def test_a_forecast_starts_from_the_last_level(learn, rng, name):
+    times = np.arange(1000.0)
+    values = np.exp(times / 300) + rng.normal(0, 0.1, 1000)
+    assert learn(name, times, values, steps=500)[1]([1000]) == pytest.approx(values[-1], rel=0.1)
+
+
 @pytest.mark.parametrize("name", ONE_OF_EACH)
 def test_any_short_record_gets_a_finite_forecast(fit, rng, name):
     for rows in (2, 3, 4, 5, 8, 9, 17, 26):
