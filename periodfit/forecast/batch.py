@@ -8,6 +8,7 @@ import warnings
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import BrokenExecutor, Future
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
@@ -159,9 +160,17 @@ def _on_cluster(address: str, task: Callable[..., Any], items: list[Any]) -> Ite
             futures = [client.submit(partial(_attempt_parcel, task, part), pure=False) for part in parcels]
             for parcel, future in zip(parcels, futures, strict=True):
                 try:
-                    yield from future.result()
+                    yield from _awaited(client, future)
                 except KilledWorker:
                     yield from [(DataError("every worker that took it died"), []) for _ in parcel]
                 future.release()
     except Exception as error:
-        raise DataError(f"--scheduler {address}: {error or type(error).__name__}") from error
+        raise DataError(f"--scheduler {address}: {str(error) or type(error).__name__}") from error
+
+
+def _awaited(client: Any, future: Any) -> list[Outcome]:
+    """A parcel may take any time, but a cluster that has lost all its workers must not hang a nightly job."""
+    while True:
+        with suppress(TimeoutError):
+            return future.result(timeout=CONNECT_SECONDS)
+        client.wait_for_workers(1, timeout=WORKER_WAIT_SECONDS)

@@ -1,5 +1,6 @@
 import os
 import socket
+import time
 import warnings
 from pathlib import Path
 
@@ -120,3 +121,16 @@ def test_a_worker_process_that_dies_is_an_error_and_the_next_batch_runs():
     with pytest.raises(periodfit.DataError, match="--jobs"):
         list(Workers(jobs=2).each(lambda id, code, progress: os._exit(code), items))
     assert dict(Workers(jobs=2).each(lambda id, number, progress: -number, items)) == {"a": -1, "b": -2}
+
+
+def test_a_cluster_that_loses_every_worker_is_an_error(cluster, monkeypatch):
+    monkeypatch.setattr(batch, "CONNECT_SECONDS", 2)
+    monkeypatch.setattr(batch, "WORKER_WAIT_SECONDS", 1)
+    items = {str(number): 0.05 for number in range(100)}
+    results = Workers(scheduler=cluster.scheduler_address).each(
+        lambda id, seconds, progress: time.sleep(seconds), items
+    )
+    next(results)
+    cluster.scale(0)
+    with pytest.raises(periodfit.DataError, match="--scheduler"):
+        list(results)
