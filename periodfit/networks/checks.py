@@ -2,7 +2,6 @@
 
 import math
 
-import numpy as np
 import torch
 
 from periodfit.errors import UsageError
@@ -63,5 +62,5 @@ def _check_choice(flag: str, given: str | None, choices: tuple[str, ...]) -> Non
 
 
 def _check_count(flag: str, count: int | None) -> None:
-    if count is not None and not (isinstance(count, int | np.integer) and count >= 1):
-        raise UsageError(f"{flag} must be a whole number from 1 up, not {count}")
+    if count is not None and not (isinstance(count, int) and count >= 1):
+        raise UsageError(f"{flag} must be a whole number from 1 up, not {count!r}")

@@ -100,14 +100,8 @@ class Recurrent(Network):
         lookback = min(options.lookback or _suited_lookback(sample), max(rows // 2, 1))
         patch = math.ceil(max(lookback / MOST_READS, rows / MOST_PATCHES))
         kept = min(rows, max(MOST_KEPT, 2 * (lookback + patch)))
-        network = cls(
-            job.model,
-            options.layers or LAYERS,
-            patch,
-            math.ceil(lookback / patch),
-            kept,
-            bool(options.learn_a),
-        )
+        reads = math.ceil(lookback / patch)
+        network = cls(job.model, options.layers or LAYERS, patch, reads, kept, bool(options.learn_a))
         for cell in network.modules():
             if isinstance(cell, Cell):
                 cell.randomise(job.rng, options.snake_a or 1.0)

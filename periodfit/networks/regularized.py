@@ -49,12 +49,11 @@ def fit(job: Job) -> SineNetwork:
         return network.only(network.amplitudes > DEAD)
     network = descend(_start(job), penalty, recipe, stage(job.progress, 0, 0.8))
     briefly = replace(recipe, steps=math.ceil(REFIT * recipe.steps), settle=0.75)
-    network = descend(
-        network.only(_distinct(network, job.sample)), NO_PENALTY, briefly, stage(job.progress, 0.8, 0.9)
-    )
-    return descend(
-        network.only(_significant(network, job.sample)), NO_PENALTY, briefly, stage(job.progress, 0.9, 1)
-    )
+    # Neighbours share a line's amplitude, so it can only be judged once one of them has all of it.
+    for keep, span in (_distinct, (0.8, 0.9)), (_significant, (0.9, 1)):
+        kept = network.only(keep(network, job.sample))
+        network = descend(kept, NO_PENALTY, briefly, stage(job.progress, *span))
+    return network
 
 
 def warn_if_out_of_reach(sample: Sample, options: NetworkOptions) -> None:

@@ -77,7 +77,7 @@ class Survey:
 
 
 def survey(times: Floats, values: Floats, rng: np.random.Generator) -> Survey:
-    """Take out the highest peak of the periodogram, over and over. The values have unit variance."""
+    """Take out the periodogram's highest peak while it is significant. The values have unit variance."""
     highest = _highest_cycles(times)
     if len(times) > MOST_ROWS:
         # Unlike every k-th row, a random choice makes no aliases.
@@ -149,9 +149,8 @@ def _survives_whitening(wave: Floats, rest: Floats) -> bool:
 
 def memory(residuals: Floats) -> float:
     """The correlation of each row with the next, if positive."""
-    return max(float(residuals[1:] @ residuals[:-1]), 0) / max(
-        float(residuals @ residuals), np.finfo(float).tiny
-    )
+    covariance = float(residuals[1:] @ residuals[:-1])
+    return covariance / float(residuals @ residuals) if covariance > 0 else 0.0
 
 
 def _is_clear(slope: float, times: Floats, residuals: Floats) -> bool:
