@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from periodfit.forecast.protocol import Floats
 from periodfit.sine import seeds
 from periodfit.sine.lattice import Lattice
 from periodfit.sine.regression import Fit, regress, settle
@@ -24,26 +23,25 @@ class Rival(NamedTuple):
     """Of the alias against the cycle as fitted."""
 
 
-def best_rival(fit: Fit, values: Floats, name: str) -> Rival | None:
+def best_rival(fit: Fit, name: str) -> Rival | None:
     lattice, record = fit.lattice, fit.system.record
     members = np.array([tone[0][0] == name and len(tone) == 1 for tone in lattice.tones])
     if not members.any():
         return None
     strongest = np.argmax(np.abs(fit.amplitudes) * members)
     frequency, order = lattice.frequencies[strongest], lattice.tones[strongest][0][1]
-    alone = fit.residual + fit.system.basis.synthesise(fit.amplitudes * members)
-    peaks, powers = Scan(Fit(fit.system, fit.unknowns, alone)).peaks(
-        max(record.lowest, 1), record.highest, seeds.PEAKS
-    )
+    alone = fit.with_residual(fit.system.basis.synthesise(fit.amplitudes * members))
+    peaks, powers = Scan(alone).peaks(max(record.lowest, 1), record.highest, seeds.PEAKS)
     own = np.abs(peaks[:, None] - lattice.frequencies).min(axis=1) < 1
     others = peaks[~own & (powers > 0.6 * powers.max(initial=0))]
     if not len(others):
         return None
-    found, scores = seeds.best_combs(fit, alone, np.r_[frequency, others])
+    found, scores = seeds.best_combs(fit, alone.residual, np.r_[frequency, others])
     rivals = []
     for alias in found[(np.abs(found - frequency) > 0.5) & (scores > scores[0] - HOPELESS)][:CONTENDERS]:
         steps = np.array([(alias - frequency) / order * (base == name) for base in lattice.free])
-        trial = settle(regress(record, values, lattice.moved(steps), fit.system.noise), values)
+        trial = settle(regress(record, fit.values, lattice.moved(steps), fit.system.noise))
         spare = (len(record) - len(fit.unknowns)) / 2
-        rivals.append(Rival(trial.lattice, spare * float(np.log(fit.misfit / trial.misfit))))
+        prior = record.search_trials(frequency) / record.search_trials(alias)
+        rivals.append(Rival(trial.lattice, float(spare * np.log(fit.misfit / trial.misfit) + np.log(prior))))
     return max(rivals, key=lambda rival: rival.log_odds, default=None)

@@ -8,15 +8,14 @@ from periodfit.forecast.protocol import Floats, Observations, Progress
 from periodfit.forecast.settings import Settings
 from periodfit.sine import robust
 from periodfit.sine.cycles import Cycle
-from periodfit.sine.discovery import Discovery, discover, slow_part, trend_of
+from periodfit.sine.discovery import Discovery, discover
 from periodfit.sine.fitted import SineModel
 from periodfit.sine.noise import Noise, fit_noise
 from periodfit.sine.record import Record
 from periodfit.sine.report import report
 from periodfit.sine.scatter import Profile, Shape
 from periodfit.sine.shaping import Shaped, shape
-from periodfit.sine.slow import END, LEADS, Slow
-from periodfit.sine.tuning import P
+from periodfit.sine.slow import END, LEADS, Slow, forecast_slow
 
 
 def assemble(observations: Observations, settings: Settings, progress: Progress) -> SineModel:
@@ -27,18 +26,18 @@ def assemble(observations: Observations, settings: Settings, progress: Progress)
     shaped = shape(discovery)
     progress(0.95, "bands")
     fit, scale = shaped.fit, discovery.scale
-    cycles = shaped.values - fit.residual - trend_of(fit) + shaped.drift
-    slow = slow_part(fit, scale.outward(shaped.values - cycles))
+    cycles = fit.cycles + shaped.drift
+    slow = forecast_slow(record, scale.outward(fit.values - cycles), fit.lattice.frequencies)
     residual = discovery.values - cycles - scale.inward(slow.at(record.t))
     profile = Profile.of(cycles, residual)
     sizes = profile.at(cycles)
-    about_trend = discovery.values - cycles - trend_of(fit)
+    about_trend = discovery.values - cycles - fit.trend
     noise = fit.system.noise
     if shaped.drift.any():
         errors = None if observations.errors is None else observations.errors / scale.unit
         noise = fit_noise(record.t, record.gaps, about_trend, errors, noise)
     state, state_variance = noise.last_state(about_trend)
-    offset = scale.offset + scale.unit * (state + trend_of(fit)[-1]) - slow.at(np.array(END))
+    offset = scale.offset + scale.unit * (state + fit.trend[-1]) - slow.last
     knots, level = _with_short_memory(record, slow, noise, float(offset))
     noise_variance, model_variance = _variances(
         discovery, shaped, slow, noise, state_variance, residual, knots
@@ -51,7 +50,7 @@ def assemble(observations: Observations, settings: Settings, progress: Progress)
         noise_variance=noise_variance,
         model_variance=model_variance,
         exponent=scale.exponent,
-        reference=float(slow.at(np.array(END))),
+        reference=slow.last,
         cycles=[
             Cycle(c.name, c.clock, c.frequencies, c.knots, c.amplitudes * scale.unit) for c in shaped.cycles
         ],
@@ -68,7 +67,7 @@ def _with_short_memory(record: Record, slow: Slow, noise: Noise, offset: float) 
     width, gap = record.blocks.width, float(np.median(record.gaps[-1000:])) or record.blocks.width
     near = np.geomspace(min(gap, width) / 2, 4 * width, 24)
     knots = np.unique(np.r_[slow.knots, END + near, END - near[::3]])
-    if not noise.red or len(record.blocks) == len(record) or not P.short:
+    if not noise.red or len(record.blocks) == len(record):
         return knots, slow.at(knots)
     leads = np.abs(knots - END)
     brief = np.exp(-leads / min(noise.memory, width / 2))

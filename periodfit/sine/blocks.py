@@ -13,25 +13,23 @@ from itertools import product
 import numpy as np
 from scipy.linalg import lapack
 
-from periodfit.forecast.protocol import Floats
+from periodfit.forecast.protocol import Floats, Ints
 
-from periodfit.sine.tuning import P
-
-MOST_BLOCKS = P.blocks
+MOST_BLOCKS = 48
 LEVEL_MEMORIES = (0.03, 0.1, 0.3, 100.0)
 """In record lengths. The last is a random walk."""
-SLOPE_MEMORIES = (P.slope1, P.slope2)
+SLOPE_MEMORIES = (0.1, 2.0)
 
 
 def _members() -> tuple[Floats, Floats]:
     """Each member's weights on the shapes of `variograms`, over its white variance, and its log prior."""
     shapes = len(LEVEL_MEMORIES) + len(SLOPE_MEMORIES)
-    levels = [(0, 0.0, P.p_none)] + [
-        (index, size, (P.p_ou, P.p_ou, P.p_ou, 0.44)[index] / 4)
+    levels = [(0, 0.0, 0.2)] + [
+        (index, size, (0.3, 0.3, 0.3, 0.45)[index] / 4)
         for index, size in product(range(len(LEVEL_MEMORIES)), (0.05, 0.3, 2.0, 30.0))
     ]
     slopes = [(0, 0.0, 0.7)] + [
-        (len(LEVEL_MEMORIES) + index, size, P.p_slope / 6)
+        (len(LEVEL_MEMORIES) + index, size, 0.3 / 6)
         for index, size in product(range(len(SLOPE_MEMORIES)), (0.003, 0.05, 1.0))
     ]
     rows, priors = [], []
@@ -43,19 +41,16 @@ def _members() -> tuple[Floats, Floats]:
         row[slope] += slope_size * (1 + level_size)
         rows.append(row)
         priors.append(p * q)
-    if P.two:
-        for size, share, (slope, slope_size) in product(
-            (1.0, 20.0), (0.02, 0.15), ((3, 0), (5, 0.002), (5, 0.03))
-        ):
-            row = np.zeros(shapes)
-            row[0], row[3] = size, size * share * (not slope_size)
-            row[slope] += slope_size * size * share * 10
-            rows.append(row)
-            priors.append(P.two / 12)
+    # Smooth curves with next to no noise, which would otherwise be taken for slow cycles.
+    for index, size in product(range(len(SLOPE_MEMORIES)), (20.0, 1000.0)):
+        rows.append(size * np.eye(shapes)[len(LEVEL_MEMORIES) + index])
+        priors.append(0.01)
     return np.array(rows), np.log(np.array(priors) / sum(priors))
 
 
 WEIGHTS, LOG_PRIORS = _members()
+LASTING = 1 - 2 / (2 + WEIGHTS[:, 2:4].sum(axis=1))
+"""The share of a block-to-block change that each member expects to last."""
 
 
 def variograms(lags: Floats) -> Floats:
@@ -66,24 +61,28 @@ def variograms(lags: Floats) -> Floats:
 
 
 class Blocks:
-    """Even spans of time, counted back from the last row. Empty ones are left out."""
+    """Even spans of time, counted back from the last row. The last is halved, and empty ones left out."""
 
     def __init__(self, t: Floats, step: float | None, most: int = MOST_BLOCKS) -> None:
         self.width = 1.0001 / most if step is None else step * math.ceil((1 / step + 0.999) / most)
         end = t[-1] + (0.0 if step is None else step / 2)
         edges = end - self.width * np.arange(math.ceil((end - t[0]) / self.width), 0, -1)
-        if P.split > 1:
-            edges = np.r_[edges, end - self.width * np.array([0.5, 0.25, 1.5])[: P.split - 1]]
+        edges = np.append(edges, end - self.width / 2)
         starts = np.unique(np.searchsorted(t, edges))
         self.starts = starts[starts < len(t)]
         self.starts[0] = 0
         self.counts = np.diff(self.starts, append=len(t))
         self.t = self.means(t)
-        extent = t[self.starts + self.counts - 1] - t[self.starts]
-        self._inner_lags = extent / 3 * (1 + 1 / self.counts)
+        self._t = t
 
     def __len__(self) -> int:
         return len(self.starts)
+
+    def spread_rows(self, count: int) -> Floats:
+        """The times of this many rows spread evenly through each block, which stand for them all."""
+        return self._t[
+            self.starts[:, None] + (self.counts[:, None] * (np.arange(count) + 0.5) / count).astype(int)
+        ]
 
     def means(self, values: Floats) -> Floats:
         return np.add.reduceat(values, self.starts, axis=-1) / self.counts
@@ -96,28 +95,33 @@ class Blocks:
     @cached_property
     def family(self) -> Family:
         # Series in a batch often share their sampling, and with it all the factorisations.
-        return _family(*(tuple(array.tolist()) for array in (self.t, self._inner_lags, self.white)))
+        return _family(self.spread_rows(3).tobytes(), self.white.tobytes())
 
 
 class Family:
     """Every member's covariance of the block means' differences from the first, factorised.
 
-    Differences need no prior on the mean level.
+    Differences need no prior on the mean. A leading corner of each whitener serves a shorter record.
     """
 
-    def __init__(self, t: Floats, inner_lags: Floats, white: Floats) -> None:
-        self.t, self._white = t, white
-        # Averaging within a block lowers its variance as a lag of a third of its width would.
-        self._among = variograms(np.abs(t[:, None] - t) + np.diag(inner_lags))
+    def __init__(self, t: Floats, white: Floats) -> None:
+        """`t` has a few times for each block, over which its mean is taken."""
+        self._t, self._white = t, white
+        self._among = self._variograms(len(t), t.T.ravel()).reshape(-1, len(t), *t.T.shape).mean(axis=2)
         shapes = self._among[:, 1:, :1] + self._among[:, :1, 1:] - self._among[:, 1:, 1:]
         shapes -= self._among[:, :1, :1]
         self.whiteners = np.tensordot(WEIGHTS, shapes, 1) + (np.diag(white[1:]) + white[0])
         for matrix in self.whiteners:
             upper, _ = lapack.dpotrf(matrix.T, overwrite_a=True)
             matrix[:] = lapack.dtrtri(upper, overwrite_c=True)[0].T
-        self.log_determinants = np.log(np.diagonal(self.whiteners, axis1=1, axis2=2)).sum(axis=1)
-        """Of the whiteners: each member's term in a log likelihood."""
-        self.log_priors = LOG_PRIORS
+        self._log_roots = np.cumsum(np.log(np.diagonal(self.whiteners, axis1=1, axis2=2)), axis=1)
+
+    def _variograms(self, blocks: int, t: Floats) -> Floats:
+        return variograms(np.abs(self._t[:blocks].T[:, :, None] - t)).mean(axis=1)
+
+    def log_weights(self, blocks: int) -> Floats:
+        """Each member's log prior, less half the log determinant of so many leading blocks."""
+        return LOG_PRIORS + self._log_roots[:, blocks - 2]
 
     def whiten(self, series: Floats) -> Floats:
         """Members × (blocks − 1) × series, from series × blocks."""
@@ -125,19 +129,20 @@ class Family:
         size = len(differences)
         return (self.whiteners.reshape(-1, size) @ differences).reshape(-1, size, len(series))
 
-    def reach(self, members: np.ndarray, t: Floats) -> tuple[Floats, Floats]:
-        """For the process at `t` less the first block: its whitened covariance with the data, and variance."""
-        weights = WEIGHTS[members]
-        to = variograms(np.abs(self.t[:, None] - t))
-        shared = self._among[:, 1:, :1] + to[:, :1] - to[:, 1:] - self._among[:, :1, :1]
-        covariance = np.tensordot(weights, shared, 1) + self._white[0]
-        variance = weights @ (2 * to[:, 0] - self._among[:, :1, 0]) + self._white[0]
-        return self.whiteners[members] @ covariance, variance
+    def reach(self, members: Ints, blocks: int, t: Floats) -> tuple[Floats, Floats]:
+        """Of the process at `t` less the first block: whitened covariance with the blocks, and variance."""
+        weights, among = WEIGHTS[members], self._among[:, :blocks, :1]
+        to = self._variograms(blocks, t)
+        covariance = (
+            np.tensordot(weights, among[:, 1:] + to[:, :1] - to[:, 1:] - among[:, :1], 1) + self._white[0]
+        )
+        variance = weights @ (2 * to[:, 0] - among[:, 0]) + self._white[0]
+        return self.whiteners[members, : blocks - 1, : blocks - 1] @ covariance, variance
 
 
 @lru_cache(maxsize=4)
-def _family(*geometry: tuple[float, ...]) -> Family:
-    return Family(*map(np.array, geometry))
+def _family(t: bytes, white: bytes) -> Family:
+    return Family(np.frombuffer(t).reshape(-1, 3), np.frombuffer(white))
 
 
 def normalised(log_weights: Floats) -> tuple[Floats, Floats]:

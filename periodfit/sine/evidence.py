@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ SLOW_CYCLES = 8.0
 """Below this, too few neighbouring frequencies exist to measure the noise, and the blocks' family judges."""
 APART = 0.6
 """Cycles per record that tones must keep between them."""
+LONG_RECORD = 5000
 ROUNDING = 1e-12
 """The amplitude, beside the values' magnitude, that rounding alone can give."""
 
@@ -49,8 +51,7 @@ def weigh(
     frequencies = np.concatenate([held, lattice.frequencies_of(candidates)])
     information = fit.system.noise.information(frequencies)
     power = np.empty(len(tones))
-    power[len(held) :] = np.abs(Basis(scan.record, lattice, candidates).sums(fit.weighted)) ** 2
-    power[len(held) :] /= information[len(held) :]
+    power[len(held) :] = _unfitted_power(fit, scan, lattice, candidates, frequencies[len(held) :])
     power[: len(held)], information[: len(held)], stronger = _in_order_of_strength(fit)
     distances = np.concatenate([np.abs(held - stronger), scan.distance(frequencies[len(held) :])])
     level, counts = scan.background(frequencies, distances)
@@ -58,7 +59,6 @@ def weigh(
     variance = 4 * level / information + (ROUNDING * magnitude) ** 2
     snr = 4 * power / information / variance
     surprises = surprise(snr, counts)
-    # A hump counts once, for the tallest line in it.
     alone = np.flatnonzero(fit.lattice.multiples.any(axis=1) & (np.abs(held - stronger) > 0.2 * held))
     if len(alone):
         surprises[alone] = np.maximum(surprises[alone], scan.hump(held[alone], power[alone]))
@@ -69,6 +69,21 @@ def weigh(
         snr[slow], surprises[slow], variance[slow] = judged
     columns = (frequencies, power, snr, surprises, variance, information)
     return dict(zip(tones, map(Evidence._make, np.transpose(columns).tolist()), strict=True))
+
+
+def _unfitted_power(
+    fit: Fit, scan: Scan, lattice: Lattice, tones: Sequence[Tone], frequencies: Floats
+) -> Floats:
+    """By exact sums, or in a long record from the scan, for tones that it shows well enough to propose."""
+    power, exact = scan.interpolated_power(frequencies), np.ones(len(tones), bool)
+    if len(scan.record) > LONG_RECORD:
+        own_clocks = {"wall"} | {fit.lattice.base(tone).clock for tone in fit.lattice.tones} - {"elapsed"}
+        exact = np.array([lattice.base(tone).clock in own_clocks for tone in tones], bool) | (
+            frequencies > scan.top
+        )
+    sums = Basis(scan.record, lattice, list(compress(tones, exact))).sums(fit.weighted)
+    power[exact] = np.abs(sums) ** 2 / fit.system.noise.information(frequencies[exact])
+    return power
 
 
 def _in_order_of_strength(fit: Fit) -> tuple[Floats, Floats, Floats]:
@@ -83,7 +98,7 @@ def _in_order_of_strength(fit: Fit) -> tuple[Floats, Floats, Floats]:
     alone = ((gram @ pairs) ** 2).reshape(-1, 2).sum(axis=1) / diagonal
     strength = np.minimum(alone, np.abs(fit.amplitudes) ** 2 * diagonal / 4)
     order = np.argsort(-strength * (1 - 1e-3 * np.arange(count) / max(count, 1)), kind="stable")
-    unknowns = np.concatenate([np.arange(split), (split + 2 * order[:, None] + [0, 1]).ravel()])
+    unknowns = np.concatenate([np.arange(split), (split + 2 * order[:, None] + np.arange(2)).ravel()])
     ordered = system.gram[np.ix_(unknowns, unknowns)]
     factor = cholesky(ordered + np.diag(system.precision[unknowns] * 1e-3))
     rank = np.argsort(order)
@@ -113,10 +128,8 @@ def _judge_slow(fit: Fit, frequencies: Floats, fitted: Complexes, rounding: floa
     Each compares "noise" with "tone and refitted noise" over the whole family, so that red noise can
     neither pass for a cycle nor absorb one. A trend and the other fitted tones stay in both.
     """
-    record = fit.system.record
-    blocks = record.blocks
-    rows = blocks.starts[:, None] + (blocks.counts[:, None] * (np.arange(8) + 0.5) / 8).astype(int)
-    waves = phasors(frequencies[:, None, None] * record.t[rows]).mean(axis=2)
+    blocks = fit.system.record.blocks
+    waves = phasors(frequencies[:, None, None] * blocks.spread_rows(8)).mean(axis=2)
     values = blocks.means(fit.residual) + (fitted @ waves[: len(fitted)]).real
     pairs = np.stack([waves.real, -waves.imag], axis=1).reshape(-1, len(blocks))
     whitened = blocks.family.whiten(np.vstack([blocks.t, pairs, values]))
@@ -127,7 +140,7 @@ def _judge_slow(fit: Fit, frequencies: Floats, fitted: Complexes, rounding: floa
         spare = len(blocks) - 3 - len(others)
         if spare >= 2:
             columns = [*others, 1 + 2 * tone, 2 + 2 * tone, -1]
-            prior = blocks.family.log_priors + blocks.family.log_determinants
+            prior = blocks.family.log_weights(len(blocks))
             result[:, tone] = _compare(gram[:, columns][:, :, columns], prior, spare, rounding)
     return result
 

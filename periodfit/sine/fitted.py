@@ -44,7 +44,7 @@ class SineModel:
 
     def predict(self, times: Times, probabilities: Sequence[float] = (), parts: bool = False) -> Prediction:
         t = self.frame.time(times)
-        level = np.interp(t, self.knots, self.level)
+        level: Floats = np.interp(t, self.knots, self.level)
         pieces = self._pieces(times)
         swing = sum(pieces.values(), np.zeros(len(t)))
         size = gain(level, self.reference, self.exponent)
@@ -54,7 +54,7 @@ class SineModel:
             noise = np.interp(t, self.knots, self.noise_variance) * (size * self.profile.at(swing)) ** 2
             model = np.interp(t, self.knots, self.model_variance)
             quantiles = center + self.shape.offsets(probabilities, noise, model)
-        named = {"trend": level} | {name: size * piece for name, piece in pieces.items()} if parts else {}
+        named = {"trend": level, **{name: size * piece for name, piece in pieces.items()}} if parts else {}
         return Prediction(center, quantiles, named)
 
     def _pieces(self, times: Times) -> dict[str, Floats]:
@@ -81,7 +81,7 @@ class SineModel:
     @classmethod
     def restore(cls, state: dict[str, Any]) -> SineModel:
         cycles = [_arrays(cycle, "frequencies", "knots", "amplitudes") for cycle in state["cycles"]]
-        nested = {
+        nested: dict[str, Any] = {
             "frame": Frame(**state["frame"]),
             "cycles": [
                 Cycle(**cycle | {"amplitudes": cycle["amplitudes"].view(complex)}) for cycle in cycles

@@ -13,8 +13,19 @@ from periodfit.forecast.protocol import Complexes, Floats, Ints
 TAU = 2 * np.pi
 DIRECT_CELLS = 1_000_000
 """The largest rows × frequencies product that is held as a matrix."""
+SAMPLE = 20_000
+"""Rows enough for a quantile, or for a preconditioner."""
 GRID_FREQUENCIES = 3000
 """Past this many frequencies a fast transform beats the matrix products on a grid."""
+
+
+def thinned(values: Floats) -> Floats:
+    """A fixed sample of a long series, at irregular steps so that no cycle can hide between them."""
+    if len(values) <= SAMPLE:
+        return values
+    return values[
+        ((np.arange(SAMPLE) + np.random.default_rng(0).random(SAMPLE)) * (len(values) / SAMPLE)).astype(int)
+    ]
 
 
 def phasors(turns: Floats) -> Complexes:
@@ -141,7 +152,8 @@ def window(clock: Clock, frequencies: Floats) -> Complexes:
         rest = frequencies * clock.step - wraps
         turns = wraps * (clock.start / clock.step) + rest * (clock.start / clock.step + (clock.size - 1) / 2)
         return np.sinc(rest * clock.size) / np.sinc(rest) * phasors(-turns)
-    sums = Waves(clock, frequencies.ravel()).sums(np.full(len(clock.t), 1 / len(clock.t)))
+    sample = clock if len(clock.t) < 10 * SAMPLE else Clock(thinned(clock.t))
+    sums = Waves(sample, frequencies.ravel()).sums(np.full(len(sample.t), 1 / len(sample.t)))
     return sums.reshape(frequencies.shape)
 
 

@@ -6,12 +6,11 @@ import numpy as np
 
 from periodfit.forecast.protocol import Floats
 from periodfit.sine.regression import Fit
-from periodfit.sine.tuning import P
 
-PRIOR_SPREAD = 0.5
+PRIOR_EXPONENT, PRIOR_SPREAD = 0.8, 0.5
 
 
-def growth_exponent(fit: Fit, cycles: Floats, level: Floats, applied: Floats) -> float:
+def growth_exponent(fit: Fit, level: Floats, applied: Floats) -> float:
     """Regress the size of the cycles, and of the noise, on the level across stretches of the record.
 
     `applied` is the gain that the fitted values were already divided by.
@@ -28,10 +27,10 @@ def growth_exponent(fit: Fit, cycles: Floats, level: Floats, applied: Floats) ->
     heights, scales = np.log(sums(level) / counts), sums(applied) / counts
     misses, variances = fit.system.noise.innovations(fit.residual)
     noise = sums(np.abs(misses) / np.sqrt(variances)) / counts
-    slopes = [(P.gain_prior, PRIOR_SPREAD**2), _slope(heights, noise * scales, np.ones(stretches), 0.1)]
+    slopes = [(PRIOR_EXPONENT, PRIOR_SPREAD**2), _slope(heights, noise * scales, np.ones(stretches), 0.1)]
     if fit.lattice.tones:
-        weighted = fit.system.noise.solve(cycles)
-        energy = np.maximum(sums(weighted * cycles), 1e-300)
+        weighted = fit.system.noise.solve(fit.cycles)
+        energy = np.maximum(sums(weighted * fit.cycles), 1e-300)
         sizes = np.maximum(1 + sums(weighted * fit.residual) / energy, 0.05)
         slopes.append(_slope(heights, sizes * scales, energy * sizes**2 / noise.clip(1e-3) ** 2, 0.0))
     estimates, variances = np.array(slopes).T

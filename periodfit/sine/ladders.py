@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations, product
@@ -45,17 +44,6 @@ class Ladder:
     @cached_property
     def tones(self) -> list[Tone]:
         return [tone for group in self.groups for tone in group]
-
-
-def search_trials(record: Record, frequency: Floats | float) -> Floats:
-    """The price of a blind search: half the prior is even in frequency, half even in its logarithm.
-
-    A cycle seen only a few times pays more, because smooth trends so often resemble one.
-    """
-    band = max(record.highest - record.lowest, 1.0)
-    octaves = math.log(max(record.highest / max(record.lowest, FEWEST_CYCLES), 1.5))
-    cycles = np.maximum(frequency, FEWEST_CYCLES)
-    return 2 / (1 / band + 1 / (cycles * octaves)) * np.exp(4 / (cycles - 1))
 
 
 def _octaves(rungs: list[tuple[int, Tone]]) -> tuple[tuple[Tone, ...], ...]:
@@ -117,15 +105,13 @@ class Catalogue:
         orders = [k for k in range(1, max(most, required) + 1) if name != "weekly" or k % 7]
         return _octaves([(k, ((name, k),)) for k in orders])
 
-    def with_tides(self) -> Lattice:
-        """From here on, the day's lines are tidal constituents. Returns the lattice to start again from."""
-        groups = tides.tidal_bases(self.record)
+    def set_tidal(self, tidal: bool) -> None:
+        """Whether the day's lines are tidal constituents, rather than harmonics and side bands of the day."""
+        groups = [group for group in tides.tidal_bases(self.record) if group] if tidal else []
         for group in groups:
             self.bases |= group
-        self._tidal = Ladder(
-            tuple(tuple(((name, 1),) for name in group) for group in groups if group), np.inf
-        )
-        return self.start()
+        rungs = tuple(tuple(((name, 1),) for name in group) for group in groups)
+        self._tidal = Ladder(rungs, np.inf) if tidal else None
 
     @property
     def tidal(self) -> bool:
@@ -157,7 +143,7 @@ class Catalogue:
     def of_cycle(self, lattice: Lattice, name: str) -> Ladder:
         base = lattice.bases[name]
         return Ladder(
-            self._rungs(name, base), FREE_ALARM, float(search_trials(self.record, base.frequency)), True
+            self._rungs(name, base), FREE_ALARM, float(self.record.search_trials(base.frequency)), True
         )
 
 

@@ -33,6 +33,13 @@ class Base(NamedTuple):
     satellites: Satellites = PURE
 
 
+def cycle_base(record: Record, frequency: float, clock: str = "elapsed") -> Base:
+    """A trained base, unless it is at the Nyquist limit, where a line has no phase to train it by."""
+    if record.nyquist and record.nyquist - frequency < 0.2:
+        return Base(record.nyquist, clock)
+    return Base(frequency, clock, free=True)
+
+
 @dataclass(frozen=True)
 class Lattice:
     bases: dict[str, Base] = field(default_factory=dict)
@@ -76,6 +83,15 @@ class Lattice:
         name = next(name for n in count(len(self.bases)) if (name := f"cycle {n}") not in self.bases)
         return Lattice(self.bases | {name: base}, self.tones), name
 
+    def with_cycles(self, record: Record, frequencies: Iterable[float], harmonics: int = 1) -> Lattice:
+        """With a trained base for each frequency, and its first harmonics."""
+        lattice = self
+        for frequency in frequencies:
+            lattice, name = lattice.with_base(cycle_base(record, frequency))
+            orders = [k for k in range(1, harmonics + 1) if k == 1 or k * frequency <= record.ceiling]
+            lattice = lattice.holding([*lattice.tones, *(((name, k),) for k in orders)])
+        return lattice
+
     def substituted(self, name: str, target: Tone) -> Lattice:
         """Lock a base to a tone of other bases."""
 
@@ -102,7 +118,7 @@ class Lattice:
 
 
 class Pieces(NamedTuple):
-    """The pure waves on one clock: the tone that each belongs to, its frequency and its relative amplitude."""
+    """The pure waves on one clock: the tone that owns each, its frequency and its relative amplitude."""
 
     owners: Ints
     frequencies: Floats

@@ -3,35 +3,33 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
 
 import numpy as np
 
 from periodfit.forecast.protocol import Floats
-from periodfit.sine.evidence import Evidence
-from periodfit.sine.ladders import CLOCKS, search_trials
-from periodfit.sine.lattice import Base, Lattice, Tone
-from periodfit.sine.regression import Fit
+from periodfit.sine import tides
+from periodfit.sine.finding import Finding
+from periodfit.sine.ladders import CLOCKS
+from periodfit.sine.lattice import Lattice, Tone, cycle_base
 from periodfit.sine.scan import NEAR, Scan
-from periodfit.sine.selection import Verdict
-from periodfit.sine.tuning import P
 
 
-def base_errors(fit: Fit, evidence: Mapping[Tone, Evidence], scan: Scan) -> Floats:
+def base_errors(finding: Finding) -> dict[str, float]:
     """The standard error of each trained base, under the noise measured beside its tones."""
-    lattice = fit.lattice
+    fit, scan, lattice = finding.fit, finding.scan, finding.lattice
     if not lattice.free:
-        return np.empty(0)
+        return {}
     information = fit.system.noise.information(lattice.frequencies)
-    levels = np.array([evidence[tone].variance for tone in lattice.tones]) * information / 4
+    levels = np.array([finding.evidence[tone].variance for tone in lattice.tones]) * information / 4
     levels = np.maximum(np.minimum(levels, 1e3), skirts(scan, lattice.frequencies))
-    shares = lattice.multiples.T**2 * np.abs(fit.amplitudes) ** 2 * information + 1e-300
+    powers = np.abs(fit.amplitudes) ** 2 * information / 4
+    shares = lattice.multiples.T**2 * powers + 1e-300
     errors = np.sqrt(fit.frequency_step[1].diagonal() * shares.sum(axis=1) / (shares @ (1 / levels)))
     # A line that barely tops its own skirts is one spike of a broad peak, whose centre is far less sure.
     wandering = np.maximum(1 - scan.continuum(lattice.frequencies)[0] / levels, 0)
-    snr = (lattice.multiples.T != 0) * np.abs(fit.amplitudes) ** 2 * information / 4 / levels
-    best = snr.argmax(axis=1)
-    return errors * np.minimum(1 + P.infl * wandering[best] / (snr.max(axis=1) + 1e-9), 6)
+    snr = (lattice.multiples.T != 0) * powers / levels
+    errors *= np.minimum(1 + 20 * wandering[snr.argmax(axis=1)] / (snr.max(axis=1) + 1e-9), 6)
+    return dict(zip(lattice.free, errors.tolist(), strict=True))
 
 
 def skirts(scan: Scan, frequencies: Floats) -> Floats:
@@ -40,30 +38,30 @@ def skirts(scan: Scan, frequencies: Floats) -> Floats:
     return level / (1 + 1 / np.sqrt(counts))
 
 
-def locked(fit: Fit, verdicts: list[Verdict], errors: Floats) -> Lattice | None:
+def locked(finding: Finding) -> Lattice | None:
     """The lattice with free cycles replaced by the rungs that they more probably are, if there are any."""
-    lattice, record = fit.lattice, fit.system.record
+    lattice, record, error = finding.lattice, finding.scan.record, base_errors(finding)
+    if not error:
+        return None
     ranks: dict[Tone, int] = {}
-    for verdict in verdicts:
+    for verdict in finding.verdicts:
         rungs = verdict.ladder.tones if verdict.accepted else verdict.ladder.tones[:8]
         ranks |= {tone: rank * (1 if verdict.accepted else 4) for rank, tone in enumerate(rungs, 1)}
     targets = list(ranks)
     at = lattice.frequencies_of(targets)
-    error = dict(zip(lattice.free, errors.tolist(), strict=True))
     gone: set[str] = set()
     for name in sorted(lattice.free, key=lambda name: -lattice.bases[name].frequency):
         frequency = lattice.bases[name].frequency
-        if record.nyquist and record.nyquist - frequency < 0.2:
-            fixed = Base(record.nyquist)
-            lattice = Lattice(lattice.bases | {name: fixed}, lattice.tones)
+        if not (base := cycle_base(record, frequency)).free:
+            lattice = Lattice(lattice.bases | {name: base}, lattice.tones)
             gone.add(name)
             continue
         odds = {}
         for index in np.flatnonzero(np.abs(at - frequency) < max(0.6, 3 * error[name])):
             tone, offset = targets[index], abs(at[index] - frequency)
-            if not any(base == name or base in gone for base, _ in tone):
-                spread = math.hypot(error[name], *(error.get(base, 0) * k for base, k in tone)) + 1e-13
-                odds[tone] = _log_odds(tone, ranks[tone], offset, spread, search_trials(record, frequency))
+            if not any(term == name or term in gone for term, _ in tone):
+                spread = math.hypot(error[name], *(error.get(term, 0) * k for term, k in tone)) + 1e-13
+                odds[tone] = _log_odds(tone, ranks[tone], offset, spread, record.search_trials(frequency))
         if odds and max(odds.values()) > 0:
             lattice = lattice.substituted(name, max(odds, key=lambda tone: odds[tone]))
             gone.add(name)
@@ -78,9 +76,22 @@ def _log_odds(tone: Tone, rank: int, offset: float, spread: float, trials: Float
     return math.log(trials / (4 * rank**1.5 * 2.5 * spread)) - (offset / spread) ** 2 / 2
 
 
-def strained(fit: Fit, scan: Scan) -> list[Tone]:
-    """The tones whose residual is a steady phase drift and little else: their frequency is wrong."""
-    lattice = fit.lattice
+def loosened(finding: Finding, released: set[int]) -> Lattice | None:
+    """With each tone that is off its frequency as a cycle of its own. `released` lists those tried."""
+    lattice = finding.lattice
+    for tone in _strained(finding):
+        base, frequency = lattice.base(tone), lattice.frequency(tone)
+        is_held = tone in finding.catalogue.required or base.family == tides.FAMILY or base.clock == "months"
+        if not is_held and round(frequency) not in released:
+            released.add(round(frequency))
+            lattice, name = lattice.with_base(cycle_base(finding.scan.record, frequency, base.clock))
+            lattice = lattice.holding(((name, 1),) if other == tone else other for other in lattice.tones)
+    return None if lattice is finding.lattice else lattice
+
+
+def _strained(finding: Finding) -> list[Tone]:
+    """The tones whose residual is a steady phase drift and little else."""
+    fit, scan, lattice = finding.fit, finding.scan, finding.lattice
     if not lattice.tones:
         return []
     t = scan.record.t - scan.record.t.mean()

@@ -6,7 +6,7 @@ factorisation gives the likelihood, the innovations and every solve.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -40,6 +40,13 @@ class Noise:
         diagonal[1:] -= decay * (beside + self.red * decay)
         pivots, multipliers, _ = lapack.dpttrf(diagonal, beside, overwrite_d=True, overwrite_e=True)
         return decay, pivots, multipliers
+
+    def head(self, rows: int) -> Noise:
+        if rows > len(self.gaps):
+            return self
+        return replace(
+            self, gaps=self.gaps[: rows - 1], shape=None if self.shape is None else self.shape[:rows]
+        )
 
     def _differenced(self, values: Floats) -> Floats:
         result = values.copy()

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from periodfit.forecast.protocol import Floats, Line, Observations
 from periodfit.forecast.settings import Settings
 from periodfit.sine import robust
-from periodfit.sine.ladders import FREE_ALARM, search_trials
+from periodfit.sine.ladders import FREE_ALARM
 from periodfit.sine.lattice import Base, Lattice
 from periodfit.sine.noise import Noise, fit_noise
 from periodfit.sine.record import Record
-from periodfit.sine.regression import Fit, regress
+from periodfit.sine.regression import regress
 from periodfit.sine.scan import Scan
 
 
@@ -33,21 +33,22 @@ def periodogram(observations: Observations, lines: list[Line], settings: Setting
     """The noise is measured on what the given lines leave."""
     observations = robust.usable(observations)
     record = Record(observations, settings)
-    values = robust.screened(observations.values, np.zeros(len(record), bool))
-    unit = float(values.std()) or 1.0
-    values = (values - values.mean()) / unit
+    unit = float(observations.values.std()) or 1.0
+    values = (observations.values - observations.values.mean()) / unit
     bases = {str(index): Base(record.frame.span / line.period) for index, line in enumerate(lines)}
     lattice = Lattice(bases, tuple(((name, 1),) for name in bases))
     fit = regress(record, values, lattice, Noise(record.gaps, 1.0))
+    # Only what the lines leave is screened, so that a recurring spike keeps its height.
+    values = values - fit.residual + robust.screened(fit.residual, np.zeros(len(record), bool))
+    fit = regress(record, values, lattice, fit.system.noise, fit)
     noise = fit_noise(record.t, record.gaps, fit.residual, None, None)
     fit = regress(record, values, lattice, noise, fit)
-    whole: Fit = replace(fit, residual=fit.residual + fit.system.basis.synthesise(fit.amplitudes))
     scan = Scan(fit)
     low = max(record.lowest, min(1.0, record.highest / 2))
     at = scan.spacing * np.arange(math.ceil(low / scan.spacing), int(record.highest / scan.spacing) + 1)
     size = 2 * unit / np.sqrt(scan.information(at))
     level, counts = scan.continuum(at)
-    needed = np.log(search_trials(record, at) * 3.5 / FREE_ALARM)
+    needed = np.log(record.search_trials(at) * 3.5 / FREE_ALARM)
     bar = counts * np.expm1(np.minimum(needed / counts, 20))
-    amplitude = size * np.sqrt(Scan(whole).power(at))
+    amplitude = size * np.sqrt(Scan(fit.with_residual(fit.cycles)).power(at))
     return Periodogram(at / record.frame.span, amplitude, size * np.sqrt(level), size * np.sqrt(level * bar))

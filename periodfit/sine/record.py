@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from periodfit.errors import UsageError
-from periodfit.forecast.protocol import Floats, Observations
+from periodfit.forecast.protocol import Floats, Mask, Observations
 from periodfit.forecast.settings import Settings
 from periodfit.sine.blocks import Blocks
 from periodfit.sine.fourier import Clock, Sweep
@@ -61,6 +61,10 @@ class Record:
         """Rows per degree of freedom in the searched band: 1 on a full grid, near 0 for sparse data."""
         return min(1.0, len(self) / (2 * (self.nyquist or max(self.highest, 5 * len(self)))))
 
+    @property
+    def on_holiday(self) -> Mask:
+        return self.columns[2 + len(self.frame.regressors) :].sum(axis=0) > 0
+
     @cached_property
     def blocks(self) -> Blocks:
         return Blocks(self.t, self.nyquist and 0.5 / self.nyquist)
@@ -70,6 +74,16 @@ class Record:
         # The noise level needs some bandwidth even when the search is narrow.
         top = min(max(self.highest, 64.0), self.nyquist or np.inf)
         return Sweep(self.clock(), top, 2 if len(self) > 20_000 else 4)
+
+    def search_trials(self, frequency: Floats | float) -> Floats:
+        """The price of a blind search: half the prior is even in frequency, half even in its logarithm.
+
+        A cycle seen about twice or less pays more, because smooth trends so often resemble one.
+        """
+        band = max(self.highest - self.lowest, 1.0)
+        octaves = np.log(max(self.highest / max(self.lowest, FEWEST_CYCLES), 1.5))
+        cycles = np.maximum(frequency, FEWEST_CYCLES)
+        return 2 / (1 / band + 1 / (cycles * octaves)) * np.exp(5 * np.maximum(2.3 - cycles, 0))
 
     def _highest(self, min_period: float | None) -> float:
         if min_period:

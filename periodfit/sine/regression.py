@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -131,6 +131,7 @@ class System:
 @dataclass(frozen=True)
 class Fit:
     system: System
+    values: Floats
     unknowns: Floats
     residual: Floats
 
@@ -146,6 +147,19 @@ class Fit:
     @property
     def coefficients(self) -> Floats:
         return self.unknowns[: self.system.split]
+
+    @property
+    def trend(self) -> Floats:
+        return self.unknowns[0] + self.unknowns[1] * self.system.record.t
+
+    @cached_property
+    def cycles(self) -> Floats:
+        """The tones and the covariates at each row."""
+        return self.system.apply(np.concatenate([[0.0, 0.0], self.unknowns[2:]]))
+
+    def with_residual(self, extra: Floats) -> Fit:
+        """As if this part of the model had not been fitted."""
+        return replace(self, residual=self.residual + extra)
 
     @cached_property
     def weighted(self) -> Floats:
@@ -180,10 +194,10 @@ def regress(
         known = dict(zip(previous.lattice.tones, previous.amplitudes.tolist(), strict=True))
         amplitudes = np.array([known.get(tone, 0) for tone in lattice.tones], complex)
         start = np.concatenate([previous.coefficients, amplitudes.view(float)])
-    return Fit(system, *system.solve(values, start))
+    return Fit(system, values, *system.solve(values, start))
 
 
-def settle(fit: Fit, values: Floats, steps: int = 8) -> Fit:
+def settle(fit: Fit, steps: int = 8) -> Fit:
     """Move the trained frequencies until the next step is small beside their uncertainty."""
     record, noise = fit.system.record, fit.system.noise
     for _ in range(steps if fit.lattice.free else 0):
@@ -194,7 +208,7 @@ def settle(fit: Fit, values: Floats, steps: int = 8) -> Fit:
             break
         step = step / np.maximum(1, shifts / LONGEST_STEP)
         for fraction in (1.0, 0.3):
-            trial = regress(record, values, fit.lattice.moved(fraction * step), noise, fit)
+            trial = regress(record, fit.values, fit.lattice.moved(fraction * step), noise, fit)
             if trial.misfit < fit.misfit:
                 break
         else:

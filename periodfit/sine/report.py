@@ -9,11 +9,11 @@ import numpy as np
 from periodfit.forecast.protocol import DAYS_PER_MONTH, Line
 from periodfit.sine import tides
 from periodfit.sine.discovery import Discovery
+from periodfit.sine.finding import Finding
 from periodfit.sine.fourier import TAU
 from periodfit.sine.lattice import Tone
 from periodfit.sine.locks import skirts
 from periodfit.sine.regression import Fit
-from periodfit.sine.search import Finding
 from periodfit.sine.selection import log_alone
 from periodfit.sine.shaping import Shaped
 
@@ -35,7 +35,7 @@ def report(discovery: Discovery, shaped: Shaped) -> list[Line]:
     }
     lines = []
     for index, tone in enumerate(lattice.tones):
-        if alarms[tone] > REPORTED_ALARM and tone not in discovery.required:
+        if alarms[tone] > REPORTED_ALARM and tone not in finding.catalogue.required:
             continue
         base, frequency, amplitude = (
             lattice.base(tone),

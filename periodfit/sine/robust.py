@@ -8,21 +8,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from periodfit.forecast.protocol import Floats, Mask, Observations
+from periodfit.sine.fourier import thinned
 
 if TYPE_CHECKING:
     from periodfit.sine.regression import Fit
 
 GROSS = 6.0
 """Standard deviations past which a lone row is taken for an error."""
-SAMPLE = 20_000
-"""Rows enough for any quantile needed here."""
-
-
-def thinned(values: Floats) -> Floats:
-    """A fixed sample of a long series, at irregular steps so that no cycle can hide between them."""
-    if len(values) <= SAMPLE:
-        return values
-    return values[(np.sort(np.arange(SAMPLE) * 0.6180339887498949 % 1) * len(values)).astype(int)]
 
 
 def usable(observations: Observations) -> Observations:
@@ -39,7 +31,7 @@ def fill_values(values: Floats) -> Mask:
     """Rows that hold a logger's code for "missing", such as −99.9 or 32767, far outside the real values."""
     found = np.zeros(len(values), bool)
     for extreme in (values.min(), values.max()):
-        if re.fullmatch(r"-9(\.9+)?|-?99+(\.9+)?|-?3276[78]|65535|.*e\+[23]\d+", f"{extreme:.12g}"):
+        if re.fullmatch(r"-9+(\.9+)?|999+(\.9+)?|-?3276[78]|65535|.*e\+[23]\d+", f"{extreme:.12g}"):
             rows = values == extreme
             if (~rows).sum() >= 8:
                 low, middle, high = np.quantile(thinned(values[~rows]), [0.05, 0.5, 0.95])
@@ -97,7 +89,7 @@ def outliers(fit: Fit, deviations: Floats, scale: Floats, exempt: Mask) -> Mask:
         turns = np.round(base.frequency * record.clock(base.clock).t + 0.1234, 6)
         order = np.argsort(turns % 1, kind="stable")
         places = np.flatnonzero(wild[order])
-        rows, near = order[places], order[(places[:, None] + [-2, -1, 1, 2]) % len(order)]
+        rows, near = order[places], order[(places[:, None] + np.array([-2, -1, 1, 2])) % len(order)]
         agree = (side[near] == side[rows, None]) & (np.abs(turns[near] - turns[rows, None]) > 0.5)
         wild[rows[agree.sum(axis=1) >= (2 if base.frequency < 8 or wild.mean() < 0.03 else 3)]] = False
     return wild

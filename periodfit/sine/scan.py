@@ -8,7 +8,6 @@ import numpy as np
 
 from periodfit.forecast.protocol import Floats
 from periodfit.sine.regression import Fit
-from periodfit.sine.tuning import P
 
 NEAR = 4.0
 """Cycles per record: the narrowest half-width over which noise is measured."""
@@ -40,8 +39,16 @@ class Scan:
         return np.interp(frequencies, self._knots, self._information)
 
     def power(self, frequencies: Floats) -> Floats:
+        """At the nearest bin."""
         bins = np.clip(np.rint(frequencies / self.spacing).astype(int), 0, len(self._raw) - 1)
         return self._raw[bins] / self.information(frequencies)
+
+    def interpolated_power(self, frequencies: Floats) -> Floats:
+        bins = np.clip(np.rint(frequencies / self.spacing).astype(int), 1, len(self._raw) - 2)
+        left, middle, right = np.sqrt(self._raw[bins + np.array([[-1], [0], [1]])])
+        x = np.clip(frequencies / self.spacing - bins, -1, 1)
+        size = middle + x * (right - left) / 2 + x**2 * (left - 2 * middle + right) / 2
+        return size**2 / self.information(frequencies)
 
     def distance(self, frequencies: Floats) -> Floats:
         """To the nearest fitted line, or to zero."""
@@ -104,8 +111,8 @@ class Scan:
         centres, own = np.tile(frequencies, len(HUMPS)), np.tile(fitted_power + 0 * frequencies, len(HUMPS))
         widths, flanks = (np.outer(shares, frequencies).ravel() for shares in zip(*HUMPS, strict=True))
         widths, flanks = np.maximum(widths, 1.5), np.maximum(flanks, 3.0)
-        band = self.power(centres[:, None] + widths[:, None] * np.linspace(-1, 1, 24)).mean(axis=1)
-        band += own / (2 * widths)
+        powers = self.power(centres[:, None] + widths[:, None] * np.linspace(-1, 1, 25))
+        band = powers.mean(axis=1) + own / (2 * widths)
         sides = centres + np.array([[-1], [1]]) * (widths + flanks)
         levels, counts = (x.reshape(2, -1) for x in self.level(sides.ravel(), np.tile(flanks, 2), 24))
         ratio = np.maximum(band / np.maximum(levels.mean(axis=0), levels.max(axis=0) / 1.3), 1)
@@ -114,7 +121,9 @@ class Scan:
         gain = (inside + outside) * np.log((inside * ratio + outside) / (inside + outside))
         gain += np.log(inside) - inside * np.log(ratio)
         gain += np.log1p(np.abs(gain)) / 2
+        # A hump counts once, for its tallest line.
         clear = (own > 0) | (self.distance(centres) > 2 * widths)
+        clear &= 1.3 * np.maximum(own, powers[:, 12]) > powers.max(axis=1)
         usable = (
             (ratio > 3)
             & clear
@@ -122,17 +131,18 @@ class Scan:
             & (centres + 2 * widths < self.top)
             & (self.record.filled > 0.5)
         )
-        return np.where(usable, gain, 0).reshape(len(HUMPS), -1).max(axis=0) * P.hump
+        return np.where(usable, gain, 0).reshape(len(HUMPS), -1).max(axis=0)
 
     @cached_property
     def burstiness(self) -> float:
         """Noise that comes in bursts ties frequencies together: this many count as one."""
-        misses, variances = self._noise.innovations(self._residual)
+        rows = min(len(self._residual), 50_000)
+        misses, variances = self._noise.head(rows).innovations(self._residual[:rows])
         squares = misses**2 / variances
         return float(np.clip(np.mean(squares**2) / (3 * squares.mean() ** 2 + 1e-300), 1, 3))
 
     def peaks(self, low: float, high: float, most: int) -> tuple[Floats, Floats]:
-        """The frequency and power of the maxima that stand highest above the continuum, highest first."""
+        """The frequency and power of the maxima that noise is least likely to have made, best first."""
         first = max(int(low / self.spacing), 1)
         raw = self._raw[first : int(high / self.spacing) + 2]
         if not len(raw):
@@ -146,10 +156,10 @@ class Scan:
         is_peak = (self._raw[bins] > self._raw[bins - 1]) & (self._raw[bins] >= self._raw[after])
         bins, after = bins[is_peak], after[is_peak]
         at = bins * self.spacing
-        best = np.argsort(-self._raw[bins] / (self.information(at) * self.continuum(at)[0]))[:most]
+        ratios = self._raw[bins] / (self.information(at) * self.continuum(at)[0])
+        best = np.argsort(np.log(self.record.search_trials(at)) - ratios)[:most]
         left, middle, right = np.sqrt(self._raw[np.array([bins - 1, bins, after])[:, best]])
         shift = 0.5 * (left - right) / (left - 2 * middle + right)
         frequencies = at[best] + shift * self.spacing
         inside = (frequencies >= low) & (frequencies <= high + 0.01)
-        powers = (middle - 0.25 * (left - right) * shift) ** 2 / self.information(frequencies)
-        return frequencies[inside], powers[inside]
+        return frequencies[inside], self.interpolated_power(frequencies[inside])

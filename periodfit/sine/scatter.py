@@ -9,7 +9,8 @@ from statistics import NormalDist
 import numpy as np
 
 from periodfit.forecast.protocol import Floats
-from periodfit.sine.robust import spread, thinned
+from periodfit.sine.fourier import thinned
+from periodfit.sine.robust import spread
 
 NORMAL = NormalDist()
 SHOULDER = NORMAL.inv_cdf(0.9)

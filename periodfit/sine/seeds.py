@@ -9,7 +9,7 @@ import numpy as np
 from periodfit.forecast.protocol import Floats
 from periodfit.sine.evidence import APART, SLOW_CYCLES, surprise
 from periodfit.sine.fourier import phasors, window
-from periodfit.sine.ladders import FREE_ALARM, search_trials
+from periodfit.sine.ladders import FREE_ALARM
 from periodfit.sine.record import FEWEST_CYCLES
 from periodfit.sine.regression import Fit
 from periodfit.sine.scan import NEAR, Scan
@@ -34,8 +34,12 @@ class Peaks:
         self.amplitudes = 2 * np.sqrt(self.powers / scan.information(self.frequencies))
         level, counts = scan.background(self.frequencies, distances[order])
         self.surprises = np.maximum(surprise(self.powers / level, counts), scan.hump(self.frequencies))
-        trials = search_trials(record, self.frequencies) * np.sqrt(1 + self.surprises)
+        trials = record.search_trials(self.frequencies) * np.sqrt(1 + self.surprises)
         self.log_alarms = np.log(trials) - self.surprises
+
+    @property
+    def best(self) -> int:
+        return int(self.log_alarms.argmin())
 
     def significant(self) -> list[int]:
         return np.flatnonzero(self.log_alarms < math.log(FREE_ALARM)).tolist()
@@ -47,6 +51,10 @@ class Peaks:
         leaks = np.abs(window(self.record.clock(), offsets)).sum(axis=0)
         leaks = np.maximum(leaks, NEAR**2 / (NEAR**2 + offsets[0] ** 2))
         return [k for i, k in enumerate(indices) if amplitudes[i] > 2 * leaks[i, :i] @ amplitudes[:i]]
+
+    def best_comb(self, fit: Fit) -> float:
+        contenders = (self.powers > 0.5 * self.powers[0]) | (self.log_alarms == self.log_alarms.min())
+        return float(best_combs(fit, fit.residual, self.frequencies[contenders])[0][0])
 
     def mirror(self, index: int, lines: Floats) -> list[float]:
         """The peak's twin across a fitted line close by. Side bands of a modulation stand only as a pair."""
@@ -80,6 +88,7 @@ def best_combs(fit: Fit, values: Floats, frequencies: Floats) -> tuple[Floats, F
     gram[:, diagonal[1:3], diagonal[1:3]] += 0.5 / values.var()
     left = np.linalg.cholesky(gram)[:, -1, -1]
     scores = (-(len(values) - 2 * HARMONICS - 2) * np.log(left)).reshape(len(frequencies), -1)
+    scores -= np.log(record.search_trials(frequencies))[:, None]
     best = np.argsort(-scores.max(axis=1))
     return trials.reshape(scores.shape)[best, scores.argmax(axis=1)[best]], scores.max(axis=1)[best]
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from periodfit.forecast.protocol import Floats
 from periodfit.sine.evidence import Evidence
-from periodfit.sine.ladders import FREE_ALARM, Ladder, search_trials, subharmonics
+from periodfit.sine.ladders import FREE_ALARM, Ladder, subharmonics
 from periodfit.sine.lattice import Tone
 from periodfit.sine.record import Record
 from periodfit.sine.scan import Scan
@@ -32,7 +32,7 @@ def log_tail(total: float, count: int, spare: float) -> float:
 
 def log_alone(record: Record, evidence: Evidence) -> float:
     """log of the chance that a blind search of noise finds a line this strong."""
-    trials = search_trials(record, evidence.frequency) * math.sqrt(1 + evidence.surprise)
+    trials = record.search_trials(evidence.frequency) * math.sqrt(1 + evidence.surprise)
     return math.log(trials) - evidence.surprise
 
 
@@ -93,7 +93,7 @@ def _total(group: list[Evidence], ladder: Ladder) -> float:
 def unfounded(
     verdict: Verdict, evidence: Mapping[Tone, Evidence], held: Collection[Tone], scan: Scan
 ) -> set[Tone]:
-    """The rungs of a cycle that only a longer period than its strongest tones' needs, if they fail together."""
+    """The rungs that make a cycle's period longer than its strongest tone needs, if they fail together."""
     rungs = [tone for tone in verdict.ladder.tones if tone in evidence]
     strongest = max((tone for tone in rungs if tone in held), key=lambda t: evidence[t].snr, default=None)
     for parts in (2, 3, 5):

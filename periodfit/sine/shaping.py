@@ -9,7 +9,7 @@ import numpy as np
 from periodfit.forecast.protocol import Complexes, Floats
 from periodfit.sine import robust, tides
 from periodfit.sine.cycles import Cycle
-from periodfit.sine.discovery import Discovery, trend_of
+from periodfit.sine.discovery import Discovery
 from periodfit.sine.fourier import TAU
 from periodfit.sine.lattice import Lattice, Tone, pieces
 from periodfit.sine.locks import base_errors, skirts
@@ -17,15 +17,18 @@ from periodfit.sine.regression import WIDE_PRIOR, Fit, regress
 from periodfit.sine.scatter import row_spreads
 from periodfit.sine.selection import shrinkage
 from periodfit.sine.slow import END, LEADS
-from periodfit.sine.tuning import P
 from periodfit.sine.wander import Wander, demodulate, follow
+
+HUBER = 1.7
+"""Standard deviations past which a row pulls no harder. A short record, less sure of its spread, gets more."""
+SEARCHED_DOUBT = 4.0
+"""A searched frequency sits on the tallest spike of its peak, which chance alone raises about this much."""
 
 
 @dataclass(frozen=True)
 class Shaped:
     fit: Fit
-    values: Floats
-    """Those that were fitted, with heavy tails pulled in."""
+    """To values whose heavy tails were pulled in."""
     cycles: list[Cycle]
     drift: Floats
     """What the cycles' wandering adds to the fit at each row."""
@@ -45,10 +48,8 @@ def shape(discovery: Discovery) -> Shaped:
         [finding.evidence[tone].variance * finding.evidence[tone].information for tone in kept]
     )
     variances /= finding.fit.system.noise.information(lattice.frequencies)
-    fit, values = _robust_fit(discovery, lattice, shares)
-    errors = dict(
-        zip(finding.fit.lattice.free, base_errors(finding.fit, finding.evidence, finding.scan), strict=True)
-    )
+    fit = _robust_fit(discovery, lattice, shares)
+    errors = base_errors(finding)
     frequency_errors = np.sqrt(lattice.multiples**2 @ np.array([errors[name] for name in lattice.free]) ** 2)
     record = fit.system.record
     cycles, drift, last = [], np.zeros(len(record)), fit.amplitudes.copy()
@@ -56,7 +57,7 @@ def shape(discovery: Discovery) -> Shaped:
     for (name, clock, moves), members in _families(fit).items():
         amplitudes, frequencies = fit.amplitudes[members], lattice.frequencies[members]
         knots, table = np.array([END]), amplitudes[None]
-        wander = _wander(discovery, fit, members, fit.residual - drift) if moves and P.wander else None
+        wander = _wander(discovery, fit, members, fit.residual - drift) if moves else None
         if wander is not None:
             deviations = wander.deviations * shares[members]
             drift += Cycle(name, clock, frequencies, wander.knots, deviations).at(record.clock(clock).t)
@@ -67,7 +68,7 @@ def shape(discovery: Discovery) -> Shaped:
             variance = variance + lost
         waves = pieces([lattice.base(lattice.tones[k]) for k in members], frequencies)[clock]
         cycles.append(Cycle(name, clock, waves.frequencies, knots, table[:, waves.owners] * waves.factors))
-    return Shaped(fit, values, cycles, drift, variance, last, frequency_errors)
+    return Shaped(fit, cycles, drift, variance, last, frequency_errors)
 
 
 def _kept_shares(discovery: Discovery) -> dict[Tone, float]:
@@ -80,32 +81,31 @@ def _kept_shares(discovery: Discovery) -> dict[Tone, float]:
             if len(group) > 1:
                 shrunk = shrinkage(np.array([evidence[tone].snr for tone in group]))
                 shares |= {tone: share for tone, share in zip(group, shrunk, strict=True) if tone in shares}
-    for tone in discovery.required:
+    for tone in finding.catalogue.required:
         shares[tone] = max(shares[tone], 0.5)
     # Past a million to one, the shrinkage would be the largest error of a clean signal.
     return {tone: 1.0 if share > 1 - 1e-6 else share for tone, share in shares.items() if share > 0.05}
 
 
-def _robust_fit(discovery: Discovery, lattice: Lattice, shares: Floats) -> tuple[Fit, Floats]:
+def _robust_fit(discovery: Discovery, lattice: Lattice, shares: Floats) -> Fit:
     """Huber's estimate under the shrinking priors, by refitting to values that are pulled towards the fit."""
     found, values = discovery.finding.fit, discovery.values
     information = np.array([discovery.finding.evidence[tone].information for tone in lattice.tones])
     priors = np.minimum(4 / information * shares / np.maximum(1 - shares, 1e-300), WIDE_PRIOR)
     fit = regress(found.system.record, values, lattice, found.system.noise, found, priors)
-    cycles = values - fit.residual - trend_of(fit)
-    limit = (P.huber + P.hn / len(values)) * row_spreads(cycles, robust.Surroundings(fit.residual).scatter)
-    limit[fit.system.record.columns[2 + len(fit.system.record.frame.regressors) :].any(axis=0)] = np.inf
-    pulled = values
-    for _ in range(P.hi if limit.min() > 1e-10 else 0):
-        deviations = robust.Surroundings(values - pulled + fit.residual).excursions
+    limit = (HUBER + 50 / len(values)) * row_spreads(fit.cycles, robust.Surroundings(fit.residual).scatter)
+    limit[fit.system.record.on_holiday] = np.inf
+    for _ in range(2 if limit.min() > 1e-10 else 0):
+        deviations = robust.Surroundings(values - fit.values + fit.residual).excursions
         pulled = values - deviations + np.clip(deviations, -limit, limit)
-        fit = Fit(fit.system, *fit.system.solve(pulled, fit.unknowns))
-    return fit, pulled
+        fit = Fit(fit.system, pulled, *fit.system.solve(pulled, fit.unknowns))
+    return fit
 
 
 def _families(fit: Fit) -> dict[tuple[str, str, bool], list[int]]:
     """The tones of each (name, clock, whether it may wander), the strongest family first."""
-    lattice, names = fit.lattice, {}
+    lattice = fit.lattice
+    names: dict[str, str] = {}
     families: dict[tuple[str, str, bool], list[int]] = {}
     for index in np.argsort(-np.abs(fit.amplitudes), kind="stable").tolist():
         tone = lattice.tones[index]
@@ -129,7 +129,7 @@ def _wander(discovery: Discovery, fit: Fit, members: list[int], residual: Floats
         base.frequency,
         96 if base.free else 40,
     )
-    return seen and follow(seen, fit.amplitudes[members], P.kappa if base.free else 1.0)
+    return seen and follow(seen, fit.amplitudes[members], SEARCHED_DOUBT if base.free else 1.0)
 
 
 def _faded(knots: Floats, table: Complexes, errors: Floats) -> tuple[Floats, Complexes, Floats]:

@@ -6,8 +6,9 @@ import numpy as np
 
 from periodfit.forecast.protocol import Floats, Ints
 from periodfit.sine.blocks import Blocks
-from periodfit.sine.tuning import P
 
+ABRUPT = 7.0
+"""A shift is this many times the usual change between blocks."""
 MOST_SHIFTS = 4
 FEWEST_ROWS = 3
 """On either side of a shift, before it is believed."""
@@ -25,7 +26,7 @@ def find_shifts(blocks: Blocks, values: Floats) -> Ints:
     changes = (changes - np.median(changes)) / scale
     usual = np.quantile(np.abs(changes), 0.8) / 1.28 + 1e-9 * np.ptp(means)
     for index in np.argsort(-np.abs(changes))[: 2 * MOST_SHIFTS]:
-        if abs(changes[index]) <= P.jump * usual:
+        if abs(changes[index]) <= ABRUPT * usual:
             break
         first, last = bounds[index], bounds[index + 2]
         row = _best_step(values[first:last])

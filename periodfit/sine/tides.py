@@ -92,6 +92,8 @@ CLOSE_PAIRS = {
     "O1": {"Q1": 0.191},
 }
 """Each partner's share of the equilibrium tide, used where the record cannot separate the two."""
+LUNAR = ("M2", "O1")
+"""The constituents that mark a record as a tide: nothing that follows the sun has them."""
 RESOLVED = 0.75
 """Cycles per record between constituents that are fitted separately."""
 
@@ -123,7 +125,8 @@ def catalogue() -> list[dict[str, Constituent]]:
     seen = {wave.argument[:4] for group in (MAIN, MINOR, LONG) for wave in group.values()}
     names = {*MAIN, *MINOR, *LONG}
     others = ("S2", "N2", "K2", "K1", "O1", "P1")
-    recipes = [{}] + [{name: k} for name in others for k in (1, -1)] + [{"S2": k} for k in (2, -2, 3)]
+    recipes: list[dict[str, int]] = [{}, *({name: k} for name in others for k in (1, -1))]
+    recipes += [{"S2": k} for k in (2, -2, 3)]
     recipes += [{"N2": k} for k in (2, -2)]
     pairs = [(a, b) for a in others[:2] for b in others[1:5] if a != b]
     recipes += [{a: i, b: j} for a, b in pairs for i in (1, -1) for j in (1, -1)]
@@ -150,14 +153,15 @@ def frequency(wave: Constituent, days: float) -> float:
 def tidal_bases(record: Record) -> list[dict[str, Base]]:
     """The catalogue, less what this record cannot tell from a likelier constituent."""
     days = record.days or 0.0
-    taken, groups = np.zeros(1), []
+    taken = np.zeros(1)
+    groups: list[dict[str, Base]] = []
     for group in catalogue():
-        groups.append(kept := {})
+        groups.append({})
         for name, wave in group.items():
             at = frequency(wave, days)
             if np.abs(taken - at).min() >= RESOLVED:
                 taken = np.append(taken, at)
-                kept[name] = Base(at, family=FAMILY, satellites=_satellites(name, wave, record))
+                groups[-1][name] = Base(at, family=FAMILY, satellites=_satellites(name, wave, record))
     return groups
 
 

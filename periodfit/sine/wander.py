@@ -16,12 +16,13 @@ from periodfit.sine.blocks import normalised
 from periodfit.sine.cycles import SMALL
 from periodfit.sine.fourier import Clock, Waves
 from periodfit.sine.slow import END, LEADS
-from periodfit.sine.tuning import P
 
 MEMORIES = np.array([0.02, 0.07, 0.25, 1.5])
 """In record lengths."""
 STRENGTHS = np.array([0.0, 0.02, 0.1, 0.5, 3.0, 30.0, 1000.0])
 """The variance of the change from block to block, over that of a block's noise."""
+STEADY = 0.4
+"""The prior chance that an amplitude does not change at all."""
 FEWEST_BLOCKS = 4
 
 
@@ -73,7 +74,7 @@ def follow(seen: Demodulated, amplitudes: Complexes, doubt: float) -> Wander:
     blocks, width = len(seen.t), float(np.median(np.diff(seen.t)))
     root = np.sqrt(seen.shares * blocks)
     past = np.r_[seen.t[seen.t < END - 1e-9], END]
-    memories = MEMORIES[MEMORIES > 0.7 * width]
+    memories = MEMORIES[0.7 * width < MEMORIES]
     memory = memories[:, None, None]
     # Axes: memory, strength, eigenvector, tone.
     eigenvalues, vectors = np.linalg.eigh(
@@ -109,8 +110,8 @@ def follow(seen: Demodulated, amplitudes: Complexes, doubt: float) -> Wander:
 def _pooled(log_likelihood: Floats) -> Floats:
     """Each tone's posterior, under a prior that the tones of the family learn together."""
     shape = log_likelihood.shape
-    base = np.full(shape[:2], (1 - P.steady) / (shape[1] - 1))
-    base[:, 0] = P.steady
+    base = np.full(shape[:2], (1 - STEADY) / (shape[1] - 1))
+    base[:, 0] = STEADY
     prior = base = base.reshape(-1, 1) / shape[0]
     likelihood = normalised(log_likelihood.reshape(-1, shape[2]))[0]
     for _ in range(4 if shape[2] > 1 else 1):

@@ -1,0 +1,78 @@
+"""Families on probation: ones that their own unfitted power may be hiding, so that only a fit can tell."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from periodfit.sine import seeds, tides
+from periodfit.sine.evidence import APART
+from periodfit.sine.finding import Finding
+from periodfit.sine.lattice import Lattice, Tone
+from periodfit.sine.selection import Verdict
+
+MOST_FAILURES = 3
+CROWDED = 12
+"""Cycles per record below which a family's harmonics fill enough of the spectrum to pass for noise."""
+
+
+def next_guess(finding: Finding, tried: list[float]) -> Lattice | None:
+    """The lattice with a guess that is not among the frequencies `tried`, to which it is added."""
+    failures = sum(finding.scan.distance(np.array(tried)) > APART)
+    if failures >= MOST_FAILURES or finding.scan.spare < 2.5 or finding.exhausted:
+        return None
+    for frequency, lattice in _guesses(finding):
+        if all(abs(frequency - other) > 0.3 for other in tried):
+            tried.append(frequency)
+            return lattice
+    return None
+
+
+def _guesses(finding: Finding) -> Iterator[tuple[float, Lattice]]:
+    lattice, record, peaks = finding.lattice, finding.scan.record, finding.peaks
+    for verdict in finding.verdicts:
+        if rungs := _hidden_rungs(finding, verdict):
+            yield finding.evidence[rungs[0]].frequency, lattice.holding([*lattice.tones, *rungs])
+    if comb := seeds.dense_comb(finding.scan):
+        yield comb, lattice.with_cycles(record, [comb], min(8, len(record) // 8))
+    if len(peaks.powers) and _might_stand(finding):
+        sparse = seeds.is_sparse(finding.fit)
+        top = peaks.best_comb(finding.fit) if sparse else float(peaks.frequencies[peaks.best])
+        found = [top, *peaks.mirror(peaks.best, lattice.frequencies)]
+        yield top, lattice.with_cycles(record, found, seeds.HARMONICS if sparse else 1)
+    if slow := seeds.slow_peaks(finding.scan):
+        widened = lattice.with_cycles(record, slow)
+        candidates = widened.tones[len(lattice.tones) :]
+        evidence = finding.weigh(widened, candidates)
+        for tone in candidates:
+            if tone in evidence and evidence[tone].surprise > 4:
+                yield evidence[tone].frequency, widened.holding([*lattice.tones, tone])
+
+
+def _hidden_rungs(finding: Finding, verdict: Verdict) -> list[Tone]:
+    """The first rungs of a known clock, or the next ones of an accepted family, if they look promising."""
+    lattice, evidence = finding.lattice, finding.evidence
+    whole: list[Tone] = [
+        tone for tone in verdict.ladder.tones if tone in evidence and len(tone) == 1 and not tone[0][1] % 1
+    ]
+    reached = max((place for place, tone in enumerate(whole, 1) if tone in finding.held), default=0)
+    if not whole or lattice.base(whole[0]).family == tides.FAMILY or bool(reached) != verdict.accepted:
+        return []
+    room = int(0.7 * finding.scan.spare)
+    rungs = whole[reached : reached + min(max(reached // 2, 4 if reached else 12), room)]
+    crowded = lattice.base(whole[0]).frequency < CROWDED
+    if rungs and crowded and np.mean([evidence[tone].snr for tone in rungs]) > (1.7 if reached else 1.4):
+        return rungs
+    promising = not reached and (crowded or room < 28) and verdict.log_alarm < -1.5
+    return [tone for group in verdict.groups for tone in group][:room] if promising else []
+
+
+def _might_stand(finding: Finding) -> bool:
+    """Whether the top peak could be significant against the noise that would be left without it."""
+    if seeds.is_sparse(finding.fit) and len(finding.fit.residual) < 200 and not finding.held:
+        return True
+    share = min(2 * finding.peaks.powers[finding.peaks.best] / finding.fit.misfit, 0.99)
+    gain = finding.scan.spare * (-math.log1p(-share) - math.log1p(share))
+    return bool(finding.peaks.log_alarms.min() - gain < (-3 if finding.held else -1))
