@@ -1,0 +1,66 @@
+"""What every experiment is given: its size, its folders, and ways to show a result."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+from PIL import Image
+
+from periodfit.output.plots import canvas
+
+QUICK_STEPS = 10
+
+
+@dataclass(frozen=True)
+class Lab:
+    name: str
+    out: Path
+    data: Path
+    quick: bool
+
+    def steps(self, full: int) -> int:
+        return QUICK_STEPS if self.quick else full
+
+    def seeds(self, full: int) -> range:
+        return range(1 if self.quick else full)
+
+    @property
+    def product_options(self) -> dict[str, Any]:
+        """For a network of the product, which otherwise runs with its defaults."""
+        return {"device": "cpu", "steps": QUICK_STEPS if self.quick else None}
+
+    @contextmanager
+    def figure(self, height: float, mosaic: Sequence[Sequence[str]], **sharing: Any) -> Iterator[Any]:
+        """Panels by title. On leaving, the figure gets one key and is saved under the experiment's name."""
+        with canvas.new_figure(height) as figure, matplotlib.rc_context({"text.parse_math": True}):
+            panels = figure.subplot_mosaic([list(row) for row in mosaic], **sharing)
+            for title, axes in panels.items():
+                axes.set_title(title, fontsize=9.5)
+            yield panels
+            canvas.legend(figure)
+            image = BytesIO()
+            figure.savefig(image, dpi=30 if self.quick else 100)
+        # A palette makes the file a third of the size.
+        small = Image.open(image).convert("RGB").quantize(256)
+        small.save(self.out / f"{self.name}.png", optimize=True)
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    lines = [header, ["---"] * len(header), *rows]
+    print("\n".join("| " + " | ".join(map(_cell, line)) + " |" for line in lines), end="\n\n")
+
+
+def coloured(names: Iterable[str]) -> Mapping[str, str]:
+    return dict(zip(names, canvas.PALETTE, strict=False))
+
+
+def _cell(value: Any) -> str:
+    if not isinstance(value, float):
+        return str(value)
+    return f"{value:,.0f}" if 100 <= abs(value) < 1e6 else f"{value:.3g}" if value > 1 else f"{value:.2g}"
