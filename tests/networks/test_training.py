@@ -3,11 +3,10 @@ import pytest
 import torch
 
 from periodfit.errors import UsageError
-from periodfit.forecast.batch import silent
+from periodfit.networks import checks, training
 from periodfit.networks.optimizers import RULES
 from periodfit.networks.options import OPTIMIZERS
-from periodfit.networks.sines import Penalty, SineNetwork, SineObjective
-from periodfit.networks.training import BLOCK, Recipe, train
+from periodfit.networks.training import Recipe
 
 TIMES = np.arange(200.0)
 TONE = np.sin(TIMES / 5)
@@ -79,13 +78,21 @@ def test_progress_rises_to_one_and_gives_the_loss(fit, name):
     assert all(words.startswith("loss ") for _, words in reports)
 
 
-@pytest.mark.parametrize("optimizer", OPTIMIZERS)
-def test_no_number_is_read_from_the_device_between_looks(rng, optimizer):
+@pytest.mark.parametrize(
+    ("name", "optimizer"),
+    [
+        *(("sine-reg", optimizer) for optimizer in OPTIMIZERS),
+        ("snake", "sgd"),
+        ("relu", "sgd"),
+        ("snake-lstm", "adam"),
+    ],
+)
+def test_no_number_is_read_from_the_device_between_looks(learn, monkeypatch, name, optimizer):
     """A meta tensor has no values, so the first read of one raises: that must be at the end of a block."""
-    table = torch.zeros(50, 2, dtype=torch.float64, device="meta")
-    objective = SineObjective(SineNetwork.normal(4, rng), table, Penalty("non-convex", 0.01))
-    steps, gradient = [], objective.gradient
-    objective.gradient = lambda batch, step: steps.append(step) or gradient(batch, step)
-    with pytest.raises(NotImplementedError, match="meta"):
-        train(objective, Recipe(2 * BLOCK, 10, 0.01, optimizer), rng, silent)
-    assert steps[1:] == list(range(1, BLOCK + 1))
+    steps = []
+    monkeypatch.setattr(checks, "choose_device", lambda _: torch.device("meta"))
+    monkeypatch.setattr(Recipe, "rate_at", lambda _, step: steps.append(step) or 0.01)
+    monkeypatch.setattr(training, "BLOCK", 3)
+    with pytest.raises(NotImplementedError, match="copy out of meta"):
+        learn(name, TIMES, TONE, optimizer=optimizer, batch_size=8)
+    assert steps == [1, 2, 3]
