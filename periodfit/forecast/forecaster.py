@@ -72,6 +72,11 @@ class Forecaster:
             _widen(prediction, unfamiliar, probabilities, self.weekly_swing)
         return prediction
 
+    @property
+    def outliers(self) -> int:
+        """The rows that a robust model set aside."""
+        return getattr(self.model, "ignored", 0)
+
     def lines(self) -> list[Line]:
         return self.model.lines() or []
 

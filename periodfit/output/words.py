@@ -115,6 +115,12 @@ def alerts(checked: Mapping[Id, Checked]) -> str:
 
 
 def findings(forecasters: Mapping[Id, Forecaster]) -> str:
+    outliers = sum(forecaster.outliers for forecaster in forecasters.values())
+    aside = f"Set aside {count_of(outliers, 'row')} as outlying or filled in. " if outliers else ""
+    return aside + _cycles(forecasters)
+
+
+def _cycles(forecasters: Mapping[Id, Forecaster]) -> str:
     first = next(iter(forecasters.values()))
     if not first.entry.has_spectrum:
         return f"The model is {first.entry.name}."

@@ -19,33 +19,26 @@ MOST_BLOCKS = 48
 LEVEL_MEMORIES = (0.03, 0.1, 0.3, 100.0)
 """In record lengths. The last is a random walk."""
 SLOPE_MEMORIES = (0.1, 2.0)
+LEVELS, SLOPES = np.split(np.eye(len(LEVEL_MEMORIES) + len(SLOPE_MEMORIES)), [len(LEVEL_MEMORIES)])
 
 
 def _members() -> tuple[Floats, Floats]:
     """Each member's weights on the shapes of `variograms`, over its white variance, and its log prior."""
-    shapes = len(LEVEL_MEMORIES) + len(SLOPE_MEMORIES)
-    levels = [(0, 0.0, 0.2)] + [
-        (index, size, (0.3, 0.3, 0.3, 0.45)[index] / 4)
-        for index, size in product(range(len(LEVEL_MEMORIES)), (0.05, 0.3, 2.0, 30.0))
+    none = 0 * LEVELS[0]
+    levels = [(none, 0.2)] + [
+        (size * shape, prior / 4)
+        for (shape, prior), size in product(
+            zip(LEVELS, (0.3, 0.3, 0.3, 0.45), strict=True), (0.05, 0.3, 2, 30)
+        )
     ]
-    slopes = [(0, 0.0, 0.7)] + [
-        (len(LEVEL_MEMORIES) + index, size, 0.3 / 6)
-        for index, size in product(range(len(SLOPE_MEMORIES)), (0.003, 0.05, 1.0))
-    ]
-    rows, priors = [], []
-    for (level, level_size, p), (slope, slope_size, q) in product(levels, slopes):
-        if slope_size and level_size and level in (1, 2):
-            continue
-        row = np.zeros(shapes)
-        row[level] += level_size
-        row[slope] += slope_size * (1 + level_size)
-        rows.append(row)
-        priors.append(p * q)
+    members = [(level, 0.7 * prior) for level, prior in levels]
+    for (level, prior), slope, size in product(levels, SLOPES, (0.003, 0.05, 1.0)):
+        if not level[1:3].any():
+            members.append((level + size * (1 + level.sum()) * slope, 0.05 * prior))
     # Smooth curves with next to no noise, which would otherwise be taken for slow cycles.
-    for index, size in product(range(len(SLOPE_MEMORIES)), (20.0, 1000.0)):
-        rows.append(size * np.eye(shapes)[len(LEVEL_MEMORIES) + index])
-        priors.append(0.01)
-    return np.array(rows), np.log(np.array(priors) / sum(priors))
+    members += [(size * slope, 0.01) for slope, size in product(SLOPES, (20, 1000))]
+    weights, priors = zip(*members, strict=True)
+    return np.array(weights), np.log(np.array(priors) / sum(priors))
 
 
 WEIGHTS, LOG_PRIORS = _members()

@@ -30,7 +30,8 @@ def growth_exponent(fit: Fit, level: Floats, applied: Floats) -> float:
     slopes = [(PRIOR_EXPONENT, PRIOR_SPREAD**2), _slope(heights, noise * scales, np.ones(stretches), 0.1)]
     if fit.lattice.tones:
         weighted = fit.system.noise.solve(fit.cycles)
-        energy = np.maximum(sums(weighted * fit.cycles), 1e-300)
+        energy = sums(weighted * fit.cycles)
+        energy = np.maximum(energy, 1e-9 * np.abs(energy).max() + 1e-100)
         sizes = np.maximum(1 + sums(weighted * fit.residual) / energy, 0.05)
         slopes.append(_slope(heights, sizes * scales, energy * sizes**2 / noise.clip(1e-3) ** 2, 0.0))
     estimates, variances = np.array(slopes).T

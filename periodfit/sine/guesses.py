@@ -37,10 +37,12 @@ def _guesses(finding: Finding) -> Iterator[tuple[float, Lattice]]:
             yield finding.evidence[rungs[0]].frequency, lattice.holding([*lattice.tones, *rungs])
     if comb := seeds.dense_comb(finding.scan):
         yield comb, lattice.with_cycles(record, [comb], min(8, len(record) // 8))
-    if len(peaks.powers) and _might_stand(finding):
-        sparse = seeds.is_sparse(finding.fit)
-        top = peaks.best_comb(finding.fit) if sparse else float(peaks.frequencies[peaks.best])
-        found = [top, *peaks.mirror(peaks.best, lattice.frequencies)]
+    sparse = seeds.is_sparse(finding.fit)
+    for index in dict.fromkeys([0, int(peaks.log_alarms.argmin())] if len(peaks.powers) else []):
+        if not _might_stand(finding, index):
+            continue
+        top = peaks.best_comb(finding.fit) if sparse else float(peaks.frequencies[index])
+        found = [top, *peaks.mirror(index, lattice.frequencies)]
         yield top, lattice.with_cycles(record, found, seeds.HARMONICS if sparse else 1)
     if slow := seeds.slow_peaks(finding.scan):
         widened = lattice.with_cycles(record, slow)
@@ -69,10 +71,10 @@ def _hidden_rungs(finding: Finding, verdict: Verdict) -> list[Tone]:
     return [tone for group in verdict.groups for tone in group][:room] if promising else []
 
 
-def _might_stand(finding: Finding) -> bool:
-    """Whether the top peak could be significant against the noise that would be left without it."""
+def _might_stand(finding: Finding, index: int) -> bool:
+    """Whether a peak could be significant against the noise that would be left without it."""
     if seeds.is_sparse(finding.fit) and len(finding.fit.residual) < 200 and not finding.held:
         return True
-    share = min(2 * finding.peaks.powers[finding.peaks.best] / finding.fit.misfit, 0.99)
+    share = min(2 * finding.peaks.powers[index] / finding.fit.misfit, 0.99)
     gain = finding.scan.spare * (-math.log1p(-share) - math.log1p(share))
-    return bool(finding.peaks.log_alarms.min() - gain < (-3 if finding.held else -1))
+    return bool(finding.peaks.log_alarms[index] - gain < (-3 if finding.held else -1))

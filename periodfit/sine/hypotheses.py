@@ -16,8 +16,6 @@ from periodfit.sine.fourier import phasors
 
 DRIFT, SEASON, FIRST_SHIFT = 0, [1, 2, 3, 4], 5
 """The places of the regression columns."""
-COMPOUNDING = 0.25
-"""The growth, as a logarithm, past which an exponential goes on as a straight line."""
 
 
 class _Option(NamedTuple):
@@ -105,7 +103,7 @@ class Hypotheses:
             level = level + (posterior.coefficients[members, None] @ rest)[:, 0]
             variance = unexplained + (posterior.covariance[members] @ rest * rest).sum(axis=1)
             if posterior.scale:
-                level = _unlogged(level, self._scales[1][origin - 1], t > self._blocks.t[origin - 1])
+                level = _unlogged(level, self._scales[1][:origin], t > self._blocks.t[origin - 1])
                 noise = noise * level**2
             results.append(np.broadcast_arrays(level, noise * variance, noise))
         return tuple(np.swapaxes(results, 0, 1))
@@ -128,7 +126,7 @@ def _regress(gram: Floats, precision: Floats, count: int) -> tuple[Floats, Float
     return occam - count / 2 * np.log(left), coefficients, inverse, left / count
 
 
-def _unlogged(logs: Floats, last: float, ahead: np.ndarray) -> Floats:
-    """Back from the log scale."""
-    excess = np.maximum(logs - last - COMPOUNDING, 0) * ahead
+def _unlogged(logs: Floats, seen: Floats, ahead: np.ndarray) -> Floats:
+    """Back from the log scale. Growth compounds for a third of what was seen, then goes on in a line."""
+    excess = np.maximum(logs - seen[-1] - np.clip(np.ptp(seen) / 3, 0.25, 0.7), 0) * ahead
     return np.exp(logs - excess) * (1 + excess)

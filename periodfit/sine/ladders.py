@@ -21,6 +21,8 @@ CLOCKS = {
     "yearly": (DAYS_PER_YEAR, 182),
 }
 """Each known clock's period in days, and its most harmonics."""
+SAMPLING = "sampling"
+"""The base at a grid's own rate. Tones that use it are artefacts of the grid, and are not reported."""
 MOST_HARMONICS = 128
 FEWEST_KNOWN_CYCLES = 1.45
 
@@ -70,6 +72,8 @@ class Catalogue:
             self.bases[name] = self.bases.get(name, Base(frequency))
             self.required.append(((name, 1),))
         self._harmonics = {name: self._rungs(name, base) for name, base in self.bases.items()}
+        if step := record.clock().step:
+            self.bases[SAMPLING] = Base(1 / step)
 
     def _add_clocks(self, days: float, values: Floats) -> None:
         record = self.record
@@ -136,6 +140,10 @@ class Catalogue:
         found += [self.of_cycle(lattice, name) for name in cycles]
         if not self.tidal and self._harmonics.get("yearly"):
             found += [_side_bands(lattice, name) for name in ("daily", "weekly") if name in held]
+        if SAMPLING in self.bases:
+            found += filter(
+                None, (_folded(lattice, name) for name in held if name not in ("monthly", SAMPLING))
+            )
         leading = [name for name in cycles if lattice.bases[name].free][:3]
         found += [subharmonics(name, parts, 1 / parts) for name in leading for parts in (2, 3)]
         return found + [_combinations(lattice, *pair) for pair in combinations(leading, 2)]
@@ -156,6 +164,22 @@ def _side_bands(lattice: Lattice, name: str) -> Ladder:
         shell = shells.setdefault((rank * j * (j + 1) // 2).bit_length() // 2, [])
         shell += [((name, k), ("yearly", sign * j)) for sign in (1, -1)]
     return Ladder(tuple(tuple(shells[key]) for key in sorted(shells)), SIDE_ALARM)
+
+
+def _folded(lattice: Lattice, name: str) -> Ladder | None:
+    """Harmonics past the Nyquist limit, which a grid folds back, for a cycle whose ladder reaches that far."""
+    base, rate = lattice.bases[name], lattice.bases[SAMPLING].frequency
+    last = int(rate / 2 / base.frequency)
+    reached = max(tone[0][1] for tone in lattice.tones if len(tone) == 1 and tone[0][0] == name)
+    whole = abs(rate / base.frequency - round(rate / base.frequency)) * base.frequency < 0.6
+    if whole or reached < last / 2 or last >= MOST_HARMONICS or base.family == tides.FAMILY:
+        return None
+    rungs: list[tuple[int, Tone]] = []
+    for k in range(last + 1, min(8 * reached, MOST_HARMONICS) + 1):
+        wraps = round(k * base.frequency / rate)
+        sign = 1 if k * base.frequency > wraps * rate else -1
+        rungs.append((k, ((name, sign * k), (SAMPLING, -sign * wraps))))
+    return Ladder(_octaves(rungs), SIDE_ALARM)
 
 
 def subharmonics(name: str, parts: int, unit: float) -> Ladder:

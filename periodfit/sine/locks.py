@@ -47,7 +47,7 @@ def locked(finding: Finding) -> Lattice | None:
     for verdict in finding.verdicts:
         rungs = verdict.ladder.tones if verdict.accepted else verdict.ladder.tones[:8]
         ranks |= {tone: rank * (1 if verdict.accepted else 4) for rank, tone in enumerate(rungs, 1)}
-    targets = list(ranks)
+    targets = [tone for tone in ranks if tone not in finding.held]
     at = lattice.frequencies_of(targets)
     gone: set[str] = set()
     for name in sorted(lattice.free, key=lambda name: -lattice.bases[name].frequency):
@@ -57,7 +57,7 @@ def locked(finding: Finding) -> Lattice | None:
             gone.add(name)
             continue
         odds = {}
-        for index in np.flatnonzero(np.abs(at - frequency) < max(0.6, 3 * error[name])):
+        for index in np.flatnonzero(np.abs(at - frequency) < max(0.6, min(3 * error[name], frequency / 20))):
             tone, offset = targets[index], abs(at[index] - frequency)
             if not any(term == name or term in gone for term, _ in tone):
                 spread = math.hypot(error[name], *(error.get(term, 0) * k for term, k in tone)) + 1e-13

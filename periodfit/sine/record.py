@@ -113,7 +113,8 @@ def _nyquist(gaps: Floats) -> float | None:
     rises = np.diff(gaps)
     for guess in (gaps[len(gaps) // 2], gaps[0], rises[rises > 1e-3 * gaps[0]].min(initial=gaps[0])):
         steps = np.rint(gaps / guess)
-        close = (steps > 0) & (np.abs(gaps / guess - steps) < 0.05)
+        # A logger that seldom misses a beat may jitter more than a survey that comes back some nights.
+        close = (steps > 0) & (np.abs(gaps / guess - steps) < (0.15 if np.mean(steps == 1) > 0.8 else 0.05))
         if close.mean() > 0.97:
             return float(0.5 * steps[close].sum() / gaps[close].sum())
     return None

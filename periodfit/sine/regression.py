@@ -98,7 +98,9 @@ class System:
                 break
             change = self.apply(direction)
             curved = self._project(change) + self.precision * direction
-            length = remaining / (direction @ curved)
+            if (curvature := direction @ curved) <= 0:
+                break
+            length = remaining / curvature
             unknowns += length * direction
             residual -= length * change
             gradient -= length * curved

@@ -11,6 +11,7 @@ from periodfit.sine import tides
 from periodfit.sine.discovery import Discovery
 from periodfit.sine.finding import Finding
 from periodfit.sine.fourier import TAU
+from periodfit.sine.ladders import SAMPLING
 from periodfit.sine.lattice import Tone
 from periodfit.sine.locks import skirts
 from periodfit.sine.regression import Fit
@@ -35,7 +36,8 @@ def report(discovery: Discovery, shaped: Shaped) -> list[Line]:
     }
     lines = []
     for index, tone in enumerate(lattice.tones):
-        if alarms[tone] > REPORTED_ALARM and tone not in finding.catalogue.required:
+        doubtful = alarms[tone] > REPORTED_ALARM and tone not in finding.catalogue.required
+        if doubtful or SAMPLING in dict(tone):
             continue
         base, frequency, amplitude = (
             lattice.base(tone),

@@ -37,10 +37,6 @@ class Peaks:
         trials = record.search_trials(self.frequencies) * np.sqrt(1 + self.surprises)
         self.log_alarms = np.log(trials) - self.surprises
 
-    @property
-    def best(self) -> int:
-        return int(self.log_alarms.argmin())
-
     def significant(self) -> list[int]:
         return np.flatnonzero(self.log_alarms < math.log(FREE_ALARM)).tolist()
 

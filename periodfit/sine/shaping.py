@@ -20,7 +20,7 @@ from periodfit.sine.slow import END, LEADS
 from periodfit.sine.wander import Wander, demodulate, follow
 
 HUBER = 1.7
-"""Standard deviations past which a row pulls no harder. A short record, less sure of its spread, gets more."""
+"""Standard deviations past which a row pulls no harder. A short record gets more."""
 SEARCHED_DOUBT = 4.0
 """A searched frequency sits on the tallest spike of its peak, which chance alone raises about this much."""
 

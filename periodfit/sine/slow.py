@@ -93,7 +93,6 @@ def _past_misfit(hypotheses: Hypotheses, blocks: Blocks, means: Floats) -> float
     for origin in (round(share * len(blocks)) for share in ORIGINS):
         later = slice(origin, origin + len(blocks) // 3, 2)
         level, variance, noise = _averaged(hypotheses, hypotheses.weigh(origin), origin, blocks.t[later])
-        ratios.append(
-            np.mean((level - means[later]) ** 2 / (variance + noise * blocks.white[later] + 1e-300))
-        )
+        expected = variance + noise * blocks.white[later] + 1e-30 * np.ptp(means) ** 2
+        ratios.append(np.mean((level - means[later]) ** 2 / expected))
     return float(np.clip(np.mean(ratios), 0.1, 6.0) ** 0.3)
