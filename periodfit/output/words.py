@@ -132,9 +132,12 @@ def _cycles(forecasters: Mapping[Id, Forecaster]) -> str:
         return "Found no cycle that stands out from the noise."
     cycles_found = families(lines)
     named = "; ".join(_describe(family, first.timeline) for family in cycles_found[:CYCLES_NAMED])
+    if len(cycles_found) > CYCLES_NAMED:
+        # Side bands and tidal constituents are each their own family, but nobody would call them cycles.
+        return f"Found {len(lines):,} lines, led by {named}."
     total = count_of(len(cycles_found), "cycle")
     total += f" in {len(lines):,} lines" if len(lines) > len(cycles_found) else ""
-    return f"Found {total}{', led by' if len(cycles_found) > CYCLES_NAMED else ':'} {named}."
+    return f"Found {total}: {named}."
 
 
 def _describe(family: Sequence[Line], timeline: Timeline) -> str:

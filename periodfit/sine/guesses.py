@@ -35,7 +35,7 @@ def _guesses(finding: Finding) -> Iterator[tuple[float, Lattice]]:
     for verdict in finding.verdicts:
         if rungs := _hidden_rungs(finding, verdict):
             yield finding.evidence[rungs[0]].frequency, lattice.holding([*lattice.tones, *rungs])
-    if comb := seeds.dense_comb(finding.scan):
+    for comb in filter(None, (seeds.repetition(finding.fit), seeds.dense_comb(finding.scan))):
         yield comb, lattice.with_cycles(record, [comb], min(8, len(record) // 8))
     sparse = seeds.is_sparse(finding.fit)
     for index in dict.fromkeys([0, int(peaks.log_alarms.argmin())] if len(peaks.powers) else []):
@@ -65,6 +65,7 @@ def _hidden_rungs(finding: Finding, verdict: Verdict) -> list[Tone]:
     room = int(0.7 * finding.scan.spare)
     rungs = whole[reached : reached + min(max(reached // 2, 4 if reached else 12), room)]
     crowded = lattice.base(whole[0]).frequency < CROWDED
+    crowded &= bool(reached) or finding.scan.record.filled > 0.5
     if rungs and crowded and np.mean([evidence[tone].snr for tone in rungs]) > (1.7 if reached else 1.4):
         return rungs
     promising = not reached and (crowded or room < 28) and verdict.log_alarm < -1.5

@@ -69,17 +69,34 @@ def spread(deviations: Floats) -> float:
     return float(np.clip(2.5 * middle, high / 20, high)) if middle else float(high)
 
 
+def abrupt(wild: Mask, excursions: Floats) -> Mask:
+    """The runs of wild rows that leap out and leap back. A peak that builds row by row is no error."""
+    rows = np.flatnonzero(wild)
+    if not len(rows):
+        return wild
+    starts = np.flatnonzero(np.diff(rows, prepend=-2) > 1)
+    padded = np.pad(excursions, 1)
+    sign = np.sign(excursions[rows])
+    height, rise, fall = (
+        np.maximum.reduceat(sign * (excursions[rows] - other), starts)
+        for other in (0, padded[rows], padded[rows + 2])
+    )
+    result = wild.copy()
+    result[rows] = np.repeat(np.minimum(rise, fall) > 0.4 * height, np.diff(starts, append=len(rows)))
+    return result
+
+
 def screened(values: Floats, exempt: Mask) -> Floats:
     """The values with wild ones pulled in, but left far enough out that a recurring spike still shows."""
     rows = Surroundings(values)
     limit = 1.5 * GROSS * spread(rows.scatter)
-    wild = (np.abs(rows.excursions) > limit) & ~exempt & (limit > 0)
+    wild = abrupt((np.abs(rows.excursions) > limit) & ~exempt & (limit > 0), rows.excursions)
     return np.where(wild, rows.usual + np.copysign(limit, rows.excursions), values)
 
 
 def outliers(fit: Fit, deviations: Floats, scale: Floats, exempt: Mask) -> Mask:
     """Rows far from the model, unless the rows at the same phase of some cycle are far too."""
-    wild = (np.abs(deviations) > GROSS * scale) & ~exempt
+    wild = abrupt((np.abs(deviations) > GROSS * scale) & ~exempt, deviations)
     side = np.sign(deviations) * (np.abs(deviations) > GROSS / 2 * scale) if wild.any() else deviations
     lattice, record = fit.lattice, fit.system.record
     for name in dict.fromkeys(tone[0][0] for tone in lattice.tones[:200]):

@@ -38,6 +38,7 @@ class Search:
 
     def run(self, values: Floats, progress: Progress, previous: Fit | None = None) -> Finding:
         self._attempts.clear()
+        self._guessed.clear()
         lattice: Lattice | None = previous.lattice if previous else self._catalogue.start()
         rounds = 0
         while lattice is not None:

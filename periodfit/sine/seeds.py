@@ -8,7 +8,7 @@ import numpy as np
 
 from periodfit.forecast.protocol import Floats
 from periodfit.sine.evidence import APART, SLOW_CYCLES, surprise
-from periodfit.sine.fourier import phasors, window
+from periodfit.sine.fourier import phasors, thinned, window
 from periodfit.sine.ladders import FREE_ALARM
 from periodfit.sine.record import FEWEST_CYCLES
 from periodfit.sine.regression import Fit
@@ -92,6 +92,26 @@ def best_combs(fit: Fit, values: Floats, frequencies: Floats) -> tuple[Floats, F
 def slow_peaks(scan: Scan) -> list[float]:
     record = scan.record
     return scan.peaks(max(record.lowest, FEWEST_CYCLES), min(record.highest, SLOW_CYCLES), 2)[0].tolist()
+
+
+def repetition(fit: Fit) -> float | None:
+    """A shape that comes back almost unchanged, though so few times that its harmonics run together."""
+    record, size = fit.system.record, 2048
+    t, residual = thinned(record.t), thinned(fit.residual)
+    values = np.interp(np.linspace(-0.5, 0.5, size + 1), t, residual - residual.mean())
+    lags = np.arange(size // 16, int(size / 1.8))
+    products = np.fft.irfft(np.abs(np.fft.rfft(values, 2 * size)) ** 2)[lags]
+    sums, squares = np.cumsum(values), np.cumsum(values**2)
+    # The variance of the change over each lag, to which a linear trend adds nothing.
+    mean = (sums[-1] - sums[lags - 1] - sums[size - lags]) / (size + 1 - lags)
+    change = (squares[-1] - squares[lags - 1] + squares[size - lags] - 2 * products) / (
+        size + 1 - lags
+    ) - mean**2
+    likeness = change / (np.maximum.accumulate(change) + 1e-300)
+    frequency = size / lags[np.argmin(likeness + 0.02 * lags / size)]
+    return (
+        float(frequency) if likeness.min() < 0.05 and record.lowest <= frequency <= record.highest else None
+    )
 
 
 def dense_comb(scan: Scan) -> float | None:

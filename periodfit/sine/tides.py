@@ -131,19 +131,19 @@ def catalogue() -> list[dict[str, Constituent]]:
     pairs = [(a, b) for a in others[:2] for b in others[1:5] if a != b]
     recipes += [{a: i, b: j} for a, b in pairs for i in (1, -1) for j in (1, -1)]
     recipes += [{"S2": i, "N2": j} for i in (2, -2) for j in (1, -1)]
-    for recipe, lunar in sorted(product(recipes, range(7)), key=lambda pair: _order(*pair)):
+    for recipe, lunar in sorted(product(recipes, range(-2, 7)), key=lambda pair: _order(*pair)):
         name, wave = _compound(({"M2": lunar} if lunar else {}) | recipe)
         if 1 <= wave.argument[0] <= 12 and wave.argument[:4] not in seen and name not in names:
             seen.add(wave.argument[:4])
             names.add(name)
-            rarity = min(sum(map(abs, recipe.values())), 2) + (min(recipe.values(), default=0) < 0)
+            rarity = min(sum(map(abs, recipe.values())), 2) + (min([lunar, *recipe.values()]) < 0)
             groups.setdefault((max(rarity, 1), wave.argument[0] % 2), {})[name] = wave
     ordered = [groups[key] for key in sorted(groups)]
     return [MAIN, *ordered[:2], MINOR, LONG, *ordered[2:]]
 
 
 def _order(recipe: dict[str, int], lunar: int) -> float:
-    return 0.3 * lunar + sum(map(abs, recipe.values()))
+    return 0.3 * abs(lunar) + (lunar < 0) + sum(map(abs, recipe.values()))
 
 
 def frequency(wave: Constituent, days: float) -> float:
