@@ -69,7 +69,9 @@ class Shape:
         """Quantiles about the forecast, from the variances of the noise and of the model's own error."""
         z = np.array([NORMAL.inv_cdf(p) for p in probabilities])
         side = (z > 0).astype(int)
-        stretch = self.widths[side] * np.exp(self.weights[side] * z**2 / 2)
+        # Past the rows that were seen, a heavy tail is more often underestimated than not.
+        reach = z**2 + 0.7 * np.maximum(z**2 - 7, 0)
+        stretch = self.widths[side] * np.exp(self.weights[side] * reach / 2)
         # The model's variance is itself uncertain: the tails of a t with about 6 degrees of freedom.
         doubt = np.exp(0.09 * (z**2 - SHOULDER**2) / 2)
         return z[:, None] * np.sqrt(np.outer(stretch**2, noise) + np.outer(doubt**2, model))

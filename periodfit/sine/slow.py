@@ -41,11 +41,7 @@ def forecast_slow(record: Record, deseasonalised: Floats, frequencies: Floats, a
     """`frequencies` are those of the lines taken out. Without `ahead`, only the record itself is smoothed."""
     blocks, years = record.blocks, record.days and record.days / DAYS_PER_YEAR
     means, shifts = blocks.means(deseasonalised), find_shifts(blocks, deseasonalised)
-    seasonal = bool(
-        years
-        and max(0.12, record.lowest) < years < min(len(blocks) / 5, record.highest)
-        and not (np.abs(frequencies - years) < 0.6).any()
-    )
+    seasonal = bool(years and _may_hide_a_year(record, years, frequencies))
     leads = LEADS if ahead else np.zeros(1)
     if years and seasonal and ahead:
         leads = np.union1d(leads, np.arange(24 * 12) / (24 * years))
@@ -62,6 +58,12 @@ def forecast_slow(record: Record, deseasonalised: Floats, frequencies: Floats, a
     level, variance, noise = _averaged(hypotheses, posteriors, len(blocks), knots)
     block_variance = float(np.interp(END, knots, noise))
     return Slow(knots, level, variance * stretch, block_variance, float(weights.sum(axis=0) @ LASTING))
+
+
+def _may_hide_a_year(record: Record, years: float, frequencies: Floats) -> bool:
+    """Whether the blocks could show a yearly swing that no line has taken."""
+    visible = max(0.12, record.lowest) < years < min(len(record.blocks) / 5, record.highest)
+    return visible and not (np.abs(frequencies - years) < 0.6).any()
 
 
 def _weights(posteriors: list[Posterior]) -> Floats:
