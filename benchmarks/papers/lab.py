@@ -47,7 +47,7 @@ class Lab:
             image = BytesIO()
             figure.savefig(image, dpi=30 if self.quick else 100)
         # A palette makes the file a third of the size.
-        small = Image.open(image).convert("RGB").quantize(256)
+        small = Image.open(image).convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=1)
         small.save(self.out / f"{self.name}.png", optimize=True)
 
 
