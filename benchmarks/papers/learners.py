@@ -76,7 +76,7 @@ def perceptron(
     """From a random start, with time counted from the first point in steps of `unit`."""
     rng, first = np.random.default_rng(seed), x.min()
     network = Perceptron(activation, layers, learn_a)
-    network.randomise(rng, np.ptp(x) / unit, a)
+    network.randomise(rng, float(np.ptp(x)) / unit, a)
     train(network.objective(table((x - first) / unit, y)), recipe, rng, silent)
     return lambda at: network.curve((at - first) / unit)
 
