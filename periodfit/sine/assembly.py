@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
 from periodfit.forecast.protocol import Floats, Observations, Progress
 from periodfit.forecast.settings import Settings
 from periodfit.sine import robust
+from periodfit.sine.condense import condense, expand
 from periodfit.sine.cycles import Cycle
 from periodfit.sine.discovery import Discovery, discover
 from periodfit.sine.fitted import SineModel
@@ -19,7 +22,15 @@ from periodfit.sine.slow import END, LEADS, Slow, forecast_slow
 
 
 def assemble(observations: Observations, settings: Settings, progress: Progress) -> SineModel:
-    rows, observations = len(observations), robust.usable(observations)
+    usable = robust.usable(observations)
+    if condensed := condense(usable, settings):
+        model = expand(_model(condensed.means, settings, progress), condensed, usable)
+    else:
+        model = _model(usable, settings, progress)
+    return replace(model, ignored=model.ignored + len(observations) - len(usable))
+
+
+def _model(observations: Observations, settings: Settings, progress: Progress) -> SineModel:
     record = Record(observations, settings)
     discovery = discover(record, observations, progress)
     progress(0.85, "amplitudes")
@@ -42,7 +53,7 @@ def assemble(observations: Observations, settings: Settings, progress: Progress)
     noise_variance, model_variance = _variances(
         discovery, shaped, slow, noise, state_variance, residual, knots
     )
-    standardised = (scale.inward(observations.values) - discovery.values + residual) / sizes
+    uncleaned = (scale.inward(observations.values) - discovery.values + residual) / sizes
     return SineModel(
         frame=record.frame,
         knots=knots,
@@ -54,11 +65,11 @@ def assemble(observations: Observations, settings: Settings, progress: Progress)
         cycles=[
             Cycle(c.name, c.clock, c.frequencies, c.knots, c.amplitudes * scale.unit) for c in shaped.cycles
         ],
-        coefficients=fit.coefficients[2:] * scale.unit,
+        coefficients=fit.coefficients[record.trend_size :] * scale.unit,
         profile=Profile(profile.heights * scale.unit, profile.sizes),
-        shape=Shape.of(standardised / (np.sqrt(np.mean((residual / sizes) ** 2)) or 1.0)),
+        shape=Shape.of(uncleaned, residual / sizes),
         spectrum=report(discovery, shaped),
-        ignored=rows - len(record) + int(discovery.outliers.sum()),
+        ignored=int(discovery.outliers.sum()),
     )
 
 

@@ -16,6 +16,7 @@ from periodfit.sine.record import Record
 from periodfit.sine.regression import Fit
 from periodfit.sine.scatter import row_spreads
 from periodfit.sine.search import Search
+from periodfit.sine.shifts import lone_shifts
 from periodfit.sine.slow import forecast_slow
 
 MOST_PASSES = 3
@@ -52,13 +53,13 @@ class Discovery:
 
 def discover(record: Record, observations: Observations, progress: Progress) -> Discovery:
     raw = observations.values
-    # A holiday or an extreme regressor may explain a row that would otherwise look wild.
-    exempt = record.on_holiday | (np.abs(record.columns[2:]) > 3).any(axis=0)
+    exempt = record.may_be_extreme
     cleaned = robust.screened(raw, exempt)
     size = float(np.abs(cleaned).max()) or 1.0
     scale = Scale(float(np.median(thinned(cleaned))), float((cleaned / size).std() * size) or size)
     values = scale.inward(cleaned)
     errors = None if observations.errors is None else observations.errors / scale.unit
+    record.add_steps(lone_shifts(record.blocks, values))
     search = Search(record, values, errors, size / scale.unit)
     finding = search.run(values, progress)
     for remaining in reversed(range(MOST_PASSES)):

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from periodfit.forecast.protocol import Complexes, Floats, Ints
 
@@ -19,7 +20,7 @@ GRID_FREQUENCIES = 3000
 """Past this many frequencies a fast transform beats the matrix products on a grid."""
 
 
-def thinned(values: Floats) -> Floats:
+def thinned(values: NDArray[Any]) -> NDArray[Any]:
     """A fixed sample of a long series, at irregular steps so that no cycle can hide between them."""
     if len(values) <= SAMPLE:
         return values
@@ -63,6 +64,11 @@ class Clock:
             self.step, self.size = span / steps, steps + 1
             if self.size != len(slots) or (np.diff(slots) != 1).any():
                 self.slots = slots.astype(np.int64)
+
+    @cached_property
+    def nearly_full(self) -> bool:
+        """Whether all but a few places on the grid have exactly one row."""
+        return self.slots is None or bool(np.abs(np.bincount(self.slots) - 1).mean() < 0.02)
 
     def on_grid(self, values: Floats) -> Floats:
         return values if self.slots is None else np.bincount(self.slots, values, self.size).astype(float)
@@ -147,7 +153,7 @@ def _scattered_plan(sources: Floats, targets: Floats, sign: int) -> Any:
 
 def window(clock: Clock, frequencies: Floats) -> Complexes:
     """The mean of e^{−2πi·f·t} over the rows: how a line leaks to frequencies that far from it."""
-    if clock.step is not None and 0.98 < len(clock.t) / clock.size < 1.02:
+    if clock.step is not None and clock.nearly_full:
         wraps = np.rint(frequencies * clock.step)
         rest = frequencies * clock.step - wraps
         turns = wraps * (clock.start / clock.step) + rest * (clock.start / clock.step + (clock.size - 1) / 2)

@@ -167,10 +167,10 @@ def _side_bands(lattice: Lattice, name: str) -> Ladder:
 
 
 def _folded(lattice: Lattice, name: str) -> Ladder | None:
-    """Harmonics past the Nyquist limit, which a grid folds back, for a cycle whose ladder reaches that far."""
+    """Harmonics past the Nyquist limit, which a grid folds back, if the ladder reaches that far."""
     base, rate = lattice.bases[name], lattice.bases[SAMPLING].frequency
     last = int(rate / 2 / base.frequency)
-    reached = max(tone[0][1] for tone in lattice.tones if len(tone) == 1 and tone[0][0] == name)
+    reached = max(int(tone[0][1]) for tone in lattice.tones if len(tone) == 1 and tone[0][0] == name)
     whole = abs(rate / base.frequency - round(rate / base.frequency)) * base.frequency < 0.6
     if whole or reached < last / 2 or last >= MOST_HARMONICS or base.family == tides.FAMILY:
         return None

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from periodfit.errors import UsageError
-from periodfit.forecast.protocol import Floats, Mask, Observations
+from periodfit.forecast.protocol import Floats, Ints, Mask, Observations
 from periodfit.forecast.settings import Settings
 from periodfit.sine.blocks import Blocks
 from periodfit.sine.fourier import Clock, Sweep
@@ -15,6 +15,8 @@ from periodfit.sine.frame import Frame
 
 FEWEST_CYCLES = 1.3
 """A cycle seen fewer times than this cannot be told from a trend."""
+FEWEST_REPEATS = 1.8
+"""Below this, harmonics could trace any one-off shape, so only the fundamental counts as evidence."""
 SPARSE_REACH = 2.0**17
 """Cycles per record searched in sparse or clustered data, which has no Nyquist limit."""
 MOST_CYCLES = 2e7
@@ -29,7 +31,8 @@ class Record:
         self.frame = Frame.of(self._times)
         self.t = self.frame.time(self._times)
         self.columns = np.array([np.ones(len(self.t)), self.t, *self.frame.covariates(self._times)])
-        """Level, slope, then the covariates: one row each."""
+        """The trend's, then the covariates': one row each."""
+        self.trend_size = 2
         self._clocks: dict[str, Clock] = {}
         self.gaps = np.diff(self.t)
         self.nyquist = _nyquist(self.gaps)
@@ -42,6 +45,12 @@ class Record:
 
     def __len__(self) -> int:
         return len(self.t)
+
+    def add_steps(self, rows: Ints) -> None:
+        """Let the trend step at these rows."""
+        if len(rows):
+            self.columns = np.insert(self.columns, 2, np.arange(len(self)) >= rows[:, None], axis=0)
+            self.trend_size += len(rows)
 
     def clock(self, name: str = "elapsed") -> Clock:
         if name not in self._clocks:
@@ -63,7 +72,12 @@ class Record:
 
     @property
     def on_holiday(self) -> Mask:
-        return self.columns[2 + len(self.frame.regressors) :].sum(axis=0) > 0
+        return self.columns[self.trend_size + len(self.frame.regressors) :].sum(axis=0) > 0
+
+    @property
+    def may_be_extreme(self) -> Mask:
+        """Rows that a holiday or an extreme regressor may explain, however wild they look."""
+        return self.on_holiday | (np.abs(self.columns[self.trend_size :]) > 3).any(axis=0)
 
     @cached_property
     def blocks(self) -> Blocks:

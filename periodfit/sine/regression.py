@@ -152,12 +152,15 @@ class Fit:
 
     @property
     def trend(self) -> Floats:
-        return self.unknowns[0] + self.unknowns[1] * self.system.record.t
+        record = self.system.record
+        return self.unknowns[: record.trend_size] @ record.columns[: record.trend_size]
 
     @cached_property
     def cycles(self) -> Floats:
         """The tones and the covariates at each row."""
-        return self.system.apply(np.concatenate([[0.0, 0.0], self.unknowns[2:]]))
+        return self.system.apply(
+            self.unknowns * (np.arange(len(self.unknowns)) >= self.system.record.trend_size)
+        )
 
     def with_residual(self, extra: Floats) -> Fit:
         """As if this part of the model had not been fitted."""

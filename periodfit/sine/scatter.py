@@ -53,8 +53,9 @@ class Shape:
     weights: Floats
 
     @classmethod
-    def of(cls, standardised: Floats) -> Shape:
-        sample = thinned(standardised)
+    def of(cls, residual: Floats, cleaned: Floats) -> Shape:
+        """The tails come from the whole residual, and the unit from the same with outliers cleaned away."""
+        sample = thinned(residual) / (np.sqrt(np.mean(cleaned**2)) or 1.0)
         far = max(NORMAL.inv_cdf(1 - min(4 / len(sample), 0.05)), 1.7)
         scores = np.array([-SHOULDER, SHOULDER, -far, far])
         near, tail = (np.quantile(sample, [NORMAL.cdf(z) for z in scores]) / scores).reshape(2, 2)

@@ -19,6 +19,8 @@ PEAKS = 30
 COMB_ROWS = 3000
 """Up to this many sparse rows, aliases are close enough to need rescoring."""
 HARMONICS = 3
+COMB_CYCLES = 2.1
+"""A shape at an unknown period must be seen whole twice."""
 
 
 class Peaks:
@@ -99,7 +101,7 @@ def repetition(fit: Fit) -> float | None:
     record, size = fit.system.record, 2048
     t, residual = thinned(record.t), thinned(fit.residual)
     values = np.interp(np.linspace(-0.5, 0.5, size + 1), t, residual - residual.mean())
-    lags = np.arange(size // 16, int(size / 1.8))
+    lags = np.arange(size // 16, int(size / COMB_CYCLES))
     products = np.fft.irfft(np.abs(np.fft.rfft(values, 2 * size)) ** 2)[lags]
     sums, squares = np.cumsum(values), np.cumsum(values**2)
     # The variance of the change over each lag, to which a linear trend adds nothing.
@@ -117,7 +119,7 @@ def repetition(fit: Fit) -> float | None:
 def dense_comb(scan: Scan) -> float | None:
     """A cycle seen a few times, whose many harmonics crowd together and pass for continuum."""
     record = scan.record
-    low, high = max(record.lowest, 1.8), min(record.highest / 4, 24.0)
+    low, high = max(record.lowest, COMB_CYCLES), min(record.highest / 4, 24.0)
     if low >= high:
         return None
     table = np.arange(int(min(scan.top, 32 * high) / scan.spacing) + 1) * scan.spacing

@@ -12,7 +12,7 @@ from periodfit.forecast.protocol import Floats
 from periodfit.sine.evidence import Evidence
 from periodfit.sine.ladders import FREE_ALARM, Ladder, subharmonics
 from periodfit.sine.lattice import Tone
-from periodfit.sine.record import Record
+from periodfit.sine.record import FEWEST_REPEATS, Record
 from periodfit.sine.scan import Scan
 
 RUNG_ALARM = 0.03
@@ -65,7 +65,8 @@ def judge(ladder: Ladder, evidence: Mapping[Tone, Evidence], held: Collection[To
         return log_tail(sums[last] * count / sizes[last], count, scan.spare)
 
     alarms = [0.0]
-    for index, depth in enumerate(depths):
+    first = evidence[groups[0][0]].frequency if groups else 0.0
+    for index, depth in enumerate(depths if first >= FEWEST_REPEATS else depths[:1]):
         share = 0.4 / (depth * (depth + 1)) if depth else 0.6
         trials = ladder.trials * (2**depth * math.sqrt(1 + sums[index + 1]) if ladder.trained else 1)
         alarms.append(family_tail(index + 1) + math.log(trials / share))

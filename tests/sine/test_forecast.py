@@ -1,0 +1,159 @@
+"""What the default solver forecasts, and whether its bands hold."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.signal import lfilter
+
+import periodfit
+from periodfit.sine import condense
+
+TIME = np.arange(1300.0)
+CYCLE = np.cos(2 * np.pi * TIME / 17.3)
+DAYS = pd.date_range("2015-01-01", periods=2200)
+
+
+def forecast(value, rows=1000, time=TIME, **options):
+    past = pd.DataFrame({"time": time[:rows], "value": value[:rows]})
+    return periodfit.fit(past, **options).forecast(at=time[rows : len(value)])
+
+
+def miss(table, truth):
+    return np.sqrt(np.mean((table.forecast - truth[-len(table) :]) ** 2))
+
+
+def coverage(table, value, level=80):
+    seen = value[-len(table) :]
+    return ((table[f"lower_{level}"] <= seen) & (seen <= table[f"upper_{level}"])).mean()
+
+
+@pytest.mark.parametrize(
+    ("truth", "tolerance"),
+    [
+        (CYCLE + 0.01 * TIME, 0.05),
+        (CYCLE + 6 * (TIME > 500), 0.06),
+        (CYCLE + 6 * (TIME > 985), 0.2),
+        ((10 + 0.05 * TIME) * (1 + 0.3 * CYCLE), 0.1),
+        (100.0 * (TIME % 100 == 4), 0.1),
+        (TIME % 450 / 90, 0.3),
+    ],
+    ids=["trend", "shift", "fresh-shift", "growing-cycle", "recurring-spike", "two-sawteeth"],
+)
+def test_shapes_are_carried_on(rng, truth, tolerance):
+    assert miss(forecast(truth + rng.normal(0, 0.1, 1300)), truth) < tolerance
+
+
+def test_an_exact_trend_and_cycle_stay_exact():
+    truth = CYCLE + 0.01 * TIME + 3
+    assert miss(forecast(truth), truth) < 1e-9
+
+
+@pytest.mark.parametrize(
+    ("share", "code"),
+    [(0.2, -999.0), (0.03, 0.0), (0.001, 1e15), (0.05, 60.0)],
+    ids=["fill", "zeros", "huge", "spikes"],
+)
+def test_bad_rows_do_no_harm(rng, share, code):
+    value = 20 + CYCLE + rng.normal(0, 0.1, 1300)
+    value[rng.choice(990, int(share * 1000), replace=False)] = code
+    fitted = periodfit.fit(pd.DataFrame({"time": TIME[:1000], "value": value[:1000]}))
+    table = fitted.forecast(horizon=300)
+    assert miss(table, 20 + CYCLE) < 0.04 and (table.upper_80 - table.lower_80).mean() < 0.35
+    assert f"Set aside {int(share * 1000)} row" in fitted.summary()
+
+
+@pytest.mark.parametrize("memory", [0.0, 0.9, 1.0], ids=["white", "red", "walk"])
+@pytest.mark.parametrize("size", [0, 3], ids=["alone", "with-cycle"])
+def test_bands_cover_what_they_claim(rng, memory, size):
+    values = [size * CYCLE + lfilter([1], [1, -memory], rng.normal(size=1300)) for _ in range(30)]
+    covered = np.mean([[coverage(forecast(v), v, level) for level in (80, 95)] for v in values], axis=0)
+    # A random walk's future is one draw per series, so its share is far less certain.
+    assert covered == pytest.approx([0.8, 0.95], abs=0.12 if memory == 1 else 0.04)
+
+
+def test_short_memory_starts_from_the_last_rows(rng):
+    value = lfilter([1], [1, -0.9], rng.normal(size=1300))
+    value[990:1000] += np.linspace(0, 6 - value[999], 10)
+    table = forecast(value)
+    width = table.upper_80 - table.lower_80
+    assert table.forecast[0] == pytest.approx(5.4, abs=0.8) and abs(table.forecast[100]) < 1.2
+    assert width[0] < 0.6 * width[100]
+
+
+def test_bands_follow_noise_that_depends_on_the_phase(rng):
+    value = 5 * CYCLE + (1.1 + CYCLE) * rng.normal(size=1300)
+    width = (lambda table: table.upper_80 - table.lower_80)(forecast(value)).to_numpy()
+    assert width[CYCLE[1000:] > 0.8].mean() > 3 * width[CYCLE[1000:] < -0.8].mean()
+
+
+def test_a_wandering_cycle_is_followed_and_then_fades(rng):
+    time = np.arange(6000.0)
+    value = np.cos(2 * np.pi * time / 25 + np.cumsum(rng.normal(0, 0.08, 6000)))
+    table = forecast(value + rng.normal(0, 0.1, 6000), 3000, time)
+    assert np.corrcoef(table.forecast[:40], value[3000:3040])[0, 1] > 0.7
+    assert table.forecast[-500:].std() < 0.2 and 0.7 < coverage(table, value) < 0.95
+
+
+def test_nine_months_of_a_season_turn_round(rng):
+    truth = 10 - 8 * np.cos(2 * np.pi * np.arange(450) / 365.25)
+    assert miss(forecast(truth + rng.normal(size=450), 270, DAYS), truth) < 1.5
+
+
+def test_growth_does_not_compound_for_ever(rng):
+    value = np.exp(TIME[:1000] / 300 + rng.normal(0, 0.02, 1000))
+    table = periodfit.fit(pd.DataFrame({"time": TIME[:1000], "value": value})).forecast(at=[1100, 11000])
+    assert table.forecast[0] == pytest.approx(np.exp(1100 / 300), rel=0.05)
+    assert table.forecast[1] < 100 * value.max()
+
+
+def test_the_first_of_the_month_follows_the_calendar(rng):
+    truth = 5.0 * (DAYS.day == 1)[:1300]
+    table = forecast(truth + rng.normal(0, 0.3, 1300), time=DAYS)
+    assert table.forecast[truth[1000:] > 0].min() > 4 and miss(table, truth) < 0.2
+
+
+def test_a_daily_shape_changes_with_the_season(rng):
+    stamps = pd.date_range("2020-01-01", periods=24 * 1000, freq="h")
+    days = np.arange(len(stamps)) / 24
+    truth = np.cos(2 * np.pi * days) * (2 + np.cos(2 * np.pi * days / 365.2425))
+    assert miss(forecast(truth + rng.normal(0, 0.3, len(days)), 24 * 750, stamps), truth) < 0.04
+
+
+def test_stated_errors_weight_the_rows(rng):
+    error = np.where(rng.random(1000) < 0.5, 0.02, 2.0)
+    past = pd.DataFrame({"time": TIME[:1000], "value": CYCLE[:1000] + rng.normal(0, error), "error": error})
+    assert periodfit.fit(past).spectrum().amplitude_error[0] < 0.03
+
+
+@pytest.mark.parametrize("period", [333.3, 5.3], ids=["condensed", "too-fast-to-condense"])
+def test_a_long_record_gives_the_same_model_as_means_or_as_rows(rng, monkeypatch, period):
+    time = np.arange(305_000.0)
+    truth = np.cos(2 * np.pi * time / 1440) + 0.3 * np.cos(2 * np.pi * time / period)
+    value = truth + rng.normal(size=len(time))
+    table = forecast(value, 300_000, time)
+    monkeypatch.setattr(condense, "FEWEST_MEANS", 10**9)
+    np.testing.assert_allclose(
+        table, forecast(value, 300_000, time), atol=0.08
+    )  # The quantiles rest on samples.
+    assert miss(table, truth) < 0.02
+
+
+def test_any_small_series_gets_a_finite_ordered_forecast():
+    for seed in range(120):
+        rng = np.random.default_rng(seed)
+        rows = int(np.exp(rng.uniform(0.8, 5.5)))
+        time = [np.arange(rows), np.cumsum(rng.exponential(size=rows) ** 3), (np.arange(rows) + 1) // 2][
+            seed % 3
+        ]
+        shapes = [
+            rng.standard_cauchy(rows),
+            rng.poisson(0.1, rows),
+            time**2,
+            time > time.mean(),
+            np.round(time) % 3,
+        ]
+        table = periodfit.fit(pd.DataFrame({"time": time, "value": 1.0 * shapes[seed % 5]})).forecast(
+            horizon=20
+        )
+        ordered = table[["lower_95", "lower_80", "forecast", "upper_80", "upper_95"]].to_numpy()
+        assert np.isfinite(ordered).all() and (np.diff(ordered) >= 0).all(), seed
