@@ -9,9 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from periodfit.forecast.protocol import Complexes, Floats
-from periodfit.sine.blocks import normalised
+from periodfit.sine.blocks import Blocks, normalised
 from periodfit.sine.fourier import phasors
 from periodfit.sine.lattice import Basis, Lattice, Tone
+from periodfit.sine.record import FEWEST_REPEATS
 from periodfit.sine.regression import Fit, cholesky
 from periodfit.sine.scan import Scan
 
@@ -134,19 +135,28 @@ def _judge_slow(fit: Fit, frequencies: Floats, fitted: Complexes, rounding: floa
     pairs = np.stack([waves.real, -waves.imag], axis=1).reshape(-1, len(blocks))
     whitened = blocks.family.whiten(np.vstack([blocks.t, pairs, values]))
     gram = whitened.transpose(0, 2, 1) @ whitened
-    result = np.tile([[0.0], [0.0], [1.0]], len(frequencies))
+    result = np.empty((3, len(frequencies)))
     for tone in range(len(frequencies)):
-        others = [0] + [1 + 2 * k + part for k in range(len(fitted)) if k != tone for part in (0, 1)]
-        spare = len(blocks) - 3 - len(others)
-        if spare >= 2:
-            columns = [*others, 1 + 2 * tone, 2 + 2 * tone, -1]
-            prior = blocks.family.log_weights(len(blocks))
-            result[:, tone] = _compare(gram[:, columns][:, :, columns], prior, spare, rounding)
+        others = [k for k in range(len(fitted)) if k != tone]
+        result[:, tone] = _compare(blocks, gram, tone, others, rounding)
+        if frequencies[tone] < FEWEST_REPEATS:
+            # Its own harmonics would trace a one-off shape, and leave too little noise to judge it by.
+            unrelated = [
+                k for k in others if abs((frequencies[k] / frequencies[tone] + 0.5) % 1 - 0.5) > 0.02
+            ]
+            result[1, tone] = _compare(blocks, gram, tone, unrelated, rounding)[1]
     return result
 
 
-def _compare(gram: Floats, log_weights: Floats, spare: int, rounding: float) -> tuple[float, float, float]:
-    """From each member's Gram matrix of the other columns, the tone's two, and the values."""
+def _compare(
+    blocks: Blocks, gram: Floats, tone: int, others: list[int], rounding: float
+) -> tuple[float, float, float]:
+    """From each member's Gram matrix of the trend, two columns for each tone, and the values."""
+    columns = [0, *(1 + 2 * k + part for k in (*others, tone) for part in (0, 1)), -1]
+    spare, log_weights = len(blocks) - len(columns), blocks.family.log_weights(len(blocks))
+    if spare < 2:
+        return 0.0, 0.0, 1.0
+    gram = gram[:, columns][:, :, columns]
     diagonal = np.arange(gram.shape[1])
     gram[:, diagonal, diagonal] = gram[:, diagonal, diagonal] * (1 + 1e-10) + 1e-60
     factor = np.linalg.cholesky(gram)

@@ -13,6 +13,7 @@ from periodfit.sine.aliases import Rival, best_rival
 from periodfit.sine.evidence import APART, Evidence, weigh
 from periodfit.sine.ladders import Catalogue
 from periodfit.sine.lattice import Lattice, Tone
+from periodfit.sine.record import FEWEST_REPEATS
 from periodfit.sine.regression import Fit
 from periodfit.sine.scan import Scan
 from periodfit.sine.seeds import Peaks, is_sparse
@@ -57,12 +58,14 @@ class Finding:
                 wanted -= unfounded(verdict, evidence, self.held, self.scan)
         # A trained frequency may have slid out of the range that it was sought in.
         tones = list(compress(self.lattice.tones, self.catalogue.searched(self.lattice.frequencies)))
-        standing = [
-            tone for tone in tones if tone in wanted or stands_alone(self.scan.record, evidence[tone])
-        ]
+        standing = [tone for tone in tones if tone in wanted or self._stands_alone(tone)]
         standing.sort(key=lambda tone: -evidence[tone].power)
         clear = set(self.spaced(standing, 0.6 * APART, required))
         return [tone for tone in self.lattice.tones if tone in clear or tone in required]
+
+    def _stands_alone(self, tone: Tone) -> bool:
+        unrepeated = tone[0][1] > 1 and self.lattice.base(tone).frequency < FEWEST_REPEATS
+        return not unrepeated and stands_alone(self.scan.record, self.evidence[tone])
 
     @cached_property
     def rivals(self) -> dict[str, Rival]:

@@ -12,7 +12,7 @@ from periodfit.forecast.protocol import DAYS_PER_MONTH, DAYS_PER_YEAR, Floats
 from periodfit.sine import tides
 from periodfit.sine.fourier import Waves
 from periodfit.sine.lattice import Base, Lattice, Tone
-from periodfit.sine.record import FEWEST_CYCLES, FEWEST_REPEATS, Record
+from periodfit.sine.record import FEWEST_CYCLES, Record
 
 CLOCKS = {
     "daily": (1.0, 144),
@@ -105,7 +105,6 @@ class Catalogue:
         if base.frequency < (FEWEST_CYCLES if base.free else FEWEST_KNOWN_CYCLES):
             return ((((name, 1),),),) if required else ()
         most = CLOCKS[name][1] if name in CLOCKS else MOST_HARMONICS
-        most = 2 if base.free and base.frequency < FEWEST_REPEATS else most
         most = min(most, int((self.record.ceiling + 0.01) / base.frequency), max(len(self.record) // 4, 6))
         orders = [k for k in range(1, max(most, required) + 1) if name != "weekly" or k % 7]
         return _octaves([(k, ((name, k),)) for k in orders])

@@ -15,7 +15,7 @@ from periodfit.sine.ladders import Catalogue
 from periodfit.sine.lattice import Lattice, Tone
 from periodfit.sine.locks import locked, loosened
 from periodfit.sine.noise import Noise, fit_noise
-from periodfit.sine.record import FEWEST_REPEATS, Record
+from periodfit.sine.record import Record
 from periodfit.sine.regression import Fit, regress, settle
 from periodfit.sine.seeds import is_sparse
 from periodfit.sine.selection import supported
@@ -71,7 +71,6 @@ class Search:
         """The next lattice to fit, by the first kind of change that applies, or None when none does."""
         return (
             self._into_tides(finding)
-            or _unrepeated(finding)
             or locked(finding)
             or _shortened(finding)
             or self._grown(finding)
@@ -158,14 +157,6 @@ class Search:
             # Off a full grid a strong line leaks everywhere, so faint rungs wait until it is fitted.
             leak |= power < 0.1 * power.max() - 3
         return finding.spaced([tone for tone, out in zip(rungs, leak, strict=True) if not out], APART)
-
-
-def _unrepeated(finding: Finding) -> Lattice | None:
-    """Without the harmonics of a cycle whose period has grown so long that they can trace any shape."""
-    lattice = finding.lattice
-    slow = {name for name in lattice.free if lattice.bases[name].frequency < FEWEST_REPEATS}
-    tones = [tone for tone in lattice.tones if tone[0][0] not in slow or tone[0][1] <= 2]
-    return lattice.holding(tones) if len(tones) < len(lattice.tones) else None
 
 
 def _shortened(finding: Finding) -> Lattice | None:
