@@ -19,6 +19,7 @@ from periodfit.forecast.settings import Settings
 from periodfit.forecast.threads import one_thread
 from periodfit.series.series import Series
 from periodfit.series.timeline import Timeline
+from periodfit.sine.robust import fill_values
 
 FLOOR_PART = "zero_floor"
 """The part that lifts a negative forecast to zero, so that the parts still sum to it."""
@@ -120,7 +121,7 @@ def train(recipe: Recipe, id: Id, series: Series, progress: Progress) -> Forecas
         recipe.entry,
         model,
         series.timeline,
-        never_negative=bool(observations.values.min() >= 0),
+        never_negative=bool(observations.values[~fill_values(observations.values)].min(initial=0) >= 0),
         weekly_swing=_weekly_swing(observations),
         name=series.name,
         settings=settings,

@@ -14,6 +14,7 @@ from periodfit.forecast.batch import Id, Workers
 from periodfit.forecast.forecaster import Forecaster
 from periodfit.forecast.protocol import Progress
 from periodfit.forecast.table import Table, chunk_rows
+from periodfit.series.at import At
 from periodfit.series.options import When
 from periodfit.series.series import Series
 
@@ -78,6 +79,9 @@ def batch_forecast_tables(
         message = f"--at has no rows for {len(unlisted):,} series, such as {unlisted[0]!r}"
         if not any_rows:
             raise DataError(message)
+        warnings.warn(message, PeriodfitWarning, stacklevel=2)
+    if isinstance(request.when.at, At) and (unknown := sorted(request.when.at.ids() - set(forecasters))):
+        message = f"--at lists {len(unknown):,} series that the model lacks, such as {unknown[0]!r}"
         warnings.warn(message, PeriodfitWarning, stacklevel=2)
 
 

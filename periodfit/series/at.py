@@ -51,6 +51,10 @@ class At:
                     raise DataError(f"{self.table.place(gaps[0])} has no value of the regressor {name!r}")
         return listing.stamps[rows], regressors
 
+    def ids(self) -> set[str]:
+        """The ids that the table lists, once it has been parsed."""
+        return {id for listing in self._listings.values() for id in listing.rows_by_id or ()}
+
     def _parse(self, timeline: Timeline, batch: bool) -> _Listing:
         table = self.table
         columns = {name: self._regressor(name) for name in timeline.reading.regressors}

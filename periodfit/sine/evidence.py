@@ -14,7 +14,7 @@ from periodfit.sine.fourier import phasors
 from periodfit.sine.lattice import Basis, Lattice, Tone
 from periodfit.sine.record import FEWEST_REPEATS
 from periodfit.sine.regression import Fit, cholesky
-from periodfit.sine.scan import Scan
+from periodfit.sine.scan import NEAR, Scan
 
 SLOW_CYCLES = 8.0
 """Below this, too few neighbouring frequencies exist to measure the noise, and the blocks' family judges."""
@@ -56,7 +56,9 @@ def weigh(
     power[: len(held)], information[: len(held)], stronger = _in_order_of_strength(fit)
     distances = np.concatenate([np.abs(held - stronger), scan.distance(frequencies[len(held) :])])
     level, counts = scan.background(frequencies, distances)
-    level[: len(held)] = _on_skirts(fit, scan, stronger, level[: len(held)])
+    level[: len(held)], counts[: len(held)] = _on_skirts(
+        fit, scan, stronger, level[: len(held)], counts[: len(held)]
+    )
     variance = 4 * level / information + (ROUNDING * magnitude) ** 2
     snr = 4 * power / information / variance
     surprises = surprise(snr, counts)
@@ -110,17 +112,23 @@ def _in_order_of_strength(fit: Fit) -> tuple[Floats, Floats, Floats]:
     return power[rank], information[rank], rivals[np.arange(count), nearest]
 
 
-def _on_skirts(fit: Fit, scan: Scan, stronger: Floats, level: Floats) -> Floats:
+def _on_skirts(
+    fit: Fit, scan: Scan, stronger: Floats, level: Floats, counts: Floats
+) -> tuple[Floats, Floats]:
     """A line that drifts spills power as 1/distance², to both sides alike.
 
-    So a cycle close to a stronger one must outshine that skirt, and its own mirror image.
+    So a cycle close to a stronger one must outshine that skirt and its own mirror image, on the word of
+    the few frequencies there. Returns the noise level, and their number.
     """
     lattice = fit.lattice
     distances = np.abs(lattice.frequencies - stronger).clip(0.1)
     searched = np.array([tone[0][1:] == (1,) and lattice.base(tone).free for tone in lattice.tones], bool)
     mirror = scan.power(np.abs(2 * stronger - lattice.frequencies))
     skirt = np.maximum(level * (3 / distances) ** 2, 0.3 * mirror)
-    return np.where((distances < 3) & (stronger > 0) & searched, skirt, level)
+    beside = (distances < np.clip(0.15 * stronger, 3, 8)) & (stronger > 0) & searched
+    near, near_counts = scan.level(stronger, NEAR)
+    level = np.where(beside, np.maximum(np.where(distances < 3, skirt, level), near), level)
+    return level, np.where(beside, near_counts, counts)
 
 
 def _judge_slow(fit: Fit, frequencies: Floats, fitted: Complexes, rounding: float) -> Floats:

@@ -45,9 +45,16 @@ def row_spreads(cycles: Floats, deviations: Floats) -> Floats:
     return sizes * spread(deviations / sizes)
 
 
+def _past_shoulder(z: Floats | float) -> Floats:
+    return np.maximum(np.abs(z) - SHOULDER, 0) ** 1.6
+
+
 @dataclass(frozen=True)
 class Shape:
-    """Standardised noise at the normal score z is `width·z·exp(weight·z²/2)`, below and above (Tukey's h)."""
+    """Standardised noise at the normal score z is `width·z·exp(weight·e^1.6)`, below and above.
+
+    e is how far |z| lies past the 80 % band. The power sits between Laplace's tails and Student's.
+    """
 
     widths: Floats
     weights: Floats
@@ -61,18 +68,17 @@ class Shape:
         near, tail = (np.quantile(sample, [NORMAL.cdf(z) for z in scores]) / scores).reshape(2, 2)
         trust = len(sample) / (len(sample) + 60)
         near = 1 + trust * (np.maximum(near, 0.05) - 1)
-        weights = trust * 2 * np.log(np.maximum(tail / near, 1)) / (far**2 - SHOULDER**2)
-        # A variance estimated from few rows gives Student's tails, which are h = 1/(2·rows).
-        weights = np.minimum(weights + 1 / len(sample), 0.5)
-        return cls(near * np.exp(-weights * SHOULDER**2 / 2), weights)
+        excess, chance = np.log(np.maximum(tail / near, 1)), 1 / (2 * far**2)
+        excess = np.maximum(excess, excess.mean())
+        weights = trust * excess**3 / (excess**2 + chance**2) / _past_shoulder(far)
+        # A variance estimated from few rows has heavier tails of its own.
+        return cls(near, np.minimum(weights + 1.7 / len(sample), 0.5))
 
     def offsets(self, probabilities: Sequence[float], noise: Floats, model: Floats) -> Floats:
         """Quantiles about the forecast, from the variances of the noise and of the model's own error."""
         z = np.array([NORMAL.inv_cdf(p) for p in probabilities])
         side = (z > 0).astype(int)
-        # Past the rows that were seen, a heavy tail is more often underestimated than not.
-        reach = z**2 + 0.7 * np.maximum(z**2 - 7, 0)
-        stretch = self.widths[side] * np.exp(self.weights[side] * reach / 2)
+        stretch = self.widths[side] * np.exp(self.weights[side] * _past_shoulder(z))
         # The model's variance is itself uncertain: the tails of a t with about 6 degrees of freedom.
         doubt = np.exp(0.09 * (z**2 - SHOULDER**2) / 2)
         return z[:, None] * np.sqrt(np.outer(stretch**2, noise) + np.outer(doubt**2, model))

@@ -108,6 +108,12 @@ def test_every_command_takes_a_batch(command, with_stub, name):
     assert done.code == 4 and list(ids) == ["id", "north", "007", "NA"]
 
 
+def test_series_that_only_at_lists_are_named(sites):
+    at = pd.DataFrame({"site": ["007", "north", "NA", "south"], "time": 300})
+    with pytest.warns(periodfit.PeriodfitWarning, match="1 series that the model lacks, such as 'south'"):
+        assert len(periodfit.fit(sites, "naive", id="site").forecast(at=at)) == 3
+
+
 def test_series_that_at_does_not_list_are_named(sites):
     fitted = periodfit.fit(sites, "naive", id="site")
     with pytest.warns(periodfit.PeriodfitWarning, match="2 series, such as 'north'"):

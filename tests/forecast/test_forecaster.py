@@ -23,6 +23,10 @@ def line(last_value):
     return pd.DataFrame({"time": np.arange(10), "value": [*range(20, 11, -1), last_value]})
 
 
+def test_a_fill_value_does_not_count_as_negative_data(falling):
+    assert periodfit.fit(line(-999), "naive").forecast(horizon=20).forecast.min() == 0
+
+
 def test_data_that_is_never_negative_is_floored_and_the_parts_still_sum(falling):
     table = periodfit.fit(line(0), "naive").forecast(horizon=20, components=True)
     assert list(table.forecast) == [*range(10, 0, -1), *[0] * 10] and table.lower_95.min() == 0

@@ -1,5 +1,7 @@
 """What the default solver finds, and what it leaves alone."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -148,6 +150,11 @@ def test_a_broad_peak_is_one_cycle(rng):
     )
     lines = spectrum(np.arange(3000), value)
     assert list(lines.period) == pytest.approx([25], rel=0.06) and lines.period_error[0] > 0.02
+
+
+def test_the_sunspot_cycle_is_one_line():
+    lines = periodfit.fit(Path(__file__).parents[2] / "sample_data" / "sunspots.csv").spectrum()
+    assert list(lines.fundamental) == pytest.approx([11.0] * len(lines), abs=0.2) and len(lines)
 
 
 def test_period_options_bound_the_search_and_keep_a_line(rng):
