@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,6 +12,9 @@ from periodfit.sine import seeds, tides
 from periodfit.sine.evidence import APART
 from periodfit.sine.finding import Finding
 from periodfit.sine.lattice import Lattice, Tone
+from periodfit.sine.record import FEWEST_REPEATS
+from periodfit.sine.regression import regress
+from periodfit.sine.scan import Scan
 from periodfit.sine.selection import Verdict
 
 MOST_FAILURES = 3
@@ -44,6 +48,13 @@ def _guesses(finding: Finding) -> Iterator[tuple[float, Lattice]]:
         top = peaks.best_comb(finding.fit) if sparse else float(peaks.frequencies[index])
         found = [top, *peaks.mirror(index, lattice.frequencies)]
         yield top, lattice.with_cycles(record, found, seeds.HARMONICS if sparse else 1)
+    if sparse and finding.fit.system.noise.red and len(finding.held) < seeds.HARMONICS:
+        # In clustered rows, red noise can absorb a whole cycle. Ask what the scan says without it.
+        white = replace(finding.fit.system.noise, white=finding.fit.residual.var(), red=0.0)
+        plain = regress(record, finding.fit.values, lattice, white, finding.fit)
+        if len((peaks := seeds.Peaks(Scan(plain), FEWEST_REPEATS)).powers):
+            top = peaks.best_comb(plain)
+            yield top, lattice.with_cycles(record, [top], int(np.clip(len(record) // 12, 1, 6)))
     if slow := seeds.slow_peaks(finding.scan):
         widened = lattice.with_cycles(record, slow)
         candidates = widened.tones[len(lattice.tones) :]
@@ -56,6 +67,9 @@ def _guesses(finding: Finding) -> Iterator[tuple[float, Lattice]]:
 def _hidden_rungs(finding: Finding, verdict: Verdict) -> list[Tone]:
     """The first rungs of a known clock, or the next ones of an accepted family, if they look promising."""
     lattice, evidence = finding.lattice, finding.evidence
+    if verdict.groups and verdict.groups[0][0][0][1] % 1:
+        # Unfitted subharmonics, such as the difference between two eclipses, pass for bursts of noise.
+        return [tone for group in verdict.groups for tone in group] if verdict.log_alarm < -4 else []
     whole: list[Tone] = [
         tone for tone in verdict.ladder.tones if tone in evidence and len(tone) == 1 and not tone[0][1] % 1
     ]

@@ -184,7 +184,7 @@ def _folded(lattice: Lattice, name: str) -> Ladder | None:
 
 def subharmonics(name: str, parts: int, unit: float) -> Ladder:
     """The tones that would join a cycle's own if its true period were `parts` times as long: k·`unit`."""
-    orders = [k for k in range(1, 8 * parts) if k % parts]
+    orders = [k for k in range(1, 16 * parts) if k % parts]
     return Ladder(_octaves([(k, ((name, k * unit),)) for k in orders]), SIDE_ALARM)
 
 

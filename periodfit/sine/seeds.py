@@ -26,9 +26,9 @@ COMB_CYCLES = 2.1
 class Peaks:
     """The tallest peaks of a scan that lie clear of the fitted lines, the most powerful first."""
 
-    def __init__(self, scan: Scan) -> None:
+    def __init__(self, scan: Scan, slowest: float = SLOW_CYCLES) -> None:
         record = self.record = scan.record
-        low = max(record.lowest, min(SLOW_CYCLES, len(record.blocks) / 3), FEWEST_CYCLES)
+        low = max(record.lowest, min(slowest, len(record.blocks) / 3), FEWEST_CYCLES)
         frequencies, powers = scan.peaks(low, record.highest, PEAKS)
         distances = scan.distance(frequencies)
         order = [k for k in np.argsort(-powers) if distances[k] >= APART]

@@ -1,4 +1,4 @@
-"""Which rungs of a ladder the evidence supports, and how far each amplitude is shrunk."""
+"""Which rungs of a ladder the evidence supports."""
 
 from __future__ import annotations
 
@@ -8,7 +8,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from periodfit.forecast.protocol import Floats
 from periodfit.sine.evidence import Evidence
 from periodfit.sine.ladders import FREE_ALARM, Ladder, subharmonics
 from periodfit.sine.lattice import Tone
@@ -117,20 +116,3 @@ def supported(verdict: Verdict, evidence: Mapping[Tone, Evidence], held: Collect
 
 def stands_alone(record: Record, evidence: Evidence) -> bool:
     return log_alone(record, evidence) < math.log(FREE_ALARM)
-
-
-def shrinkage(snr: Floats) -> Floats:
-    """The share of each amplitude to keep, by empirical Bayes over one group of rungs.
-
-    The true ratios are a mixture on a geometric grid, whose weights the group itself estimates. So a
-    modest line is believed among many like it, and doubted among noise.
-    """
-    ratios = np.r_[0.0, 2.0 ** np.arange(-1, 8)]
-    seen = np.minimum(snr, 100.0)
-    likelihood = np.exp(-seen[:, None] / (1 + ratios)) / (1 + ratios)
-    weights = np.full(len(ratios), 1 / len(ratios))
-    for _ in range(12):
-        posterior = likelihood * weights
-        posterior /= posterior.sum(axis=1, keepdims=True)
-        weights = posterior.sum(axis=0) + 0.1
-    return np.where(snr > 30, 1 - 1 / (1 + snr), posterior @ (ratios / (1 + ratios)))

@@ -15,7 +15,6 @@ from periodfit.sine.lattice import Lattice, Tone, pieces
 from periodfit.sine.locks import base_errors, skirts
 from periodfit.sine.regression import WIDE_PRIOR, Fit, regress
 from periodfit.sine.scatter import row_spreads
-from periodfit.sine.selection import shrinkage
 from periodfit.sine.slow import END, LEADS
 from periodfit.sine.wander import Wander, demodulate, follow
 
@@ -76,11 +75,6 @@ def _kept_shares(discovery: Discovery) -> dict[Tone, float]:
     finding = discovery.finding
     evidence = finding.evidence
     shares = {tone: evidence[tone].snr / (1 + evidence[tone].snr) for tone in finding.kept}
-    for verdict in finding.verdicts:
-        for group in verdict.groups if verdict.accepted else ():
-            if len(group) > 1:
-                shrunk = shrinkage(np.array([evidence[tone].snr for tone in group]))
-                shares |= {tone: share for tone, share in zip(group, shrunk, strict=True) if tone in shares}
     for tone in finding.catalogue.required:
         shares[tone] = max(shares[tone], 0.5)
     # Past a million to one, the shrinkage would be the largest error of a clean signal.

@@ -56,8 +56,23 @@ def forecast_slow(record: Record, deseasonalised: Floats, frequencies: Floats, a
     stretch = _past_misfit(hypotheses, blocks, means) if ahead and len(blocks) >= 16 else 1.0
     weights = _weights(posteriors)
     level, variance, noise = _averaged(hypotheses, posteriors, len(blocks), knots)
+    level = _bounded(level, knots, blocks, means)
     block_variance = float(np.interp(END, knots, noise))
     return Slow(knots, level, variance * stretch, block_variance, float(weights.sum(axis=0) @ LASTING))
+
+
+def _bounded(level: Floats, knots: Floats, blocks: Blocks, means: Floats) -> Floats:
+    """The level may leave the range of its past only as far as that past looks like a straight line.
+
+    Otherwise a steep last stretch, such as part of an unproved cycle, would run away.
+    """
+    # Rows in a few clusters lie on a line too easily, the more so once a cycle is fitted through them.
+    evenness = min(blocks.width * blocks.counts.sum() ** 2 / (blocks.counts**2).sum(), 1)
+    straightness = min(np.corrcoef(blocks.t, means / np.ptp(means))[0, 1] ** 2, 1 - 0.7 * (1 - evenness) ** 2)
+    lifetime = 0.4 / max(1 - straightness, 1e-12)
+    leads = lifetime * -np.expm1(-np.maximum(knots - END, 0) / lifetime)
+    margin = np.ptp(means) * (0.25 + 3 * straightness**2 * leads)
+    return np.clip(level, means.min() - margin, means.max() + margin)
 
 
 def _may_hide_a_year(record: Record, years: float, frequencies: Floats) -> bool:

@@ -53,8 +53,8 @@ def demodulate(
 ) -> Demodulated | None:
     """Blocks hold whole periods of the fundamental, so that its harmonics do not mix."""
     width = math.ceil(cycles / most) / cycles
-    rate = len(t) - 1
-    edges = END + 0.5 / rate - width * np.arange(int((1 + 1.01 / rate) / width), 0, -1)
+    margin = min(1 / (len(t) - 1), width) / 2
+    edges = END + margin - width * np.arange(int((1 + 2.02 * margin) / width), 0, -1)
     starts = np.unique(np.searchsorted(t, edges))
     counts = np.diff(starts, append=len(t))
     if len(starts) < FEWEST_BLOCKS or np.median(counts) < 2:

@@ -106,6 +106,21 @@ def test_growth_does_not_compound_for_ever(rng):
     assert table.forecast[1] < 100 * value.max()
 
 
+def test_a_cycle_seen_in_a_few_clusters_does_not_run_away():
+    for seed in range(12):
+        rng = np.random.default_rng(seed)
+        time = np.sort(np.r_[rng.uniform(0, 32, 60), rng.normal(rng.uniform(40, 180, 5).repeat(2), 1)])
+        value = np.exp(2 * np.cos(2 * np.pi * time / rng.uniform(15, 60))) + rng.normal(0, 0.5, 70)
+        far = periodfit.fit(pd.DataFrame({"time": time, "value": value})).forecast(at=np.arange(1500, 2000))
+        assert abs(far.forecast.mean() - value.mean()) < 1.5 * np.ptp(value), seed
+
+
+def test_sparse_rows_far_apart_beside_a_fast_cycle(rng):
+    time = np.sort(rng.choice(3000, 20, replace=False).repeat(2)) + rng.uniform(0, 0.3, 40)
+    truth = np.cos(2 * np.pi * time / 0.61)
+    assert miss(forecast(truth + rng.normal(0, 0.02, 40), 32, time), truth) < 0.05
+
+
 def test_the_first_of_the_month_follows_the_calendar(rng):
     truth = 5.0 * (DAYS.day == 1)[:1300]
     table = forecast(truth + rng.normal(0, 0.3, 1300), time=DAYS)

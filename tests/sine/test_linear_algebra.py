@@ -11,7 +11,7 @@ from periodfit.sine.fourier import Sweep, Waves, window
 from periodfit.sine.lattice import Base, Lattice
 from periodfit.sine.noise import Noise, fit_noise
 from periodfit.sine.regression import regress, settle
-from periodfit.sine.selection import log_tail, shrinkage
+from periodfit.sine.selection import log_tail
 
 
 def dense(t, frequencies):
@@ -135,9 +135,3 @@ def test_group_tail_is_the_f_distribution():
     from scipy.stats import f
 
     assert log_tail(40.0, 8, 35.0) == pytest.approx(f.logsf(40 / 8, 16, 2 * 40))
-
-
-def test_a_modest_line_is_believed_among_its_like_and_doubted_among_noise(rng):
-    among_noise = shrinkage(np.r_[3.0, rng.exponential(1, 60)])[0]
-    among_lines = shrinkage(np.r_[3.0, rng.exponential(6, 60)])[0]
-    assert among_noise < 0.35 and among_lines > 0.65

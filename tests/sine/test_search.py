@@ -128,6 +128,12 @@ def test_unequal_eclipses_give_the_whole_orbit(rng):
     assert spectrum(time, value + rng.normal(0, 0.02, 400)).fundamental[0] == pytest.approx(2.77, rel=1e-4)
 
 
+def test_red_noise_does_not_absorb_a_cycle_in_clustered_rows(rng):
+    time = np.sort(np.r_[rng.uniform(0, 35, 65), rng.uniform(35, 190, 12)])
+    value = np.exp(2 * wave(time, 12.3)) + rng.normal(0, 0.4, 77)
+    assert spectrum(time, value).fundamental[0] == pytest.approx(12.3, rel=0.01)
+
+
 def test_two_modes_and_their_combination(rng):
     time = np.sort(rng.choice(1200, 250, replace=False)) + rng.normal(0, 0.08, 250)
     periods = [1.84, 1.35, 1 / (1 / 1.84 + 1 / 1.35)]
