@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -42,17 +43,9 @@ def _model(observations: Observations, settings: Settings, progress: Progress) -
     residual = discovery.values - cycles - scale.inward(slow.at(record.t))
     profile = Profile.of(cycles, residual)
     sizes = profile.at(cycles)
-    about_trend = discovery.values - cycles - fit.trend
-    noise = fit.system.noise
-    if shaped.drift.any():
-        errors = None if observations.errors is None else observations.errors / scale.unit
-        noise = fit_noise(record.t, record.gaps, about_trend, errors, noise)
-    state, state_variance = noise.last_state(about_trend)
-    offset = scale.offset + scale.unit * (state + fit.trend[-1]) - slow.last
-    knots, level = _with_short_memory(record, slow, noise, float(offset))
-    noise_variance, model_variance = _variances(
-        discovery, shaped, slow, noise, state_variance, residual, knots
-    )
+    recent = _recent(discovery, shaped, slow, observations.errors)
+    knots, level = _with_short_memory(record, slow, recent)
+    noise_variance, model_variance = _variances(shaped, slow, recent, residual, knots, scale.unit)
     uncleaned = (scale.inward(observations.values) - discovery.values + residual) / sizes
     return SineModel(
         frame=record.frame,
@@ -73,8 +66,29 @@ def _model(observations: Observations, settings: Settings, progress: Progress) -
     )
 
 
-def _with_short_memory(record: Record, slow: Slow, noise: Noise, offset: float) -> tuple[Floats, Floats]:
+class _Recent(NamedTuple):
+    """What the row-to-row noise says of the last row."""
+
+    noise: Noise
+    offset: float
+    """From the slow part, in the data's unit."""
+    variance: float
+
+
+def _recent(discovery: Discovery, shaped: Shaped, slow: Slow, errors: Floats | None) -> _Recent:
+    fit, scale = shaped.fit, discovery.scale
+    record, noise, trend = fit.system.record, fit.system.noise, fit.trend
+    about_trend = discovery.values - fit.cycles - shaped.drift - trend
+    if shaped.drift.any():
+        errors = None if errors is None else errors / scale.unit
+        noise = fit_noise(record.t, record.gaps, about_trend, errors, noise)
+    state, variance = noise.last_state(about_trend)
+    return _Recent(noise, float(scale.offset + scale.unit * (state + trend[-1]) - slow.last), variance)
+
+
+def _with_short_memory(record: Record, slow: Slow, recent: _Recent) -> tuple[Floats, Floats]:
     """The slow part, starting from where the last rows were rather than from the last block."""
+    noise, offset, _ = recent
     width, gap = record.blocks.width, float(np.median(record.gaps[-1000:])) or record.blocks.width
     near = np.geomspace(min(gap, width) / 2, 4 * width, 24)
     knots = np.unique(np.r_[slow.knots, END + near, END - near[::3]])
@@ -87,33 +101,22 @@ def _with_short_memory(record: Record, slow: Slow, noise: Noise, offset: float) 
 
 
 def _variances(
-    discovery: Discovery,
-    shaped: Shaped,
-    slow: Slow,
-    noise: Noise,
-    state: float,
-    residual: Floats,
-    knots: Floats,
+    shaped: Shaped, slow: Slow, recent: _Recent, residual: Floats, knots: Floats, unit: float
 ) -> tuple[Floats, Floats]:
     """Of a row about the truth, and of the model about the truth, at each knot, in the data's unit.
 
     The row-to-row noise describes the first steps, and the blocks' family the rest.
     """
-    record, square = shaped.fit.system.record, discovery.scale.unit**2
+    record, noise, square = shaped.fit.system.record, recent.noise, unit**2
     blocks, leads = record.blocks, np.maximum(knots - END, 0)
     within = residual - np.repeat(blocks.means(residual), blocks.counts)
     used = len(shaped.fit.unknowns) + len(shaped.fit.lattice.free) - 2
     inflation = len(record) / max(len(record) - used, len(record) / 4)
     far = square * np.mean(within**2) + slow.block_variance
-    near = square * (
-        noise.white * _mean_shape(noise) + state + noise.red * -np.expm1(-2 * leads / noise.memory)
-    )
+    white = noise.white * (1.0 if noise.shape is None else np.minimum(noise.shape, 10).mean())
+    near = square * (white + recent.variance - noise.red * np.expm1(-2 * leads / noise.memory))
     blend = np.where((knots > END) & (len(blocks) < len(record)), leads / (leads + blocks.width / 2), 1.0)
     level = np.interp(knots, slow.knots, slow.variance)
     rows = inflation * (blend * far + (1 - blend) * np.minimum(near, 1.5 * (far + level)))
     cycles = square * np.interp(leads, LEADS, shaped.variance)
     return rows, blend * level + cycles
-
-
-def _mean_shape(noise: Noise) -> float:
-    return 1.0 if noise.shape is None else float(np.minimum(noise.shape, 10).mean())

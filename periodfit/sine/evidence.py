@@ -179,8 +179,5 @@ def _compare(
     weights, evidence = normalised(without + gain)
     log_odds = max(float(evidence - normalised(without)[1]), 0.0)
     typical = np.exp(weights @ np.log([snr + 1e-12, variance]).T)
-    return (
-        typical[0],
-        min(log_odds + np.log1p(log_odds), float(surprise(typical[0], spare / 2))),
-        typical[1],
-    )
+    # Log odds understate a surprise; the factor makes the chance about right on simulated noise.
+    return typical[0], min(1.2 * log_odds, float(surprise(typical[0], spare / 2))), typical[1]

@@ -17,51 +17,73 @@ from periodfit.sine.regression import regress
 from periodfit.sine.scan import Scan
 from periodfit.sine.selection import Verdict
 
-MOST_FAILURES = 3
+MOST_FAILURES = 4
 CROWDED = 12
 """Cycles per record below which a family's harmonics fill enough of the spectrum to pass for noise."""
 
 
-def next_guess(finding: Finding, tried: list[float]) -> Lattice | None:
-    """The lattice with a guess that is not among the frequencies `tried`, to which it is added."""
-    failures = sum(finding.scan.distance(np.array(tried)) > APART)
+Guess = tuple[float, Lattice]
+"""The family's frequency, and the lattice with it."""
+
+
+def next_guess(finding: Finding, tried: list[tuple[float, int]]) -> Lattice | None:
+    """The lattice with a new guess, whose frequency and number of tones are added to `tried`."""
+    failures = sum(finding.scan.distance(np.array([frequency for frequency, _ in tried])) > APART)
     if failures >= MOST_FAILURES or finding.scan.spare < 2.5 or finding.exhausted:
         return None
-    for frequency, lattice in _guesses(finding):
-        if all(abs(frequency - other) > 0.3 for other in tried):
-            tried.append(frequency)
-            return lattice
+    for source in (_rungs, _combs, _slow_peaks, _top_peaks, _absorbed_peak):
+        for frequency, lattice in source(finding):
+            size = len(lattice.tones) - len(finding.held)
+            if not any(abs(frequency - other) < 0.3 and size == count for other, count in tried):
+                tried.append((frequency, size))
+                return lattice
     return None
 
 
-def _guesses(finding: Finding) -> Iterator[tuple[float, Lattice]]:
-    lattice, record, peaks = finding.lattice, finding.scan.record, finding.peaks
+def _rungs(finding: Finding) -> Iterator[Guess]:
     for verdict in finding.verdicts:
         if rungs := _hidden_rungs(finding, verdict):
-            yield finding.evidence[rungs[0]].frequency, lattice.holding([*lattice.tones, *rungs])
+            yield (
+                finding.evidence[rungs[0]].frequency,
+                finding.lattice.holding([*finding.lattice.tones, *rungs]),
+            )
+
+
+def _combs(finding: Finding) -> Iterator[Guess]:
+    record = finding.scan.record
     for comb in filter(None, (seeds.repetition(finding.fit), seeds.dense_comb(finding.scan))):
-        yield comb, lattice.with_cycles(record, [comb], min(8, len(record) // 8))
-    sparse = seeds.is_sparse(finding.fit)
+        yield comb, finding.lattice.with_cycles(record, [comb], min(8, len(record) // 8))
+
+
+def _slow_peaks(finding: Finding) -> Iterator[Guess]:
+    held = finding.lattice.tones
+    widened = finding.lattice.with_cycles(finding.scan.record, seeds.slow_peaks(finding.scan))
+    candidates = widened.tones[len(held) :]
+    evidence = finding.weigh(widened, candidates) if candidates else {}
+    for tone in candidates:
+        if tone in evidence and evidence[tone].surprise > 4:
+            yield evidence[tone].frequency, widened.holding([*held, tone])
+
+
+def _top_peaks(finding: Finding) -> Iterator[Guess]:
+    """The most powerful, and the least likely."""
+    lattice, peaks, sparse = finding.lattice, finding.peaks, seeds.is_sparse(finding.fit)
     for index in dict.fromkeys([0, int(peaks.log_alarms.argmin())] if len(peaks.powers) else []):
-        if not _might_stand(finding, index):
-            continue
-        top = peaks.best_comb(finding.fit) if sparse else float(peaks.frequencies[index])
-        found = [top, *peaks.mirror(index, lattice.frequencies)]
-        yield top, lattice.with_cycles(record, found, seeds.HARMONICS if sparse else 1)
-    if sparse and finding.fit.system.noise.red and len(finding.held) < seeds.HARMONICS:
-        # In clustered rows, red noise can absorb a whole cycle. Ask what the scan says without it.
-        white = replace(finding.fit.system.noise, white=finding.fit.residual.var(), red=0.0)
-        plain = regress(record, finding.fit.values, lattice, white, finding.fit)
+        if _might_stand(finding, index):
+            top = peaks.best_comb(finding.fit) if sparse else float(peaks.frequencies[index])
+            found = [top, *peaks.mirror(index, lattice.frequencies)]
+            yield top, lattice.with_cycles(finding.scan.record, found, seeds.HARMONICS if sparse else 1)
+
+
+def _absorbed_peak(finding: Finding) -> Iterator[Guess]:
+    """In clustered rows, red noise can absorb a whole cycle: ask what the scan says without it."""
+    fit, record = finding.fit, finding.scan.record
+    if seeds.is_sparse(fit) and fit.system.noise.red and len(finding.held) < seeds.HARMONICS:
+        white = replace(fit.system.noise, white=float(fit.residual.var()), red=0.0)
+        plain = regress(record, fit.values, fit.lattice, white, fit)
         if len((peaks := seeds.Peaks(Scan(plain), FEWEST_REPEATS)).powers):
             top = peaks.best_comb(plain)
-            yield top, lattice.with_cycles(record, [top], int(np.clip(len(record) // 12, 1, 6)))
-    if slow := seeds.slow_peaks(finding.scan):
-        widened = lattice.with_cycles(record, slow)
-        candidates = widened.tones[len(lattice.tones) :]
-        evidence = finding.weigh(widened, candidates)
-        for tone in candidates:
-            if tone in evidence and evidence[tone].surprise > 4:
-                yield evidence[tone].frequency, widened.holding([*lattice.tones, tone])
+            yield top, fit.lattice.with_cycles(record, [top], int(np.clip(len(record) // 12, 1, 6)))
 
 
 def _hidden_rungs(finding: Finding, verdict: Verdict) -> list[Tone]:

@@ -12,7 +12,7 @@ from periodfit.forecast.protocol import DAYS_PER_MONTH, DAYS_PER_YEAR, Floats
 from periodfit.sine import tides
 from periodfit.sine.fourier import Waves
 from periodfit.sine.lattice import Base, Lattice, Tone
-from periodfit.sine.record import FEWEST_CYCLES, Record
+from periodfit.sine.record import FEWEST_CYCLES, FEWEST_REPEATS, Record
 
 CLOCKS = {
     "daily": (1.0, 144),
@@ -28,7 +28,7 @@ FEWEST_KNOWN_CYCLES = 1.45
 
 KNOWN_ALARM = 0.009
 FREE_ALARM = 0.004
-"""The chance that noise alone passes as any known clock, and as a cycle at any other frequency."""
+"""The chance that noise alone passes as a lone known clock, and as a cycle at any other frequency."""
 SIDE_ALARM = 0.001
 """The same for side bands, combination tones and subharmonics, which need a parent first."""
 
@@ -131,7 +131,7 @@ class Catalogue:
         found = [Ladder(self._harmonics[name], np.inf) for name in required]
         found += [self._tidal] if self._tidal else []
         found += [
-            Ladder(self._harmonics[name], KNOWN_ALARM, 2 * len(clocks) - 1)
+            Ladder(self._harmonics[name], KNOWN_ALARM, len(clocks) ** 2)
             for name in clocks
             if name not in required
         ]
@@ -145,7 +145,9 @@ class Catalogue:
                 None, (_folded(lattice, name) for name in held if name not in ("monthly", SAMPLING))
             )
         leading = [name for name in cycles if lattice.bases[name].free][:3]
-        found += [subharmonics(name, parts, 1 / parts) for name in leading for parts in (2, 3)]
+        for name, parts in product(leading, (2, 3)):
+            if lattice.bases[name].frequency / parts >= FEWEST_REPEATS:
+                found.append(subharmonics(name, parts, 1 / parts))
         return found + [_combinations(lattice, *pair) for pair in combinations(leading, 2)]
 
     def of_cycle(self, lattice: Lattice, name: str) -> Ladder:

@@ -50,7 +50,7 @@ def locked(finding: Finding) -> Lattice | None:
     targets = [tone for tone in ranks if tone not in finding.held]
     at = lattice.frequencies_of(targets)
     gone: set[str] = set()
-    for name in sorted(lattice.free, key=lambda name: -lattice.bases[name].frequency):
+    for name in sorted(lattice.holding(finding.kept).free, key=lambda name: -lattice.bases[name].frequency):
         frequency = lattice.bases[name].frequency
         if not (base := cycle_base(record, frequency)).free:
             lattice = Lattice(lattice.bases | {name: base}, lattice.tones)

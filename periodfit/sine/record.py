@@ -95,7 +95,8 @@ class Record:
         A cycle seen about twice or less pays more, because smooth trends so often resemble one.
         """
         band = max(self.highest - self.lowest, 1.0)
-        octaves = np.log(max(self.highest / max(self.lowest, FEWEST_CYCLES), 1.5))
+        # The wide search of sparse data is not charged in full to its slow cycles.
+        octaves = np.log(np.clip(self.highest / max(self.lowest, FEWEST_CYCLES), 1.5, max(len(self), 100)))
         cycles = np.maximum(frequency, FEWEST_CYCLES)
         return 2 / (1 / band + 1 / (cycles * octaves)) * np.exp(5 * np.maximum(2.3 - cycles, 0))
 

@@ -12,7 +12,7 @@ from periodfit.sine.discovery import Discovery
 from periodfit.sine.finding import Finding
 from periodfit.sine.fourier import TAU
 from periodfit.sine.ladders import SAMPLING
-from periodfit.sine.lattice import Tone
+from periodfit.sine.lattice import Base, Tone
 from periodfit.sine.locks import skirts
 from periodfit.sine.regression import Fit
 from periodfit.sine.selection import log_alone
@@ -29,23 +29,14 @@ def report(discovery: Discovery, shaped: Shaped) -> list[Line]:
     span, unit = record.frame.span, discovery.scale.unit
     alarms = _false_alarms(finding)
     beside = 4 * skirts(finding.scan, lattice.frequencies) / fit.system.noise.information(lattice.frequencies)
-    rivals = {
-        name: rival.lattice.bases[name].frequency
-        for name, rival in finding.rivals.items()
-        if rival.log_odds > -RIVAL_ODDS
-    }
     lines = []
     for index, tone in enumerate(lattice.tones):
         doubtful = alarms[tone] > REPORTED_ALARM and tone not in finding.catalogue.required
         if doubtful or SAMPLING in dict(tone):
             continue
-        base, frequency, amplitude = (
-            lattice.base(tone),
-            lattice.frequencies[index],
-            shaped.last_amplitudes[index],
-        )
+        base, frequency = lattice.base(tone), lattice.frequencies[index]
+        amplitude = shaped.last_amplitudes[index]
         evidence = finding.evidence[tone]
-        rival = rivals.get(tone[0][0]) if len(tone) == 1 else None
         phase, peak = _timing(fit, base.clock, frequency, float(np.angle(amplitude)))
         line = Line(
             period=span / frequency,
@@ -57,15 +48,26 @@ def report(discovery: Discovery, shaped: Shaped) -> list[Line]:
             snr=evidence.snr,
             false_alarm=alarms[tone],
             fundamental=span / (base.frequency if len(tone) == 1 else frequency),
-            rival_period=rival and span / (rival * tone[0][1]),
-            label=tone[0][0]
-            if base.family == tides.FAMILY
-            else base.family
-            if tone[0][1:] == (1,) and len(tone) == 1
-            else "",
+            rival_period=_rival_period(finding, tone),
+            label=_label(base, tone),
         )
         lines.append(line)
     return sorted(lines, key=lambda line: -line.amplitude)
+
+
+def _label(base: Base, tone: Tone) -> str:
+    """A constituent's name, or a known clock's for its fundamental."""
+    (name, multiple), *others = tone
+    if base.family == tides.FAMILY:
+        return name
+    return base.family if multiple == 1 and not others else ""
+
+
+def _rival_period(finding: Finding, tone: Tone) -> float | None:
+    rival = finding.rivals.get(tone[0][0])
+    if rival is None or rival.log_odds < -RIVAL_ODDS or len(tone) > 1:
+        return None
+    return finding.scan.record.frame.span / rival.lattice.frequency(tone)
 
 
 def _false_alarms(finding: Finding) -> dict[Tone, float]:

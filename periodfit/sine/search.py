@@ -33,7 +33,7 @@ class Search:
         # What was tried at each frequency, so that the search cannot go in circles.
         self._attempts: Counter[int] = Counter()
         self._released: set[int] = set()
-        self._guessed: list[float] = []
+        self._guessed: list[tuple[float, int]] = []
         self._tides_tried = False
 
     def run(self, values: Floats, progress: Progress, previous: Fit | None = None) -> Finding:

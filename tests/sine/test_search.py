@@ -56,6 +56,14 @@ def test_noise_seldom_has_a_line(rng, poles):
     assert alarms <= 3
 
 
+@pytest.mark.parametrize("noise", [0.5, 0.001])
+def test_a_tone_seen_three_or_four_times_is_not_lost(rng, noise):
+    for _ in range(40):
+        period, x = rng.uniform(2.4, 3.4), rng.uniform(0, 10, 100)
+        lines = spectrum(x, wave(x, period, rng.uniform(0, 6)) + rng.normal(0, noise, 100))
+        assert list(lines.fundamental[:1]) == pytest.approx([period], rel=0.08)
+
+
 def test_noise_that_only_blows_by_day_adds_no_cycle(rng):
     stamps = pd.date_range("2024-01-01", periods=24 * 200, freq="h")
     daylight = np.maximum(-wave(stamps.hour, 24), 0)
