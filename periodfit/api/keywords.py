@@ -32,6 +32,7 @@ class Reading(TypedDict, total=False):
     value: Column
     error: Column
     id: Column
+    decimal: str
     time_format: str
     time_unit: str
     timezone: str

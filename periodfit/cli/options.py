@@ -76,6 +76,7 @@ READING = _group(
         "COLUMN",
         "A column that explains the value; --at gives its future. Repeatable.",
     ),
+    ("decimal", str, "MARK", "The decimal mark, . or , where numbers such as 1.234 leave it open."),
     ("time_format", str, "FORMAT", "How times are written, such as %d/%m/%Y."),
     ("time_unit", str, "UNIT", "The unit of a numeric time column: ms, s, min, h, d, w, mo or y."),
     ("timezone", str, "ZONE", "The series' zone, such as Europe/London."),

@@ -21,7 +21,7 @@ from periodfit.series.options import ReadOptions
 
 FORMAT = 1
 PROGRAM = "periodfit"
-REMEMBERED = ("time", "value", "id", "time_unit", "timezone", "resample")
+REMEMBERED = ("time", "value", "id", "decimal", "time_unit", "timezone", "resample")
 """Reading options that hold for the feed's next file too. Each series' timeline keeps the rest."""
 
 

@@ -15,6 +15,7 @@ class ReadOptions:
     value: str | int | None = None
     error: str | int | None = None
     id: str | int | None = None
+    decimal: str | None = None
     time_format: str | None = None
     time_unit: str | None = None
     timezone: str | None = None

@@ -57,9 +57,11 @@ def read_batch(
 def _read(source: object, options: ReadOptions, like: Timeline | None) -> tuple[str, Rows]:
     if options.holidays:
         calendar_named(options.holidays)
+    if options.decimal not in (None, ".", ","):
+        raise UsageError(f"--decimal is . or , and not {options.decimal!r}")
     name = source_name(source)
     with naming(name):
-        table = open_table(source)
+        table = open_table(source, options.decimal)
         if options.value is None and options.time is None and options.id is None:
             table = stacked_months(table)
         return name, read_rows(table, name, options, like)

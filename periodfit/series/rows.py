@@ -12,11 +12,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from periodfit.errors import PeriodfitError, PeriodfitWarning
+from periodfit.errors import PeriodfitError, PeriodfitWarning, UsageError
 from periodfit.forecast.protocol import Floats, Ints
 from periodfit.series.columns import choose_columns
 from periodfit.series.fates import judge_rows
-from periodfit.series.numbers import parse_numbers
 from periodfit.series.options import ReadOptions
 from periodfit.series.stamps import Stamps, read_stamps
 from periodfit.series.table import Table
@@ -72,6 +71,7 @@ def read_rows(table: Table, source: str, options: ReadOptions, like: Timeline | 
     columns = choose_columns(table, options, like.reading if like else None)
     ids, id_names = (None, ()) if columns.id is None else read_ids(table, columns.id)
     stamps = read_stamps(table, columns.time, options, like, ids)
+    _settle_mark(table, (columns.value, *columns.regressors), like)
     numbers = {column: table.numbers(column) for column in (columns.value, *columns.regressors)}
     errors, notes = None, stamps.notes
     if columns.error is not None:
@@ -79,7 +79,6 @@ def read_rows(table: Table, source: str, options: ReadOptions, like: Timeline | 
         errors[errors <= 0] = np.nan
         notes += (f"{table.label(columns.error)!r} is the standard error",)
     fates = judge_rows(table, source, columns.time, stamps.index, numbers)
-    _warn_of_doubtful_mark(table, source, columns.value)
     if ids is None:
         _warn_of_many_series(table, source, stamps.index, columns.used())
 
@@ -89,20 +88,20 @@ def read_rows(table: Table, source: str, options: ReadOptions, like: Timeline | 
         value_name=table.label(columns.value),
         time_format=options.time_format,
         date_order=stamps.date_order,
+        mark=table.mark,
         regressors=tuple(regressors),
         holidays=options.holidays,
     )
     return Rows(stamps, numbers[columns.value], errors, regressors, fates, reading, notes, ids, id_names)
 
 
-def _warn_of_doubtful_mark(table: Table, source: str, column: int) -> None:
-    if cell := table.doubtful_number(column):
-        number = parse_numbers(pd.Series([cell]), table.mark)[0]
-        message = (
-            f"{source}: the mark in {cell} could group thousands or start decimals, and it was read as "
-            f"{number:g}; if that is wrong, export plain numbers"
-        )
-        warnings.warn(message, PeriodfitWarning, stacklevel=2)
+def _settle_mark(table: Table, columns: tuple[int, ...], like: Timeline | None) -> None:
+    if cell := next(filter(None, map(table.doubtful_number, columns)), None):
+        if like is None:
+            raise UsageError(
+                f"the mark in {cell} could group thousands or start decimals: give --decimal . or --decimal ,"
+            )
+        table.mark = like.reading.mark
 
 
 def _warn_of_many_series(table: Table, source: str, stamps: pd.Index, taken: set[int | None]) -> None:

@@ -127,7 +127,8 @@ def source_name(source: object) -> str:
     return f"the {type(source).__name__}"
 
 
-def open_table(source: object) -> Table:
+def open_table(source: object, mark: str | None = None) -> Table:
+    """`mark` is the decimal mark of a text file, if the user gave it."""
     content = load(os.fspath(source)) if isinstance(source, str | os.PathLike) else source
     if isinstance(content, pd.Series):
         content = content.to_frame("value" if content.name is None else content.name)
@@ -147,7 +148,7 @@ def open_table(source: object) -> Table:
     body = content.encode()
     del content
     body = b"".join([header.encode(), memoryview(body)[start:]])
-    return _from_text(body, layout)
+    return _from_text(body, layout, mark)
 
 
 def _require_within_limit(rows: int) -> None:
@@ -179,9 +180,9 @@ def _plain(cells: pd.Series) -> pd.Series:
     return cells if cells.dtype.kind in "biufMm" else as_text(cells)
 
 
-def _from_text(body: bytes, layout: Layout) -> Table:
+def _from_text(body: bytes, layout: Layout, given_mark: str | None) -> Table:
     width = len(layout.names)
-    proven = decimal_mark(cell for row in layout.sample for cell in row)
+    proven = given_mark or decimal_mark(cell for row in layout.sample for cell in row)
     mark = proven or ("," if _is_continental(layout) else ".")
     # 1.234 may be a thousand and more, which only the whole column as text can tell.
     doubtful = {

@@ -37,6 +37,8 @@ class Reading:
     """As the user gave it."""
     date_order: str | None = None
     """As it was found, which settles a later "03/04/2024"."""
+    mark: str = "."
+    """The decimal mark, which settles a later "1.234"."""
     regressors: tuple[str, ...] = ()
     holidays: str | None = None
 

@@ -37,6 +37,12 @@ class Record:
         self.gaps = np.diff(self.t)
         self.nyquist = _nyquist(self.gaps)
         self.given = [self.frame.span / period for period in settings.periods]
+        for frequency, period in zip(self.given, settings.periods, strict=True):
+            turns = frequency / (2 * self.nyquist) if self.nyquist else 0.0
+            if round(turns) and abs(turns - round(turns)) * frequency / turns < 0.1:
+                raise UsageError(
+                    f"--period {period:g} cannot be seen: every row falls at the same phase of it"
+                )
         self.lowest = self.frame.span / settings.max_period if settings.max_period else 0.0
         self.highest = self._highest(settings.min_period)
         """The top of the blind search."""

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from periodfit.errors import PeriodfitWarning
+from periodfit.errors import PeriodfitWarning, UsageError
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -42,15 +42,25 @@ def test_spellings(read, separator, cells, values):
     assert list(read(table(cells, separator)).values) == values
 
 
-@pytest.mark.parametrize(("separator", "cell", "value"), [(";", "8.174", 8.174), ("\t", "8,174", 8174)])
-def test_a_mark_that_nothing_settles_is_pointed_out(read, separator, cell, value):
-    with pytest.warns(PeriodfitWarning, match=f"{cell} could group thousands.*read as {value}"):
-        assert read(table([cell, cell], separator)).values[0] == value
+@pytest.mark.parametrize(("separator", "cell", "grouping"), [(";", "8.174", ","), ("\t", "8,174", ".")])
+def test_a_mark_that_nothing_settles_is_asked_for(read, separator, cell, grouping):
+    text = table([cell, cell], separator)
+    with pytest.raises(UsageError, match=f"{cell} could group thousands.*--decimal"):
+        read(text)
+    assert read(text, decimal=cell[1]).values[0] == 8.174
+    assert read(text, decimal=grouping).values[0] == 8174
 
 
-def test_dotted_dates_make_the_point_a_thousands_mark(read):
-    with pytest.warns(PeriodfitWarning, match="read as 8174"):
-        assert list(read("Datum;Zahl\n13.01.2024;8.174\n14.01.2024;8.085\n").values) == [8174, 8085]
+def test_dotted_dates_settle_the_mark_only_with_a_hint_from_the_numbers(read):
+    with pytest.raises(UsageError, match="--decimal"):
+        read("Datum;Zahl\n13.01.2024;8.174\n14.01.2024;8.085\n")
+    assert list(read("Datum;Zahl\n13.01.2024;1.174\n14.01.2024;985\n").values) == [1174, 985]
+
+
+@pytest.mark.parametrize(("earlier", "value"), [("1.5", 8.174), ("1.234,5", 8174)])
+def test_a_later_file_keeps_the_mark_of_the_first(read, earlier, value):
+    first = read(table([earlier, earlier], ";"))
+    assert read(table(["8.174"], ";"), like=first.timeline).values[0] == value
 
 
 def test_another_column_settles_the_decimal_mark(read):

@@ -179,6 +179,11 @@ def test_period_options_bound_the_search_and_keep_a_line(rng):
     assert spectrum(time, value, period=13).period.iloc[-1] == pytest.approx(13)
 
 
+def test_a_period_that_the_sampling_cannot_see_is_refused(rng):
+    with pytest.raises(periodfit.UsageError, match="same phase"):
+        spectrum(pd.date_range("2020", periods=50, freq="7D"), rng.normal(size=50), period="1d")
+
+
 def test_a_search_past_the_limit_is_refused(rng):
     with pytest.raises(periodfit.UsageError, match="--min-period"):
         spectrum(np.sort(rng.uniform(0, 100, 50)), rng.normal(size=50), min_period=1e-9)
