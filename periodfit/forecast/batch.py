@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-import signal
 import threading
 import warnings
-from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import BrokenExecutor, Future
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
 from periodfit.errors import DataError, PeriodfitError, PeriodfitWarning, UsageError
+from periodfit.forecast import cores
 from periodfit.forecast.protocol import Progress
-from periodfit.forecast.threads import ONE_THREAD
 
 Id = str | None
 """A series' id in a batch. The only series of a plain file has None."""
@@ -52,6 +49,11 @@ class Workers:
             raise UsageError(f"--jobs must be 1 or more, or 0 for every core, not {self.jobs}")
         if self.scheduler and self.jobs != 1:
             raise UsageError("--jobs and --scheduler exclude each other: the cluster has its own workers")
+
+    def start(self, module: str) -> None:
+        """Have this machine's workers start and import a module while the caller reads the data."""
+        if self.jobs != 1:
+            cores.start(self.jobs, module)
 
     def each(
         self,
@@ -125,26 +127,8 @@ def _parcels(items: list[Any], workers: int) -> list[list[Any]]:
 
 
 def _on_cores(jobs: int, task: Callable[..., Any], items: list[Any]) -> Iterator[Outcome]:
-    # loky neither forks a process that has threads nor runs the caller's script again, and keeps its workers.
-    import loky
-
-    workers = min(jobs or loky.cpu_count(), len(items))
-    # Ctrl-C reaches the workers too; they leave it to this process, which stops them quietly.
-    deaf = {"initializer": signal.signal, "initargs": (signal.SIGINT, signal.SIG_IGN)}
-    pool = loky.get_reusable_executor(workers, timeout=60, env=ONE_THREAD, **deaf)
-    futures: deque[Future[list[Outcome]]] = deque()
-    try:
-        futures.extend(pool.submit(_attempt_parcel, task, parcel) for parcel in _parcels(items, workers))
-        while futures:
-            yield from futures.popleft().result()
-    except GeneratorExit:
-        for future in futures:
-            future.cancel()
-    except BaseException as error:
-        pool.shutdown(kill_workers=True)
-        if isinstance(error, BrokenExecutor):
-            raise DataError("a worker process died, perhaps out of memory: try fewer --jobs") from error
-        raise
+    for outcomes in cores.results(jobs, partial(_attempt_parcel, task), _parcels(items, cores.count(jobs))):
+        yield from outcomes
 
 
 def _on_cluster(address: str, task: Callable[..., Any], items: list[Any]) -> Iterator[Outcome]:

@@ -88,6 +88,8 @@ def _follows_wall(utc: Ints, wall: Ints) -> bool:
     gap = int(np.median(np.diff(utc[-_RECENT:])))
     if gap <= HOUR:
         return False  # Such a grid is even on both clocks, and keeps every row only on UTC.
+    if np.array_equal(utc, wall):
+        return True
     # If the clocks have not changed yet, the one on which the times are round is the likelier.
     on_wall, on_utc = ((len(np.unique(t % DAY)), t[-1] % min(gap, DAY) != 0) for t in (wall, utc))
     return bool(on_wall <= on_utc)

@@ -86,12 +86,12 @@ def zone_with_offsets(utc: Ints, offsets: Ints) -> tzinfo:
 def sort_keys(stamps: pd.Index) -> NDArray[Any]:
     """Plain numbers in the order of the stamps, with every digit."""
     if isinstance(stamps, pd.DatetimeIndex):
-        return stamps.to_numpy(f"M8[{stamps.unit}]").view(np.int64)
+        return stamps.values.view(np.int64)
     return stamps.to_numpy(float)
 
 
 def utc_ticks(stamps: pd.Index) -> Ints:
-    return stamps.to_numpy("M8[us]").view(np.int64)
+    return np.asarray(stamps.values, "M8[us]").view(np.int64)
 
 
 def wall_ticks(stamps: pd.Index) -> Ints:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
-from itertools import count
+from itertools import chain, count
 from typing import NamedTuple
 
 import numpy as np
@@ -46,7 +46,10 @@ class Lattice:
     tones: tuple[Tone, ...] = ()
 
     def frequency(self, tone: Tone) -> float:
-        return sum(self.bases[name].frequency * multiple for name, multiple in tone)
+        total = 0.0
+        for name, multiple in tone:  # A fit asks this thousands of times, and `sum` takes thrice as long.
+            total += self.bases[name].frequency * multiple
+        return total
 
     def frequencies_of(self, tones: Iterable[Tone]) -> Floats:
         return np.array([self.frequency(tone) for tone in tones], dtype=float)
@@ -127,11 +130,16 @@ class Pieces(NamedTuple):
 
 def pieces(bases: Sequence[Base], frequencies: Floats) -> dict[str, Pieces]:
     """Spell tones, given by their first bases and their frequencies, as pure waves on each clock."""
-    rows: dict[str, list[tuple[int, float, complex]]] = {}
-    for index, (base, frequency) in enumerate(zip(bases, frequencies.tolist(), strict=True)):
-        rows.setdefault(base.clock, []).extend((index, frequency + df, c) for df, c in base.satellites)
-    columns = {clock: list(zip(*waves, strict=True)) for clock, waves in rows.items()}
-    return {k: Pieces(np.array(o), np.array(f), np.array(c, complex)) for k, (o, f, c) in columns.items()}
+    on_clock: dict[str, list[int]] = {}
+    for index, base in enumerate(bases):
+        on_clock.setdefault(base.clock, []).append(index)
+    spelled = {}
+    for clock, tones in on_clock.items():
+        satellites = [bases[index].satellites for index in tones]
+        owners = np.repeat(tones, list(map(len, satellites)))
+        offsets, factors = zip(*chain.from_iterable(satellites), strict=True)
+        spelled[clock] = Pieces(owners, frequencies[owners] + offsets, np.array(factors, complex))
+    return spelled
 
 
 class Basis:

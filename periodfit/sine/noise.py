@@ -6,8 +6,9 @@ factorisation gives the likelihood, the innovations and every solve.
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 from scipy.linalg import lapack
@@ -19,6 +20,8 @@ SMALLEST_VARIANCE = 1e-30
 """Of values with unit spread: rounding error."""
 LEAST_GAIN = 3.0
 """The log likelihood that memory must add before it is believed."""
+
+Point = tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -69,6 +72,12 @@ class Noise:
         band[1, :-1] = multipliers
         return lapack.dtbtrs(band, self._differenced(values), uplo="L", diag="U")[0], pivots
 
+    def deviance(self, values: Floats) -> tuple[float, float]:
+        """The values' squared length under the inverse covariance, and the covariance's log determinant."""
+        _, pivots, multipliers = self._factor
+        changes = self._differenced(values)
+        return float(changes @ lapack.dpttrs(pivots, multipliers, changes)[0]), float(np.log(pivots).sum())
+
     def last_state(self, values: Floats) -> tuple[float, float]:
         """The red part at the last row, and its variance."""
         white = self.white * (1.0 if self.shape is None else self.shape[-1])
@@ -107,36 +116,50 @@ def fit_noise(t: Floats, gaps: Floats, residual: Floats, errors: Floats | None, 
     flat = float(np.mean(values**2 if kept_shape is None else values**2 / kept_shape))
     if len(values) < 8 or flat < 1e4 * SMALLEST_VARIANCE:
         return Noise(gaps, max(flat, SMALLEST_VARIANCE), shape=shape)
-    gap = float(np.median(kept_gaps[kept_gaps > 0]))
-    tried: dict[tuple[float, float], tuple[float, Noise]] = {}
+    cost, best = _likeliest(kept_gaps, kept_shape, values, start)
+    white_cost = 0.5 * (len(values) * np.log(flat) + (0 if kept_shape is None else np.log(kept_shape).sum()))
+    if cost < white_cost - LEAST_GAIN:
+        return replace(best, gaps=gaps, shape=shape)
+    return Noise(gaps, flat, shape=shape)
 
-    def cost(point: tuple[float, float]) -> float:
-        """Minus the log likelihood at (log memory in gaps, log of red innovation over white variance)."""
-        if point not in tried:
-            memory = min(gap * np.exp(max(point[0], -1.0)), 3.0)
-            red = np.exp(np.clip(point[1], -14, 7)) / -np.expm1(-2 * gap / memory)
-            unit = Noise(kept_gaps, 1.0, red, memory, kept_shape)
-            misses, variances = unit.innovations(values)
-            scale = float(np.mean(misses**2 / variances))
-            value = 0.5 * (len(values) * np.log(scale) + np.log(variances).sum())
-            tried[point] = value, Noise(gaps, scale, scale * red, memory, shape)
-        return tried[point][0]
+
+def _likeliest(
+    gaps: Floats, shape: Floats | None, values: Floats, start: Noise | None
+) -> tuple[float, Noise]:
+    """Minus the log likelihood, and its noise.
+
+    A compass search over (log memory in gaps, log of the red innovation over the white variance).
+    """
+    gap = float(np.median(gaps[gaps > 0]))
+
+    def clamped(point: Point) -> Point:
+        memory = min(gap * math.exp(max(point[0], -1.0)), 3.0)
+        return math.exp(min(max(point[1], -14), 7)) / -math.expm1(-2 * gap / memory), memory
+
+    @cache
+    def cost_and_scale(red: float, memory: float) -> tuple[float, float]:
+        squares, log_determinant = Noise(gaps, 1.0, red, memory, shape).deviance(values)
+        return 0.5 * (len(values) * math.log(squares / len(values)) + log_determinant), squares / len(values)
+
+    def cost(point: Point) -> float:
+        return cost_and_scale(*clamped(point))[0]
 
     starts = [(1.0, -1.0), (2.0, 3.0), (4.0, -4.0), (6.0, 1.0)]
     if start is not None and start.red:
-        innovation = start.red * -np.expm1(-2 * gap / start.memory)
-        starts = [starts[0], (np.log(start.memory / gap), np.log(innovation / start.white))]
+        innovation = start.red * -math.expm1(-2 * gap / start.memory)
+        starts = [starts[0], (math.log(start.memory / gap), math.log(innovation / start.white))]
     best = min(starts, key=cost)
     for stride in (1.6, 0.8, 0.4):
         for _ in range(8):
-            moves = ((stride, 0), (-stride, 0), (0, stride), (0, -stride))
-            around = (tuple(np.round((best[0] + a, best[1] + b), 6)) for a, b in moves)
-            better = next((point for point in around if cost(point) < cost(best) - 0.3), None)
+            moves, bar = ((stride, 0), (-stride, 0), (0, stride), (0, -stride)), cost(best) - 0.3
+            around = ((round(best[0] + a, 6), round(best[1] + b, 6)) for a, b in moves)
+            better = next((point for point in around if cost(point) < bar), None)
             if better is None:
                 break
             best = better
-    white_cost = 0.5 * (len(values) * np.log(flat) + (0 if kept_shape is None else np.log(kept_shape).sum()))
-    return tried[best][1] if cost(best) < white_cost - LEAST_GAIN else Noise(gaps, flat, shape=shape)
+    red, memory = clamped(best)
+    least, scale = cost_and_scale(red, memory)
+    return least, Noise(gaps, scale, scale * red, memory, shape)
 
 
 def _row_variances(errors: Floats, white: float) -> Floats:
