@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from statistics import NormalDist
 
 import numpy as np
 import pandas as pd
@@ -52,11 +53,11 @@ def as_fitted(series: Series, timeline: Timeline, size: object) -> Series:
     stamps = series.stamps
     if isinstance(stamps, pd.DatetimeIndex) and stamps.tz and timeline.zone:
         stamps = stamps.tz_convert(timeline.zone)
-    series = replace(series, stamps=stamps, errors=None, timeline=timeline)
+    series = replace(series, stamps=stamps, timeline=timeline)
     if size is None:
         return series
     bins = resampled(
-        Data(stamps, series.values, None, series.regressors), size, timeline.unit, timeline.first
+        Data(stamps, series.values, series.errors, series.regressors), size, timeline.unit, timeline.first
     )
     counts = np.diff(stamps.searchsorted(bins.stamps), append=len(stamps))
     # The mean of half a day is no fault: a file may begin and end within a bin.
@@ -64,8 +65,8 @@ def as_fitted(series: Series, timeline: Timeline, size: object) -> Series:
     whole[1:-1] = True
     partial = count_of(int(np.sum(~whole)), "partial bin")
     note = f"averaged {count_of(len(stamps), 'row')} over {size} and skipped {partial}"
-    series = replace(series, stamps=bins.stamps, values=bins.values, regressors=bins.regressors)
-    return replace(_only(series, whole), notes=(*series.notes, note))
+    series = replace(series, **bins._asdict())
+    return replace(series.only(whole), notes=(*series.notes, note))
 
 
 def recent(series: Series, start: object, last: object) -> Series | DataError:
@@ -80,7 +81,7 @@ def recent(series: Series, start: object, last: object) -> Series | DataError:
         rows &= elapsed[-1] - elapsed < timeline.period(last, "--last") * (1 - 1e-6)
     if not rows.any():
         return DataError(f"{series.name}: has no rows at or after --from {start}")
-    return _only(series, rows)
+    return series.only(rows)
 
 
 def check(tail: float, id: Id, item: tuple[Forecaster, Series], progress: Progress) -> Checked:
@@ -88,9 +89,12 @@ def check(tail: float, id: Id, item: tuple[Forecaster, Series], progress: Progre
     values = series.values
     center, lower, upper = np.empty((3, len(values)))
     for rows in chunk_rows(len(values)):
-        regressors = {name: column[rows] for name, column in series.regressors.items()}
-        prediction = forecaster.predict_unfloored(series.stamps[rows], regressors, (tail, 1 - tail))
+        chunk = series.only(rows)
+        prediction = forecaster.predict_unfloored(chunk.stamps, chunk.regressors, (tail, 1 - tail))
         center[rows], (lower[rows], upper[rows]) = prediction.center, prediction.quantiles
+    if series.errors is not None:
+        reach = -NormalDist().inv_cdf(tail) * series.errors
+        lower, upper = np.minimum(lower, center - reach), np.maximum(upper, center + reach)
     if forecaster.never_negative:
         # A first frost is no fault: a negative value is judged by the band as it was before the floor.
         center, upper = np.maximum(center, 0), np.maximum(upper, 0)
@@ -100,9 +104,3 @@ def check(tail: float, id: Id, item: tuple[Forecaster, Series], progress: Progre
     return Checked(
         series, Table(columns, forecaster.timeline, id), (values < lower - slack) | (values > upper + slack)
     )
-
-
-def _only(series: Series, rows: Mask) -> Series:
-    """Unlike indexing, this keeps the model's timeline, and allows a single row."""
-    regressors = {name: column[rows] for name, column in series.regressors.items()}
-    return replace(series, stamps=series.stamps[rows], values=series.values[rows], regressors=regressors)

@@ -54,10 +54,9 @@ def backtest(plan: Plan, id: Id, series: Series, progress: Progress) -> Backtest
         for done, (past, fold) in enumerate(zip(pasts, folds, strict=True)):
             fraction = (number + done / len(folds)) / len(plan.recipes)
             progress(fraction, f"{recipe.entry.name}, origin {done + 1} of {len(folds)}")
-            regressors = {name: column[fold] for name, column in series.regressors.items()}
-            forecaster = train(recipe, id, past, silent)
+            forecaster, future = train(recipe, id, past, silent), series.only(fold)
             predictions.append(
-                forecaster.predict(series.stamps[fold], regressors, plan.levels.probabilities())
+                forecaster.predict(future.stamps, future.regressors, plan.levels.probabilities())
             )
         seconds = round(time.perf_counter() - started, 3)
         scores.append(_score(series.values, folds, predictions, plan.levels) | {"seconds": seconds})

@@ -86,12 +86,13 @@ def zone_with_offsets(utc: Ints, offsets: Ints) -> tzinfo:
 def sort_keys(stamps: pd.Index) -> NDArray[Any]:
     """Plain numbers in the order of the stamps, with every digit."""
     if isinstance(stamps, pd.DatetimeIndex):
-        return stamps.values.view(np.int64)
+        return stamps.asi8
     return stamps.to_numpy(float)
 
 
 def utc_ticks(stamps: pd.Index) -> Ints:
-    return np.asarray(stamps.values, "M8[us]").view(np.int64)
+    assert isinstance(stamps, pd.DatetimeIndex)
+    return sort_keys(stamps).view(f"M8[{stamps.unit}]").astype("M8[us]", copy=False).view(np.int64)
 
 
 def wall_ticks(stamps: pd.Index) -> Ints:

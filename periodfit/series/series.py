@@ -36,21 +36,21 @@ class Series:
     def __len__(self) -> int:
         return len(self.values)
 
-    def __getitem__(self, rows: Rows) -> Series:
-        """Some rows, in time order, on a timeline that knows nothing of the others."""
-        stamps = self.stamps[rows]
-        require_span(self.name, stamps)
+    def only(self, rows: Rows) -> Series:
+        """Some rows, on the timeline of them all."""
         return replace(
             self,
-            stamps=stamps,
+            stamps=self.stamps[rows],
             values=self.values[rows],
-            timeline=Timeline.of(stamps, self.timeline.unit, self.timeline.reading),
             errors=None if self.errors is None else self.errors[rows],
             regressors={name: column[rows] for name, column in self.regressors.items()},
         )
 
     def head(self, count: int) -> Series:
-        return self[:count]
+        """The first rows, on a timeline that knows nothing of the others."""
+        past = self.only(slice(count))
+        require_span(self.name, past.stamps)
+        return replace(past, timeline=Timeline.of(past.stamps, self.timeline.unit, self.timeline.reading))
 
     def observations(self) -> Observations:
         times = self.timeline.times(self.stamps, self.regressors)

@@ -104,7 +104,7 @@ def expand(model: SineModel, condensed: Condensed, observations: Observations) -
     fitted = model.predict(sample.times, parts=True)
     size = gain(fitted.parts["trend"], model.reference, model.exponent)
     residual, swing = (sample.values - fitted.center) / size, (fitted.center - fitted.parts["trend"]) / size
-    limit = 1.5 * robust.GROSS * robust.spread(residual) or np.inf
+    limit = 1.5 * robust.GROSS * robust.spread(residual[robust.eventful(sample.values)]) or np.inf
     within = (residual - (means.values - of_means.predict(means.times).center) / size).clip(-limit, limit)
     profile = Profile.of(swing, residual.clip(-limit, limit))
     return replace(

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from periodfit.forecast.protocol import Floats, Mask, Observations, Progress
+from periodfit.forecast.protocol import Floats, Mask, Observations, Progress, Rows
 from periodfit.sine import robust
 from periodfit.sine.finding import Finding
 from periodfit.sine.fitted import gain
 from periodfit.sine.fourier import thinned
 from periodfit.sine.growth import growth_exponent
+from periodfit.sine.outliers import outliers
 from periodfit.sine.record import Record
 from periodfit.sine.regression import Fit
 from periodfit.sine.scatter import row_spreads
@@ -49,11 +50,12 @@ class Discovery:
     values: Floats
     """The solver's values, with outliers replaced by the model's."""
     outliers: Mask
+    eventful: Rows
 
 
 def discover(record: Record, observations: Observations, progress: Progress) -> Discovery:
     raw = observations.values
-    exempt = record.may_be_extreme
+    exempt, eventful = record.may_be_extreme, robust.eventful(raw)
     cleaned = robust.screened(raw, exempt)
     size = float(np.abs(cleaned).max()) or 1.0
     scale = Scale(float(np.median(thinned(cleaned))), float((cleaned / size).std() * size) or size)
@@ -66,8 +68,8 @@ def discover(record: Record, observations: Observations, progress: Progress) -> 
         fit = finding.fit
         modelled = values - fit.residual
         rows = robust.Surroundings(scale.inward(raw) - modelled)
-        spreads = row_spreads(fit.cycles, robust.Surroundings(fit.residual).scatter)
-        wild = robust.outliers(fit, rows.excursions, np.maximum(spreads, 1e-10), exempt | (spreads == 0))
+        spreads = row_spreads(fit.cycles, robust.Surroundings(fit.residual).scatter, eventful)
+        wild = outliers(fit, rows.excursions, np.maximum(spreads, 1e-10), exempt | (spreads == 0))
         cleaned = np.where(wild, scale.outward(modelled + rows.usual), raw)
         if cleaned.min() >= 0:
             scale = _with_growth(scale, fit, cleaned)
@@ -76,7 +78,7 @@ def discover(record: Record, observations: Observations, progress: Progress) -> 
         if not remaining or change @ fit.system.noise.solve(change) < 0.1 * fit.misfit:
             break
         finding = search.run(values, progress, fit)
-    return Discovery(finding, scale, values, wild)
+    return Discovery(finding, scale, values, wild, eventful)
 
 
 def _with_growth(scale: Scale, fit: Fit, cleaned: Floats) -> Scale:

@@ -115,6 +115,8 @@ def _regress(gram: Floats, precision: Floats, count: int) -> tuple[Floats, Float
     floor = 1e-15 * total + 1e-200
     if not len(precision):
         return -count / 2 * np.log(total + floor), cross, inner, total / count
+    # Shifts in one block share a column, and a past that never moved leaves no ridge to part them.
+    inner = inner * (1 + 1e-13 * np.eye(len(precision)))
     # The prior is in the data's unit and the Gram matrix in the noise's, so the noise is estimated twice.
     left = 1e-9 * total + floor
     for _ in range(2):

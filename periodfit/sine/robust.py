@@ -1,20 +1,17 @@
-"""Fill values and outliers, told apart from level shifts and from spikes that recur every cycle."""
+"""Fill values, wild rows and the spread of the others, judged without a model."""
 
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from periodfit.forecast.protocol import Floats, Mask, Observations
+from periodfit.forecast.protocol import Floats, Mask, Observations, Rows
 from periodfit.sine.fourier import thinned
-
-if TYPE_CHECKING:
-    from periodfit.sine.regression import Fit
 
 GROSS = 6.0
 """Standard deviations past which a lone row is taken for an error."""
+FEWEST_EVENTS = 8
 
 
 def usable(observations: Observations) -> Observations:
@@ -69,6 +66,23 @@ def spread(deviations: Floats) -> float:
     return float(np.clip(2.5 * middle, high / 20, high)) if middle else float(high)
 
 
+def eventful(values: Floats) -> Rows:
+    """The rows that a spread is measured on: not those at a value where the series mostly rests.
+
+    Beside all the days without rain or without a sale, every other day would be an outlier.
+    """
+    sample = thinned(values)
+    middle = np.partition(sample, len(sample) // 2)[len(sample) // 2]
+    if np.mean(sample == middle) <= 0.5:
+        return slice(None)
+    events = values != middle
+    return (
+        events
+        if events.sum() >= max(min(FEWEST_EVENTS, len(values) / 20), len(values) / 2000)
+        else slice(None)
+    )
+
+
 def abrupt(wild: Mask, excursions: Floats) -> Mask:
     """The runs of wild rows that leap out and leap back. A peak that builds row by row is no error."""
     rows = np.flatnonzero(wild)
@@ -89,24 +103,6 @@ def abrupt(wild: Mask, excursions: Floats) -> Mask:
 def screened(values: Floats, exempt: Mask) -> Floats:
     """The values with wild ones pulled in, but left far enough out that a recurring spike still shows."""
     rows = Surroundings(values)
-    limit = 1.5 * GROSS * spread(rows.scatter)
+    limit = 1.5 * GROSS * spread(rows.scatter[eventful(values)])
     wild = abrupt((np.abs(rows.excursions) > limit) & ~exempt & (limit > 0), rows.excursions)
     return np.where(wild, rows.usual + np.copysign(limit, rows.excursions), values)
-
-
-def outliers(fit: Fit, deviations: Floats, scale: Floats, exempt: Mask) -> Mask:
-    """Rows far from the model, unless the rows at the same phase of some cycle are far too."""
-    wild = abrupt((np.abs(deviations) > GROSS * scale) & ~exempt, deviations)
-    side = np.sign(deviations) * (np.abs(deviations) > GROSS / 2 * scale) if wild.any() else deviations
-    lattice, record = fit.lattice, fit.system.record
-    for name in dict.fromkeys(tone[0][0] for tone in lattice.tones[:200]):
-        base = lattice.bases[name]
-        if base.family == "tide" or not wild.any():
-            continue
-        turns = np.round(base.frequency * record.clock(base.clock).t + 0.1234, 6)
-        order = np.argsort(turns % 1, kind="stable")
-        places = np.flatnonzero(wild[order])
-        rows, near = order[places], order[(places[:, None] + np.array([-2, -1, 1, 2])) % len(order)]
-        agree = (side[near] == side[rows, None]) & (np.abs(turns[near] - turns[rows, None]) > 0.5)
-        wild[rows[agree.sum(axis=1) >= (2 if base.frequency < 8 or wild.mean() < 0.03 else 3)]] = False
-    return wild

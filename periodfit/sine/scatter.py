@@ -4,16 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import NormalDist
 
 import numpy as np
 
-from periodfit.forecast.protocol import Floats
+from periodfit.forecast.protocol import Floats, Rows
 from periodfit.sine.fourier import thinned
 from periodfit.sine.robust import spread
-
-NORMAL = NormalDist()
-SHOULDER = NORMAL.inv_cdf(0.9)
+from periodfit.sine.tails import NORMAL, SHOULDER, WEIGHTS, least_widths, stretched, tail_weights
 
 
 @dataclass(frozen=True)
@@ -39,22 +36,15 @@ class Profile:
         return np.interp(cycles, self.heights, self.sizes)
 
 
-def row_spreads(cycles: Floats, deviations: Floats) -> Floats:
-    """A robust standard deviation for each row."""
+def row_spreads(cycles: Floats, deviations: Floats, eventful: Rows) -> Floats:
+    """A robust standard deviation for each row, in the measure of the eventful ones."""
     sizes = Profile.of(cycles, deviations).at(cycles).clip(0.3)
-    return sizes * spread(deviations / sizes)
-
-
-def _past_shoulder(z: Floats | float) -> Floats:
-    return np.maximum(np.abs(z) - SHOULDER, 0) ** 1.6
+    return sizes * spread((deviations / sizes)[eventful])
 
 
 @dataclass(frozen=True)
 class Shape:
-    """Standardised noise at the normal score z is `width·z·exp(weight·e^1.6)`, below and above.
-
-    e is how far |z| lies past the 80 % band. The power sits between Laplace's tails and Student's.
-    """
+    """Standardised noise at the normal score z is `width·z·stretched(weight, z)`, below and above."""
 
     widths: Floats
     weights: Floats
@@ -62,23 +52,20 @@ class Shape:
     @classmethod
     def of(cls, residual: Floats, cleaned: Floats) -> Shape:
         """The tails come from the whole residual, and the unit from the same with outliers cleaned away."""
-        sample = thinned(residual) / (np.sqrt(np.mean(cleaned**2)) or 1.0)
-        far = max(NORMAL.inv_cdf(1 - min(4 / len(sample), 0.05)), 1.7)
-        scores = np.array([-SHOULDER, SHOULDER, -far, far])
-        near, tail = (np.quantile(sample, [NORMAL.cdf(z) for z in scores]) / scores).reshape(2, 2)
-        trust = len(sample) / (len(sample) + 60)
-        near = 1 + trust * (np.maximum(near, 0.05) - 1)
-        excess, chance = np.log(np.maximum(tail / near, 1)), 1 / (2 * far**2)
-        excess = np.maximum(excess, excess.mean())
-        weights = trust * excess**3 / (excess**2 + chance**2) / _past_shoulder(far)
+        unit = np.sqrt(np.mean(cleaned**2)) or 1.0
+        sample = thinned(residual) / unit
+        near = np.quantile(sample, [0.1, 0.9]) / [-SHOULDER, SHOULDER]
+        near = 1 + len(sample) / (len(sample) + 60) * (np.maximum(near, 0.05) - 1)
+        near = np.maximum(near, least_widths(thinned(cleaned) / unit))
+        weights = tail_weights(np.outer([-1 / near[0], 1 / near[1]], sample))
         # A variance estimated from few rows has heavier tails of its own.
-        return cls(near, np.minimum(weights + 1.7 / len(sample), 0.5))
+        return cls(near, np.minimum(weights + 0.5 / len(sample), WEIGHTS[-1]))
 
     def offsets(self, probabilities: Sequence[float], noise: Floats, model: Floats) -> Floats:
         """Quantiles about the forecast, from the variances of the noise and of the model's own error."""
         z = np.array([NORMAL.inv_cdf(p) for p in probabilities])
         side = (z > 0).astype(int)
-        stretch = self.widths[side] * np.exp(self.weights[side] * _past_shoulder(z))
+        stretch = self.widths[side] * stretched(self.weights[side], z)
         # The model's variance is itself uncertain: the tails of a t with about 6 degrees of freedom.
         doubt = np.exp(0.09 * (z**2 - SHOULDER**2) / 2)
         return z[:, None] * np.sqrt(np.outer(stretch**2, noise) + np.outer(doubt**2, model))

@@ -87,7 +87,8 @@ def _robust_fit(discovery: Discovery, lattice: Lattice, shares: Floats) -> Fit:
     information = np.array([discovery.finding.evidence[tone].information for tone in lattice.tones])
     priors = np.minimum(4 / information * shares / np.maximum(1 - shares, 1e-300), WIDE_PRIOR)
     fit = regress(found.system.record, values, lattice, found.system.noise, found, priors)
-    limit = (HUBER + 50 / len(values)) * row_spreads(fit.cycles, robust.Surroundings(fit.residual).scatter)
+    spreads = row_spreads(fit.cycles, robust.Surroundings(fit.residual).scatter, discovery.eventful)
+    limit = (HUBER + 50 / len(values)) * spreads
     limit[fit.system.record.on_holiday] = np.inf
     for _ in range(2 if limit.min() > 1e-10 else 0):
         deviations = robust.Surroundings(values - fit.values + fit.residual).excursions

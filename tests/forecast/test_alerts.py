@@ -96,3 +96,11 @@ def test_a_resampled_model_checks_whole_bins_only(hourly, tmp_path):
     fitted = periodfit.load(tmp_path / "m.json")
     hourly.loc[408:431, "value"] += 2
     assert list(fitted.check(hourly[372:462]).time) == [pd.Timestamp("2024-01-18")]
+
+
+def test_a_row_is_not_abnormal_within_its_own_stated_error(hourly):
+    fitted = periodfit.fit(hourly[:400].assign(error=0.3))
+    new = hourly[400:].assign(error=0.3)
+    new.loc[[410, 420], "value"] += 6
+    new.loc[410, "error"] = 4.0
+    assert list(fitted.check(new).time) == [hourly.time[420]]

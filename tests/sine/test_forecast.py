@@ -172,3 +172,29 @@ def test_any_small_series_gets_a_finite_ordered_forecast():
         )
         ordered = table[["lower_95", "lower_80", "forecast", "upper_80", "upper_95"]].to_numpy()
         assert np.isfinite(ordered).all() and (np.diff(ordered) >= 0).all(), seed
+
+
+@pytest.mark.parametrize("rate", [0.03, 0.3])
+def test_occasional_sales_are_no_outliers(rng, rate):
+    value = rng.poisson(rate, 2200)
+    fitted = periodfit.fit(pd.DataFrame({"time": DAYS[:2000], "value": value[:2000]}))
+    table = fitted.forecast(horizon=200)
+    assert "Set aside" not in fitted.summary() and fitted.spectrum().empty
+    assert table.forecast.mean() == pytest.approx(rate, rel=0.3) and table.upper_95.max() < 2
+    assert list(fitted.check(pd.DataFrame({"time": DAYS[2000:2003], "value": [0, 1, 40]})).value) == [40]
+
+
+def test_occasional_sales_keep_the_size_of_their_week(rng):
+    truth = 0.25 + 0.2 * np.cos(2 * np.pi * np.arange(2200) / 7)
+    assert miss(forecast(rng.poisson(truth), 2000, DAYS), truth) < 0.05
+
+
+def test_one_glitch_leaves_a_constant_alone():
+    value = np.where(TIME == 400, 90.0, 3.0)
+    np.testing.assert_allclose(forecast(value).forecast, 3, atol=1e-3)
+
+
+def test_a_few_events_after_a_long_rest_get_a_forecast():
+    for seed in range(40):
+        value = np.random.default_rng(seed).poisson(0.01, 110)
+        assert 0 <= forecast(value, 100, DAYS).forecast.mean() < 0.5, seed
