@@ -8,7 +8,7 @@ from periodfit.errors import DataError, PeriodfitError, PeriodfitWarning, UsageE
 if TYPE_CHECKING:
     from periodfit.api import Fitted, backtest, fit, load, read
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "DataError",
     "Fitted",

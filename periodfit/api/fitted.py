@@ -14,6 +14,7 @@ from periodfit.api.keywords import Duration, Forecasting, Instant, Reading, Sour
 from periodfit.errors import DataError, UsageError
 from periodfit.forecast import alerts, results
 from periodfit.forecast.batch import Id, Workers, silent
+from periodfit.forecast.extremes import highs_and_lows
 from periodfit.forecast.forecaster import Forecaster
 from periodfit.forecast.protocol import Progress
 from periodfit.forecast.registry import DEFAULT_FALSE_ALARM
@@ -66,9 +67,10 @@ class Fitted:
         """What was read and found, in a paragraph."""
         return f"{words.reading(self.history)} {words.findings(self.forecasters)}".strip()
 
-    def forecast(self, **options: Unpack[Forecasting]) -> pd.DataFrame:
+    def forecast(self, *, extremes: bool = False, **options: Unpack[Forecasting]) -> pd.DataFrame:
         """`time,forecast` and the bands; by default for a quarter of the record's length."""
-        return frame(self.forecast_tables(options))
+        tables = self.forecast_tables(options)
+        return frame(highs_and_lows(tables) if extremes else tables)
 
     def spectrum(self) -> pd.DataFrame:
         """One row per line, largest amplitude first."""

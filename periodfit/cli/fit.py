@@ -8,6 +8,7 @@ from periodfit.cli.steps import finish_forecast, training
 
 @takes(
     groups.FORECAST,
+    groups.EXTREMES,
     groups.WRITING,
     groups.PLOT,
     groups.SPECTRUM,
@@ -43,4 +44,4 @@ def fit(data: Data, **options: Any) -> int:
         run.add_spectrum(fitted.spectrum_tables)
         if only_saves:
             return run.finish(None, lambda: f"{fitted.summary()} No forecast: the regressors need --at.")
-        return finish_forecast(run, fitted, request)
+        return finish_forecast(run, fitted, request, options["extremes"])

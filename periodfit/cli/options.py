@@ -136,6 +136,7 @@ FORECAST = (
     *LEVEL,
     *_group("Writing", ("components", bool, "", "Add part_* columns that sum to the forecast.")),
 )
+EXTREMES = _group("Writing", ("extremes", bool, "", "List only the highs and lows, as in a tide table."))
 BACKTEST = _group(
     "When",
     ("horizon", str, "STEPS|DURATION", "How far past each origin. Default: a quarter of the record."),

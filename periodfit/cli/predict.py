@@ -7,7 +7,7 @@ from periodfit.cli.run import Run
 from periodfit.cli.steps import finish_forecast
 
 
-@takes(groups.FORECAST, groups.WRITING, groups.PLOT, groups.WORKERS)
+@takes(groups.FORECAST, groups.EXTREMES, groups.WRITING, groups.PLOT, groups.WORKERS)
 def predict(model: SavedModel, **options: Any) -> int:
     """Forecast from a saved model, without the data.
 
@@ -18,4 +18,4 @@ def predict(model: SavedModel, **options: Any) -> int:
     """
     with Run(options, [model]) as run:
         fitted = periodfit.load(model, **given(options, groups.WORKERS))
-        return finish_forecast(run, fitted, given(options, groups.FORECAST))
+        return finish_forecast(run, fitted, given(options, groups.FORECAST), options["extremes"])

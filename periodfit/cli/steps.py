@@ -36,7 +36,8 @@ def training(data: str, options: dict[str, Any], with_spectrum: bool) -> Trainin
     return Training(data, [model], fitting_keywords(options))
 
 
-def finish_forecast(run: Run, fitted: Fitted, request: dict[str, Any]) -> int:
+def finish_forecast(run: Run, fitted: Fitted, request: dict[str, Any], extremes: bool | None) -> int:
+    from periodfit.forecast.extremes import highs_and_lows
     from periodfit.output import plots
     from periodfit.series.series import count_of
 
@@ -45,6 +46,8 @@ def finish_forecast(run: Run, fitted: Fitted, request: dict[str, Any]) -> int:
     if run.wants("plot"):
         tables = list(tables)
         run.add_plot(lambda: plots.draw_forecast(tables, fitted.forecasters, fitted.history))
+    if extremes:
+        tables = highs_and_lows(tables)
     sizes: list[int] = []
 
     def counted(tables: Iterable[Table]) -> Iterator[Table]:

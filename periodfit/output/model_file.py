@@ -16,10 +16,11 @@ from periodfit.errors import DataError, UsageError
 from periodfit.forecast.batch import Id
 from periodfit.forecast.forecaster import Forecaster
 from periodfit.output.files import PathLike
+from periodfit.output.migrations import upgrade
 from periodfit.series.durations import parse_duration
 from periodfit.series.options import ReadOptions
 
-FORMAT = 1
+FORMAT = 2
 PROGRAM = "periodfit"
 REMEMBERED = ("time", "value", "id", "decimal", "time_unit", "timezone", "resample")
 """Reading options that hold for the feed's next file too. Each series' timeline keeps the rest."""
@@ -41,6 +42,7 @@ def dumps(forecasters: Mapping[Id, Forecaster], reading: ReadOptions) -> bytes:
 def load(path: PathLike) -> tuple[dict[Id, Forecaster], ReadOptions]:
     document = _document(path)
     try:
+        upgrade(document)
         forecasters = {entry["id"]: Forecaster.restore(entry, str(path)) for entry in document["series"]}
         reading = ReadOptions(**{name: document["reading"][name] for name in REMEMBERED})
     except (

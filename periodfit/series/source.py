@@ -93,6 +93,6 @@ def _parquet(data: bytes) -> pd.DataFrame:
     try:
         return pd.read_parquet(io.BytesIO(data))
     except ImportError:
-        raise DataError("is Parquet, which needs: pip install 'periodfit[parquet]'") from None
+        raise DataError("is Parquet, which needs: pip install pyarrow") from None
     except (OSError, ValueError, TypeError, NotImplementedError) as error:
         raise DataError(f"is a damaged Parquet file: {str(error).splitlines()[0]}") from None

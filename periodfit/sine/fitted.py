@@ -63,7 +63,7 @@ class SineModel:
         ]
         own = {"trend", "holidays", *(cycle.name for cycle in self.cycles)}
         names = [f"regressor_{name}" if name in own else name for name in self.frame.regressors]
-        names += ["holidays"] * len(self.frame.holidays)
+        names += ["holidays"] * (len(self.coefficients) - len(names))
         effects = (
             c * column for c, column in zip(self.coefficients, self.frame.covariates(times), strict=True)
         )
@@ -87,7 +87,7 @@ class SineModel:
                 Cycle(**cycle | {"amplitudes": cycle["amplitudes"].view(complex)}) for cycle in cycles
             ],
             "profile": Profile(**_arrays(state["profile"], "heights", "sizes")),
-            "shape": Shape(**_arrays(state["shape"], "widths", "weights")),
+            "shape": Shape(**_arrays(state["shape"], "widths", "growths")),
             "spectrum": [Line(**line) for line in state["spectrum"]],
         }
         return cls(

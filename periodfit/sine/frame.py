@@ -19,6 +19,8 @@ class Frame:
     regressors: dict[str, tuple[float, float]]
     """The mean and spread of each."""
     holidays: list[str]
+    holiday_hours: bool
+    """Whether a holiday's effect changes through its day."""
 
     @classmethod
     def of(cls, times: Times) -> Frame:
@@ -26,7 +28,8 @@ class Frame:
         months = 0.0 if times.months is None else float(times.months[0] + times.months[-1]) / 2
         regressors = {name: (float(x.mean()), float(x.std()) or 1.0) for name, x in times.regressors.items()}
         holidays = [name for name, rows in times.holidays.items() if rows.any()]
-        return cls((first + last) / 2, last - first, months, regressors, holidays)
+        hours = bool(holidays and np.median(np.diff(times.elapsed[-1000:])) < 1 / 5)
+        return cls((first + last) / 2, last - first, months, regressors, holidays, hours)
 
     def time(self, times: Times, clock: str = "elapsed") -> Floats:
         if clock == "months" and times.months is not None:
@@ -35,7 +38,15 @@ class Frame:
         return (reading - self.centre) / self.span
 
     def covariates(self, times: Times) -> list[Floats]:
-        """Standardised regressors, then holiday indicators."""
+        """Standardised regressors, then holiday indicators, then the same for the middle of their days.
+
+        A holiday empties the working hours and leaves the nights alone. Under noise with a long memory, an
+        indicator is judged by the steps at its two midnights, and would find next to nothing.
+        """
         columns = [(times.regressors[name] - mean) / size for name, (mean, size) in self.regressors.items()]
         never = np.zeros(len(times))
-        return columns + [times.holidays.get(name, never).astype(float) for name in self.holidays]
+        days = [times.holidays.get(name, never).astype(float) for name in self.holidays]
+        if not self.holiday_hours:
+            return columns + days
+        noon = np.sin(np.pi * (times.elapsed if times.wall is None else times.wall)) ** 2
+        return columns + days + [day * noon for day in days]

@@ -8,9 +8,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from periodfit.forecast.protocol import Floats, Rows
+from periodfit.sine import tails
 from periodfit.sine.fourier import thinned
 from periodfit.sine.robust import spread
-from periodfit.sine.tails import NORMAL, SHOULDER, WEIGHTS, least_widths, stretched, tail_weights
+from periodfit.sine.tails import NORMAL, SHOULDER
+
+SHARED_SCORE = 3.3
+"""Rarer chances come of sharing a run's among its rows, and the model's error is one draw for them all."""
 
 
 @dataclass(frozen=True)
@@ -44,10 +48,11 @@ def row_spreads(cycles: Floats, deviations: Floats, eventful: Rows) -> Floats:
 
 @dataclass(frozen=True)
 class Shape:
-    """Standardised noise at the normal score z is `width·z·stretched(weight, z)`, below and above."""
+    """Standardised noise at the normal score z is `width·z·exp(growth)`, below and above."""
 
     widths: Floats
-    weights: Floats
+    growths: Floats
+    """At `tails.SCORES`."""
 
     @classmethod
     def of(cls, residual: Floats, cleaned: Floats) -> Shape:
@@ -56,16 +61,16 @@ class Shape:
         sample = thinned(residual) / unit
         near = np.quantile(sample, [0.1, 0.9]) / [-SHOULDER, SHOULDER]
         near = 1 + len(sample) / (len(sample) + 60) * (np.maximum(near, 0.05) - 1)
-        near = np.maximum(near, least_widths(thinned(cleaned) / unit))
-        weights = tail_weights(np.outer([-1 / near[0], 1 / near[1]], sample))
+        near = np.maximum(near, tails.least_widths(thinned(cleaned) / unit))
+        growths = tails.growths(np.outer([-1 / near[0], 1 / near[1]], sample))
         # A variance estimated from few rows has heavier tails of its own.
-        return cls(near, np.minimum(weights + 0.5 / len(sample), WEIGHTS[-1]))
+        return cls(near, growths + 0.5 / len(sample) * tails.past_shoulder(tails.SCORES))
 
     def offsets(self, probabilities: Sequence[float], noise: Floats, model: Floats) -> Floats:
         """Quantiles about the forecast, from the variances of the noise and of the model's own error."""
         z = np.array([NORMAL.inv_cdf(p) for p in probabilities])
-        side = (z > 0).astype(int)
-        stretch = self.widths[side] * stretched(self.weights[side], z)
+        below, above = self.widths[:, None] * np.exp([tails.growth_at(side, z) for side in self.growths])
+        stretch = np.where(z > 0, above, below)
         # The model's variance is itself uncertain: the tails of a t with about 6 degrees of freedom.
-        doubt = np.exp(0.09 * (z**2 - SHOULDER**2) / 2)
+        doubt = np.exp(0.09 * (np.minimum(z**2, SHARED_SCORE**2) - SHOULDER**2) / 2)
         return z[:, None] * np.sqrt(np.outer(stretch**2, noise) + np.outer(doubt**2, model))

@@ -198,3 +198,12 @@ def test_a_few_events_after_a_long_rest_get_a_forecast():
     for seed in range(40):
         value = np.random.default_rng(seed).poisson(0.01, 110)
         assert 0 <= forecast(value, 100, DAYS).forecast.mean() < 0.5, seed
+
+
+def test_a_holiday_empties_the_working_hours_under_slow_noise(rng):
+    stamps = pd.date_range("2019-01-01", "2022-07-31", freq="h")
+    work = 100 * np.sin(np.pi * stamps.hour.to_numpy() / 24) ** 2
+    off = (stamps.month == 7) & (stamps.day == 4)
+    value = 500 + work * ~off + lfilter([1], [1, -0.99], rng.normal(size=len(stamps)))
+    table = forecast(value, 3 * 8766, stamps, holidays="US")
+    assert np.abs(table.forecast[off[3 * 8766 :]] - 500).max() < 15

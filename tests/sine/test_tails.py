@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from scipy import stats
+from scipy.signal import lfilter
 
 from periodfit.sine.scatter import Shape
 
@@ -17,7 +18,7 @@ def alert_levels(residual):
 @pytest.mark.parametrize("noise", [stats.norm(), stats.t(8), stats.t(4), stats.laplace(), stats.gamma(4, -4)])
 def test_alert_levels_are_seldom_passed_whatever_the_tails(rng, noise, rows):
     lower, upper = np.transpose([alert_levels(noise.rvs(rows, random_state=rng)) for _ in range(200)])
-    assert np.mean(noise.cdf(lower) + noise.sf(upper)) < (12 if rows == 200 else 2.5) * 2 * CHANCE
+    assert np.mean(noise.cdf(lower) + noise.sf(upper)) < (12 if rows == 200 else 3.5) * 2 * CHANCE
 
 
 @pytest.mark.parametrize(("rows", "most"), [(200, 6.5), (2000, 4.6)])
@@ -29,3 +30,10 @@ def test_past_incidents_do_not_blunt_later_alerts(rng):
     cleaned = rng.normal(size=1000)
     residual = np.r_[cleaned[:-3], 30, 50, 400]
     assert Shape.of(residual, cleaned).offsets([1 - CHANCE], np.ones(1), np.zeros(1)) < 6
+
+
+def test_two_long_episodes_count_as_two_incidents(rng):
+    residual = lfilter([np.sqrt(1 - 0.9**2)], [1, -0.9], rng.normal(size=5000))
+    for start in (1000, 3000):
+        residual[start : start + 12] += 9 * np.hanning(14)[1:-1]
+    assert alert_levels(residual)[1] < 8

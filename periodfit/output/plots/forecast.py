@@ -136,8 +136,7 @@ def _cycles(forecaster: Forecaster) -> str:
         return ""
     families = cycles.families(forecaster.lines())
     periods = [words.period(family[0].fundamental, forecaster.timeline) for family in families[:3]]
-    more = f" and {len(families) - 3} more" if len(families) > 3 else ""
-    return f"cycles: {', '.join(periods)}{more}" if periods else "no cycle found"
+    return f"{'main ' * (len(families) > 3)}cycles: {', '.join(periods)}" if periods else "no cycle found"
 
 
 def _first_cycles(trace: Trace) -> Window | None:
