@@ -6,7 +6,7 @@ from benchmarks.papers import learners
 from benchmarks.papers.lab import Lab, coloured, print_table
 from benchmarks.papers.learners import WINDOW
 from periodfit.forecast.protocol import Floats
-from periodfit.networks.training import Recipe
+from periodfit.networks.training import Schedule
 from periodfit.output.plots.canvas import INK
 
 LOWEST, HIGHEST = 1.59, 15.0
@@ -43,8 +43,8 @@ def _misses(lab: Lab, count: int, noise: float, seed: int) -> Floats:
     frequency, x = rng.uniform(LOWEST, HIGHEST), np.sort(rng.uniform(0, WINDOW, count))
     y = np.cos(frequency * x + rng.uniform(0, 2 * np.pi)) + rng.normal(0, noise, count)
     lines = learners.product(x, y).spectrum()["frequency"].to_numpy(float)
-    recipe = Recipe(lab.steps(5000), count, 0.02, "sgd", settle=0)
-    network = learners.sine_history(learners.grid(50), x, y, "non-convex", recipe)[-1]
+    schedule = Schedule(lab.steps(5000), count, 0.02, "sgd", settle=0)
+    network = learners.sine_history(learners.grid(50), x, y, "non-convex", schedule)[-1]
     newton = 2 * np.pi * lines[0] if len(lines) else np.nan
     return (
         np.array([newton, network.frequencies[network.amplitudes.argmax()], _periodogram(x, y)]) - frequency

@@ -16,7 +16,7 @@ from periodfit.forecast.protocol import Floats
 from periodfit.networks.perceptron import Perceptron
 from periodfit.networks.regularized import DEAD
 from periodfit.networks.sines import Penalty, SineNetwork, SineObjective
-from periodfit.networks.training import Recipe, train
+from periodfit.networks.training import Schedule, train
 
 Curve = Callable[[Floats], Floats]
 WINDOW = 10.0
@@ -53,11 +53,13 @@ def table(x: Floats, y: Floats) -> Tensor:
     return torch.from_numpy(np.column_stack([x, y]))
 
 
-def sine_history(start: SineNetwork, x: Floats, y: Floats, penalty: str, recipe: Recipe) -> list[SineNetwork]:
+def sine_history(
+    start: SineNetwork, x: Floats, y: Floats, penalty: str, schedule: Schedule
+) -> list[SineNetwork]:
     """The network all through its training, as published: no standardising, and no clean-up after."""
-    objective = SineObjective(start, table(x, y), Penalty(penalty, recipe.rate))
+    objective = SineObjective(start, table(x, y), Penalty(penalty, schedule.rate))
     history = [start]
-    train(objective, recipe, np.random.default_rng(0), lambda *_: history.append(objective.network()))
+    train(objective, schedule, np.random.default_rng(0), lambda *_: history.append(objective.network()))
     return history
 
 
@@ -66,7 +68,7 @@ def perceptron(
     layers: Sequence[int],
     x: Floats,
     y: Floats,
-    recipe: Recipe,
+    schedule: Schedule,
     *,
     a: float = 1.0,
     learn_a: bool = False,
@@ -77,7 +79,7 @@ def perceptron(
     rng, first = np.random.default_rng(seed), x.min()
     network = Perceptron(activation, layers, learn_a)
     network.randomise(rng, float(np.ptp(x)) / unit, a)
-    train(network.objective(table((x - first) / unit, y)), recipe, rng, silent)
+    train(network.objective(table((x - first) / unit, y)), schedule, rng, silent)
     return lambda at: network.curve((at - first) / unit)
 
 

@@ -15,7 +15,7 @@ import periodfit
 from benchmarks.papers import learners
 from benchmarks.papers.lab import Lab, coloured, print_table
 from periodfit.forecast.protocol import Floats
-from periodfit.networks.training import Recipe
+from periodfit.networks.training import Schedule
 from periodfit.output.plots.canvas import GREY
 
 FILES = {
@@ -148,5 +148,5 @@ def _learner(
     **options: Any,
 ) -> Callable[..., learners.Curve]:
     """Two hidden layers, on raw values."""
-    recipe = Recipe(lab.steps(epochs * math.ceil(rows / BATCH)), BATCH, rate, settle=settle)
-    return partial(learners.perceptron, name, [width, width], recipe=recipe, **options)
+    schedule = Schedule(lab.steps(epochs * math.ceil(rows / BATCH)), BATCH, rate, settle=settle)
+    return partial(learners.perceptron, name, [width, width], schedule=schedule, **options)

@@ -16,7 +16,7 @@ from benchmarks.papers.learners import (
     windows_error,
 )
 from periodfit.networks.sines import SineNetwork
-from periodfit.networks.training import Recipe
+from periodfit.networks.training import Schedule
 from periodfit.output.plots.canvas import BLUE, GREY, INK, PALETTE, RED
 
 FUNDAMENTAL = 1.115
@@ -25,7 +25,7 @@ TONES = 4
 
 def trajectories(lab: Lab) -> None:
     x, truth = random_times(1000), tones(TONES, FUNDAMENTAL)
-    recipe = Recipe(lab.steps(200_000), 100, 1e-3, "sgd", settle=0)
+    schedule = Schedule(lab.steps(200_000), 100, 1e-3, "sgd", settle=0)
     starts = {"normal": SineNetwork.normal(50, np.random.default_rng(0)), "grid": grid(50, 0.1)}
     penalties = ("none", "l1", "non-convex")
     mosaic = [[f"{start} start, penalty {penalty}" for penalty in penalties] for start in starts]
@@ -33,7 +33,7 @@ def trajectories(lab: Lab) -> None:
     with lab.figure(5.2, mosaic, sharex=True, sharey=True) as panels:
         for start, titles in zip(starts, mosaic, strict=True):
             for penalty, title in zip(penalties, titles, strict=True):
-                history = sine_history(starts[start], x, truth(x), penalty, recipe)
+                history = sine_history(starts[start], x, truth(x), penalty, schedule)
                 _draw_trails(panels[title], history)
                 curve = history[-1].curve
                 rows.append(
@@ -51,7 +51,7 @@ def trajectories(lab: Lab) -> None:
 def spacing(lab: Lab) -> None:
     """Every grid reaches the same frequency, so a finer one has more neurons."""
     x, truth, shown = random_times(1000), tones(1), np.linspace(0, 5 * WINDOW, 1500)
-    recipe = Recipe(lab.steps(20_000), 100, 0.01, "sgd", settle=0)
+    schedule = Schedule(lab.steps(20_000), 100, 0.01, "sgd", settle=0)
     divisions = {"δ = 2π/R": 0.5, "δ = π/R": 1, "δ = π/2R": 2, "δ = π/4R": 4}
     rows = []
     with lab.figure(5.2, [[title] for title in divisions], sharex=True, sharey=True) as panels:
@@ -61,7 +61,7 @@ def spacing(lab: Lab) -> None:
             panels[title].plot(shown, truth(shown), color=GREY, linewidth=3, alpha=0.5, label="signal")
             row: list[Any] = [title]
             for penalty, colour in ("none", RED), ("non-convex", BLUE):
-                network = sine_history(start, x, truth(x), penalty, recipe)[-1]
+                network = sine_history(start, x, truth(x), penalty, schedule)[-1]
                 panels[title].plot(
                     shown, network.curve(shown), color=colour, linewidth=1, label=f"penalty {penalty}"
                 )

@@ -14,7 +14,7 @@ from periodfit.forecast.batch import silent
 from periodfit.networks.model import FAMILIES
 from periodfit.networks.perceptron import Perceptron
 from periodfit.networks.sines import EPSILON, Penalty, SineObjective
-from periodfit.networks.training import Autograd, Objective, Recipe, train
+from periodfit.networks.training import Autograd, Objective, Schedule, train
 
 SIZES = ((32, 128), (160, 128), (50, 1000), (1000, 100))
 """Neurons and rows in a batch: the solver's narrowest and widest defaults, and two of the paper's."""
@@ -25,11 +25,11 @@ def gradient_step(lab: Lab) -> None:
     table = learners.table(x, learners.tones(1)(x))
     rows = []
     for width, batch_size in SIZES:
-        recipe = Recipe(lab.steps(500), batch_size, 0.001, "sgd", settle=0)
+        schedule = Schedule(lab.steps(500), batch_size, 0.001, "sgd", settle=0)
         ours = _seconds_per_step(
-            lab, SineObjective(learners.grid(width), table, Penalty("non-convex", recipe.rate)), recipe
+            lab, SineObjective(learners.grid(width), table, Penalty("non-convex", schedule.rate)), schedule
         )
-        eager = _fastest(lab, partial(_train_eagerly, width, table, recipe)) / recipe.steps
+        eager = _fastest(lab, partial(_train_eagerly, width, table, schedule)) / schedule.steps
         rows.append([width, batch_size, 1e6 * ours, 1e6 * eager, eager / ours])
     print_table(["neurons", "batch", "solver, µs", "eager autograd, µs", "ratio"], rows)
 
@@ -42,9 +42,9 @@ def epoch(lab: Lab) -> None:
         table = learners.table(x / length, np.sin(0.1 * x))
         snake = Perceptron("snake", [64, 64])
         snake.randomise(np.random.default_rng(0), 1.0, a=30)
-        recipe = Recipe(1 if lab.quick else 30, length, 0.001)
+        schedule = Schedule(1 if lab.quick else 30, length, 0.001)
         objectives = snake.objective(table), _whole_sequence(table[:, 1:])
-        forward, recurrent = (_seconds_per_step(lab, objective, recipe) for objective in objectives)
+        forward, recurrent = (_seconds_per_step(lab, objective, schedule) for objective in objectives)
         rows.append([length, 1e3 * forward, 1e3 * recurrent, recurrent / forward])
     print_table(["T", "Snake, ms", "RNN, ms", "ratio"], rows)
 
@@ -67,14 +67,14 @@ def whole_fit(lab: Lab) -> None:
     print_table(["model", "rows", "seconds", "forecast error"], rows)
 
 
-def _train_eagerly(width: int, table: torch.Tensor, recipe: Recipe) -> None:
+def _train_eagerly(width: int, table: torch.Tensor, schedule: Schedule) -> None:
     """The same procedure, written the ordinary way."""
     frequencies, a, b = weights = [row.clone().requires_grad_() for row in learners.grid(width).neurons]
-    optimizer = torch.optim.SGD(weights, lr=recipe.rate, momentum=0.9)
-    penalty = Penalty("non-convex", recipe.rate)
-    batches = torch.randint(len(table), (recipe.steps, recipe.batch_size))
+    optimizer = torch.optim.SGD(weights, lr=schedule.rate, momentum=0.9)
+    penalty = Penalty("non-convex", schedule.rate)
+    batches = torch.randint(len(table), (schedule.steps, schedule.batch_size))
     for step, batch in enumerate(batches, start=1):
-        x, y = (table[batch] if recipe.batch_size < len(table) else table).unbind(1)
+        x, y = (table[batch] if schedule.batch_size < len(table) else table).unbind(1)
         phases = torch.outer(x, frequencies)
         loss = nn.functional.mse_loss(phases.sin() @ a + phases.cos() @ b, y)
         loss = loss - penalty.weight(step) * torch.exp(-torch.sqrt(a**2 + b**2 + EPSILON)).sum()
@@ -93,8 +93,10 @@ def _whole_sequence(values: torch.Tensor) -> Autograd:
     return Autograd(nn.ModuleList([recurrent, output]), loss, 1, {})
 
 
-def _seconds_per_step(lab: Lab, objective: Objective, recipe: Recipe) -> float:
-    return _fastest(lab, lambda: train(objective, recipe, np.random.default_rng(0), silent)) / recipe.steps
+def _seconds_per_step(lab: Lab, objective: Objective, schedule: Schedule) -> float:
+    return (
+        _fastest(lab, lambda: train(objective, schedule, np.random.default_rng(0), silent)) / schedule.steps
+    )
 
 
 def _fastest(lab: Lab, work: Callable[[], None]) -> float:

@@ -7,7 +7,7 @@ from benchmarks.papers.lab import Lab, coloured, print_table
 from benchmarks.papers.learners import WINDOW, Curve, windows_error
 from periodfit.forecast.protocol import Floats
 from periodfit.networks.sines import SineNetwork
-from periodfit.networks.training import Recipe
+from periodfit.networks.training import Schedule
 from periodfit.output.plots.canvas import GREY
 
 WINDOWS = (1, 2, 3, 5, 10, 20, 50, 99)
@@ -16,17 +16,17 @@ SNAKE_A = 27.5
 
 
 def single_tone(lab: Lab) -> None:
-    _compare(lab, learners.tones(1), 50, Recipe(lab.steps(20_000), 100, 0.01, "sgd", settle=0))
+    _compare(lab, learners.tones(1), 50, Schedule(lab.steps(20_000), 100, 0.01, "sgd", settle=0))
 
 
 def multi_tone(lab: Lab) -> None:
-    _compare(lab, learners.tones(25), 200, Recipe(lab.steps(200_000), 100, 0.001, "sgd", settle=0))
+    _compare(lab, learners.tones(25), 200, Schedule(lab.steps(200_000), 100, 0.001, "sgd", settle=0))
 
 
-def _compare(lab: Lab, truth: Curve, width: int, recipe: Recipe) -> None:
+def _compare(lab: Lab, truth: Curve, width: int, schedule: Schedule) -> None:
     x = learners.random_times(1000)
     y = truth(x)
-    published = learners.sine_history(learners.grid(width), x, y, "non-convex", recipe)[-1]
+    published = learners.sine_history(learners.grid(width), x, y, "non-convex", schedule)[-1]
     solvers = {
         "--solver gradient": learners.product(x, y, solver="gradient", **lab.product_options),
         "--solver newton": learners.product(x, y),
@@ -47,13 +47,13 @@ def _compare(lab: Lab, truth: Curve, width: int, recipe: Recipe) -> None:
 
 
 def _baselines(lab: Lab, x: Floats, y: Floats) -> dict[str, Curve]:
-    recipe = Recipe(lab.steps(10_000), 100, 0.003)
+    schedule = Schedule(lab.steps(10_000), 100, 0.003)
     curves = {
-        name: learners.perceptron(name, [BASELINE_WIDTH], x, y, recipe, a=SNAKE_A)
+        name: learners.perceptron(name, [BASELINE_WIDTH], x, y, schedule, a=SNAKE_A)
         for name in ("relu", "tanh", "snake")
     }
     start = SineNetwork.normal(BASELINE_WIDTH, np.random.default_rng(0))
-    return curves | {"plain sine": learners.sine_history(start, x, y, "none", recipe)[-1].curve}
+    return curves | {"plain sine": learners.sine_history(start, x, y, "none", schedule)[-1].curve}
 
 
 def _draw(lab: Lab, truth: Curve, curves: dict[str, Curve], errors: dict[str, list[float]]) -> None:

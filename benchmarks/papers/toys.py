@@ -8,7 +8,7 @@ from benchmarks.papers import learners
 from benchmarks.papers.lab import Lab, coloured, print_table
 from benchmarks.papers.learners import Curve, error, perceptron
 from periodfit.forecast.protocol import Floats
-from periodfit.networks.training import Recipe
+from periodfit.networks.training import Schedule
 from periodfit.output.plots.canvas import GREY, INK
 
 FUNCTIONS: dict[str, Curve] = {"x": np.positive, "tanh x": np.tanh, "sin x": np.sin, "x²": np.square}
@@ -20,7 +20,7 @@ def analytic(lab: Lab) -> None:
     x = np.concatenate([np.linspace(-5, -1, 64), np.linspace(1, 5, 64)])
     shown = np.linspace(-15, 15, 600)
     beyond = shown[np.abs(shown) > 5]
-    recipe = Recipe(lab.steps(3000), 64, 0.003)
+    schedule = Schedule(lab.steps(3000), 64, 0.003)
     networks = {
         "snake, a = 1": ("snake", 1),
         "snake, a = 10": ("snake", 10),
@@ -32,7 +32,8 @@ def analytic(lab: Lab) -> None:
         for title, truth in FUNCTIONS.items():
             runs = {
                 name: [
-                    perceptron(kind, [512], x, truth(x), recipe, a=a, seed=seed) for seed in lab.seeds(SEEDS)
+                    perceptron(kind, [512], x, truth(x), schedule, a=a, seed=seed)
+                    for seed in lab.seeds(SEEDS)
                 ]
                 for name, (kind, a) in networks.items()
             }
@@ -51,12 +52,12 @@ def effect_of_a(lab: Lab) -> None:
 
     titles = {1: "x as it is", 10: "x scaled to [0, 1]"}
     rows = []
-    recipe = Recipe(lab.steps(2000), len(x), 0.001)
+    schedule = Schedule(lab.steps(2000), len(x), 0.001)
     with lab.figure(2.8, [list(titles.values())], sharey=True) as panels:
         for unit, title in titles.items():
             runs = {
                 f"a = {a}": [
-                    perceptron("snake", [64, 64], x, truth(x), recipe, a=a, unit=unit, seed=seed)
+                    perceptron("snake", [64, 64], x, truth(x), schedule, a=a, unit=unit, seed=seed)
                     for seed in lab.seeds(SEEDS)
                 ]
                 for a in (1, 16)
@@ -91,10 +92,10 @@ def against_rnn(lab: Lab) -> None:
 
 def _rivals(lab: Lab, x: Floats, y: Floats, seed: int) -> dict[str, Curve]:
     options = lab.product_options | {"seed": seed}
-    recipe = Recipe(lab.steps(1000), len(x), 0.001)
+    schedule = Schedule(lab.steps(1000), len(x), 0.001)
     return {
         "--model snake": learners.forecasts(learners.product(x, y, model="snake", **options)),
-        "snake, a = 30": perceptron("snake", [64, 64], x, y, recipe, a=30, unit=len(x), seed=seed),
+        "snake, a = 30": perceptron("snake", [64, 64], x, y, schedule, a=30, unit=len(x), seed=seed),
         "--model rnn --layers 64": learners.forecasts(
             learners.product(x, y, model="rnn", layers=64, **options)
         ),

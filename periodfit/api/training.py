@@ -16,6 +16,7 @@ from periodfit.forecast.forecaster import train
 from periodfit.forecast.protocol import Progress
 from periodfit.forecast.recipe import recipes
 from periodfit.forecast.registry import DEFAULT_ORIGINS
+from periodfit.series.future import plan_future
 from periodfit.series.series import Series
 
 
@@ -39,7 +40,7 @@ class Training:
         errors = []
         for id, series in self.usable.items():
             try:
-                series.timeline.future(request.when, None, id)
+                plan_future(series.timeline, request.when, id=id)
             except PeriodfitError as error:
                 errors.append(error)
             else:

@@ -12,7 +12,7 @@ from scipy import special
 from periodfit.forecast.protocol import Floats, Observations, Times
 
 Curve = Callable[[Times], Floats]
-Forecaster = Callable[[Observations, Times], Floats]
+Trial = Callable[[Observations, Times], Floats]
 """Fits afresh to the observations, and returns its forecast at the times."""
 
 ORIGINS = (2 / 3, 5 / 6)
@@ -46,10 +46,10 @@ class Bands:
     least: float
 
     @classmethod
-    def calibrate(cls, observations: Observations, fitted: Curve, forecaster: Forecaster) -> Bands:
-        """Bands for `fitted`, from the errors of `forecaster`, which is called once for each of `ORIGINS`."""
+    def calibrate(cls, observations: Observations, fitted: Curve, trial: Trial) -> Bands:
+        """Bands for `fitted`, from the errors of `trial`, which is called once for each of `ORIGINS`."""
         elapsed = observations.times.elapsed
-        leads, errors = _past_errors(observations, forecaster)
+        leads, errors = _past_errors(observations, trial)
         reach = float(leads.max())
         near, growth, power, degrees = _likeliest_shape(leads / reach, errors)
         # Each trial has one first step, and both may have been lucky.
@@ -73,7 +73,7 @@ class Bands:
         return cls(**{name: float(number) for name, number in state.items()})
 
 
-def _past_errors(observations: Observations, forecaster: Forecaster) -> tuple[Floats, Floats]:
+def _past_errors(observations: Observations, trial: Trial) -> tuple[Floats, Floats]:
     """The lead and the error of trial forecasts."""
     elapsed, values = observations.times.elapsed, observations.values
     leads, errors = [], []
@@ -84,7 +84,7 @@ def _past_errors(observations: Observations, forecaster: Forecaster) -> tuple[Fl
             count = min(len(elapsed) - seen, MOST_ERRORS)
             rows = np.linspace(seen, len(elapsed) - 1, count).round().astype(np.int64)
             leads.append(elapsed[rows] - origin)
-            errors.append(values[rows] - forecaster(observations[:seen], observations.times[rows]))
+            errors.append(values[rows] - trial(observations[:seen], observations.times[rows]))
     if not leads:
         # With too few instants for a trial, the changes since the first row are all the evidence there is.
         return elapsed[1:] - elapsed[0], values[1:] - values[0]

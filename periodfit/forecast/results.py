@@ -15,6 +15,7 @@ from periodfit.forecast.forecaster import Forecaster
 from periodfit.forecast.protocol import Progress
 from periodfit.forecast.table import Table, chunk_rows
 from periodfit.series.at import At
+from periodfit.series.future import plan_future
 from periodfit.series.options import When
 from periodfit.series.series import Series
 
@@ -50,7 +51,7 @@ class Request:
 
 
 def forecast_tables(request: Request, id: Id, forecaster: Forecaster) -> Iterator[Table]:
-    future = forecaster.timeline.future(request.when, forecaster.main_period(), id)
+    future = plan_future(forecaster.timeline, request.when, forecaster.main_period(), id)
     for rows in chunk_rows(len(future.stamps)):
         stamps = future.stamps[rows]
         regressors = {name: column[rows] for name, column in future.regressors.items()}

@@ -6,7 +6,6 @@ OPTIMIZERS = ("adam", "sgd", "rmsprop", "laprop")
 PENALTIES = ("none", "l1", "non-convex")
 GRID_STARTS = ("grid", "normal")
 PERCEPTRON_STARTS = ("peaks", "random")
-STARTS = GRID_STARTS + PERCEPTRON_STARTS
 DEVICES = ("auto", "cpu", "cuda")
 
 

@@ -16,9 +16,9 @@ from periodfit.networks.activations import ACTIVATIONS, Snake
 from periodfit.networks.network import Dense, Job, Network, assign, in_chunks
 from periodfit.networks.options import MODEL_OPTIONS
 from periodfit.networks.sample import Sample
-from periodfit.networks.training import Autograd, Batch, Recipe, train
+from periodfit.networks.training import Autograd, Batch, Schedule, train
 
-RECIPE = Recipe(steps=3000, batch_size=128, rate=0.003)
+SCHEDULE = Schedule(steps=3000, batch_size=128, rate=0.003)
 LAYERS = (64, 64)
 DEEP_PEAKS = 4
 """The peaks that a network of several layers starts on, with up to half of its first layer."""
@@ -59,9 +59,9 @@ class Perceptron(Network):
         elif tuned:
             network.tune(sample.frequencies[:DEEP_PEAKS], copies=max(layers[0] // (4 * DEEP_PEAKS), 1))
         units = network.units(sample.scaling.window, solved)
-        recipe = RECIPE if solved else replace(RECIPE, rate=_suited_rate(network, job))
+        schedule = SCHEDULE if solved else replace(SCHEDULE, rate=_suited_rate(network, job))
         objective = network.to(job.device).objective(sample.table(job.device), units)
-        train(objective, recipe.overridden(options), job.rng, job.progress)
+        train(objective, schedule.overridden(options), job.rng, job.progress)
         network.cpu()
         if solved and not sample.survey.slope:
             network.level(float(sample.inputs.mean()))
@@ -158,7 +158,7 @@ def _suited_rate(network: Perceptron, job: Job) -> float:
         ends = in_chunks(network.features, job.sample.inputs[[0, -1]])
         return 0.5 / (1 + float(np.square(ends).sum()))
     # Snake's waves are only 1/a high, so its weights have far to grow.
-    return 0.05 if network.snakes else RECIPE.rate
+    return 0.05 if network.snakes else SCHEDULE.rate
 
 
 def _registered(layers: Iterable[Layer]) -> Sequence[Layer]:

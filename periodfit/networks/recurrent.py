@@ -15,9 +15,9 @@ from periodfit.forecast.protocol import Floats
 from periodfit.networks.activations import Snake
 from periodfit.networks.network import CHUNK, Dense, Job, Network, assign
 from periodfit.networks.sample import Sample
-from periodfit.networks.training import Autograd, Batch, Recipe, train
+from periodfit.networks.training import Autograd, Batch, Schedule, train
 
-RECIPE = Recipe(steps=600, batch_size=32, rate=0.005)
+SCHEDULE = Schedule(steps=600, batch_size=32, rate=0.005)
 LAYERS = (32,)
 MOST_READS = 12
 """A longer lookback is read several rows at a time, which keeps a yearly cycle of days within reach."""
@@ -111,7 +111,7 @@ class Recurrent(Network):
         objective = network.to(job.device).objective(
             torch.tensor(values, device=job.device), torch.tensor(jitter, device=job.device)
         )
-        train(objective, RECIPE.overridden(options), job.rng, job.progress)
+        train(objective, SCHEDULE.overridden(options), job.rng, job.progress)
         return network.cpu()
 
     def forward(self, windows: Tensor) -> Tensor:

@@ -15,9 +15,9 @@ from periodfit.networks.options import NetworkOptions
 from periodfit.networks.sample import Sample
 from periodfit.networks.sines import NO_PENALTY, Penalty, SineNetwork, SineObjective
 from periodfit.networks.survey import FALSE_ALARM, FEWEST_CYCLES
-from periodfit.networks.training import Recipe, stage, train
+from periodfit.networks.training import Schedule, stage, train
 
-RECIPE = Recipe(steps=8000, batch_size=128, rate=0.01, optimizer="sgd", settle=0.0)
+SCHEDULE = Schedule(steps=8000, batch_size=128, rate=0.01, optimizer="sgd", settle=0.0)
 NARROWEST, WIDEST = 32, 160
 PUBLISHED_WINDOW = 10.0
 REFIT = 0.25
@@ -33,22 +33,22 @@ def fit(job: Job) -> SineNetwork:
 
     Noise wakes every neuron once the penalty has faded, and outside the record they would add their own.
     """
-    recipe = RECIPE.overridden(job.options)
-    penalty = Penalty(job.options.penalty or "non-convex", recipe.rate)
+    schedule = SCHEDULE.overridden(job.options)
+    penalty = Penalty(job.options.penalty or "non-convex", schedule.rate)
     table = job.sample.table(job.device)
     # The loss curves with the square of the window along a frequency, so a wider one would overshoot.
     unit = PUBLISHED_WINDOW / job.sample.scaling.window
 
-    def descend(start: SineNetwork, penalty: Penalty, recipe: Recipe, progress: Progress) -> SineNetwork:
+    def descend(start: SineNetwork, penalty: Penalty, schedule: Schedule, progress: Progress) -> SineNetwork:
         objective = SineObjective(start, table, penalty, unit)
-        train(objective, recipe, job.rng, progress)
+        train(objective, schedule, job.rng, progress)
         return objective.network()
 
     if penalty.kind != "non-convex":
-        network = descend(_start(job), penalty, recipe, job.progress)
+        network = descend(_start(job), penalty, schedule, job.progress)
         return network.only(network.amplitudes > DEAD)
-    network = descend(_start(job), penalty, recipe, stage(job.progress, 0, 0.8))
-    briefly = replace(recipe, steps=math.ceil(REFIT * recipe.steps), settle=0.75)
+    network = descend(_start(job), penalty, schedule, stage(job.progress, 0, 0.8))
+    briefly = replace(schedule, steps=math.ceil(REFIT * schedule.steps), settle=0.75)
     # Neighbours share a line's amplitude, so it can only be judged once one of them has all of it.
     for keep, span in (_distinct, (0.8, 0.9)), (_significant, (0.9, 1)):
         kept = network.only(keep(network, job.sample))

@@ -15,13 +15,13 @@ from torch import Tensor
 
 from periodfit.forecast.protocol import Floats, Mask
 from periodfit.networks.network import Job, Network, assign
-from periodfit.networks.training import Batch, Recipe, train
+from periodfit.networks.training import Batch, Schedule, train
 
 ANNEALING_TIME = 10.0
 """τ in the penalty's weight exp(−t/τ), where t is the rate times the step."""
 EPSILON = 1e-20
 PLAIN_WIDTH = 128
-PLAIN_RECIPE = Recipe(steps=4000, batch_size=128, rate=0.003)
+PLAIN_SCHEDULE = Schedule(steps=4000, batch_size=128, rate=0.003)
 
 
 class SineNetwork(Network):
@@ -53,7 +53,7 @@ class SineNetwork(Network):
     def fit(cls, job: Job) -> SineNetwork:
         (width,) = job.options.layers or (PLAIN_WIDTH,)
         objective = SineObjective(cls.normal(width, job.rng), job.sample.table(job.device))
-        train(objective, PLAIN_RECIPE.overridden(job.options), job.rng, job.progress)
+        train(objective, PLAIN_SCHEDULE.overridden(job.options), job.rng, job.progress)
         return objective.network()
 
     @property

@@ -25,7 +25,7 @@ Batch = Tensor | slice
 
 
 @dataclass(frozen=True)
-class Recipe:
+class Schedule:
     steps: int
     batch_size: int
     rate: float
@@ -33,7 +33,7 @@ class Recipe:
     settle: float = 0.5
     """The last share of the steps, over which the rate falls to zero and the batches' jitter with it."""
 
-    def overridden(self, options: NetworkOptions) -> Recipe:
+    def overridden(self, options: NetworkOptions) -> Schedule:
         given = {field.name: getattr(options, field.name, None) for field in fields(self)}
         return replace(self, **{name: value for name, value in given.items() if value is not None})
 
@@ -75,26 +75,26 @@ class Autograd:
         return loss.detach(), torch.cat([slope.reshape(-1) for slope in slopes])
 
 
-def train(objective: Objective, recipe: Recipe, rng: np.random.Generator, progress: Progress) -> None:
+def train(objective: Objective, schedule: Schedule, rng: np.random.Generator, progress: Progress) -> None:
     """Descend in place. A loss that turns infinite, or ends far above its start, is an error."""
-    optimizer = RULES[recipe.optimizer](objective.parameters)
+    optimizer = RULES[schedule.optimizer](objective.parameters)
     first_loss = _loss(objective, rng)
-    for done in range(0, recipe.steps, BLOCK):
-        batches = _draw(objective, recipe.batch_size, min(BLOCK, recipe.steps - done), rng)
+    for done in range(0, schedule.steps, BLOCK):
+        batches = _draw(objective, schedule.batch_size, min(BLOCK, schedule.steps - done), rng)
         losses = []
         for step, batch in enumerate(batches, start=done + 1):
             error, gradient = objective.gradient(batch, step)
             direction = optimizer.direction(gradient.mul_(objective.units), step)
-            objective.parameters.addcmul_(direction, objective.units, value=-recipe.rate_at(step))
+            objective.parameters.addcmul_(direction, objective.units, value=-schedule.rate_at(step))
             losses.append(error)
         loss = float(torch.stack(losses).mean().cpu())
         if not (math.isfinite(loss) and objective.parameters.isfinite().all()):
-            raise _diverged(recipe, step)
-        progress(step / recipe.steps, f"loss {loss:.3g}")
+            raise _diverged(schedule, step)
+        progress(step / schedule.steps, f"loss {loss:.3g}")
     # A constant has a loss of 1 on standardised values. The first few steps often overshoot, and recover.
-    allowance = 10 if recipe.steps >= BLOCK else 1e5
+    allowance = 10 if schedule.steps >= BLOCK else 1e5
     if not _loss(objective, rng) < allowance * first_loss.clamp(min=1):
-        raise _diverged(recipe, recipe.steps)
+        raise _diverged(schedule, schedule.steps)
 
 
 def stage(progress: Progress, start: float, end: float) -> Progress:
@@ -115,5 +115,5 @@ def _draw(objective: Objective, size: int, count: int, rng: np.random.Generator)
     return list(torch.from_numpy(rows).to(objective.parameters.device))
 
 
-def _diverged(recipe: Recipe, step: int) -> UsageError:
-    return UsageError(f"training diverged by step {step:,}; try a --rate below {recipe.rate:g}")
+def _diverged(schedule: Schedule, step: int) -> UsageError:
+    return UsageError(f"training diverged by step {step:,}; try a --rate below {schedule.rate:g}")

@@ -13,8 +13,8 @@ from periodfit.forecast.protocol import Floats, Ints
 from periodfit.series.fates import Fate, timeless_fates, unreadable_time
 from periodfit.series.options import ReadOptions
 from periodfit.series.rows import naming, read_ids, rows_by_id
+from periodfit.series.sheet import Sheet, open_sheet, source_name
 from periodfit.series.stamps import read_stamps
-from periodfit.series.table import Table, open_table, source_name
 from periodfit.series.time_columns import Parts, time_columns
 from periodfit.series.timeline import Timeline
 
@@ -32,7 +32,7 @@ class At:
     """A table of times. It is parsed when a timeline first asks, once for all the series of a batch."""
 
     name: str
-    table: Table
+    sheet: Sheet
     id_name: str | None = None
     _listings: dict[object, _Listing] = field(default_factory=dict)
 
@@ -48,7 +48,7 @@ class At:
             regressors = {name: column[rows] for name, column in listing.regressors.items()}
             for name, column in regressors.items():
                 if (gaps := rows[~np.isfinite(column)]).size:
-                    raise DataError(f"{self.table.place(gaps[0])} has no value of the regressor {name!r}")
+                    raise DataError(f"{self.sheet.place(gaps[0])} has no value of the regressor {name!r}")
         return listing.stamps[rows], regressors
 
     def ids(self) -> set[str]:
@@ -56,34 +56,34 @@ class At:
         return {id for listing in self._listings.values() for id in listing.rows_by_id or ()}
 
     def _parse(self, timeline: Timeline, batch: bool) -> _Listing:
-        table = self.table
+        sheet = self.sheet
         columns = {name: self._regressor(name) for name in timeline.reading.regressors}
-        found = [table.search(name) for name in (self.id_name, "id") if name and batch]
+        found = [sheet.search(name) for name in (self.id_name, "id") if name and batch]
         id_column = next((column for column in found if column is not None), None)
-        ids, id_names = (None, ()) if id_column is None else read_ids(table, id_column)
+        ids, id_names = (None, ()) if id_column is None else read_ids(sheet, id_column)
         parts = self._time_parts(timeline, {*columns.values(), *([] if id_column is None else [id_column])})
-        stamps = read_stamps(table, parts, ReadOptions(), timeline, ids).index
-        fates = timeless_fates(table, parts, stamps)
+        stamps = read_stamps(sheet, parts, ReadOptions(), timeline, ids).index
+        fates = timeless_fates(sheet, parts, stamps)
         if (bad := np.flatnonzero(fates == Fate.UNREADABLE)).size:
-            raise DataError(unreadable_time(table, parts, bad[0]))
+            raise DataError(unreadable_time(sheet, parts, bad[0]))
         rows = np.flatnonzero(fates == Fate.KEPT)
         if not len(rows):
             raise DataError("has no times for --at")
         by_id = None if ids is None else dict(zip(id_names, rows_by_id(ids, rows), strict=False))
-        return _Listing(stamps, {name: table.numbers(i) for name, i in columns.items()}, rows, by_id)
+        return _Listing(stamps, {name: sheet.numbers(i) for name, i in columns.items()}, rows, by_id)
 
     def _regressor(self, name: str) -> int:
-        if (column := self.table.search(name)) is None:
+        if (column := self.sheet.search(name)) is None:
             raise DataError(f"has no column {name!r}, and --at must give each regressor's future values")
         return column
 
     def _time_parts(self, timeline: Timeline, taken: set[int]) -> Parts:
-        free = [i for i in range(len(self.table.names)) if i not in taken and i != self.table.index]
-        same = self.table.search(timeline.reading.time_name)
-        if same is not None or (len(free) == 1 and self.table.kind(-1) != "date"):
+        free = [i for i in range(len(self.sheet.names)) if i not in taken and i != self.sheet.index]
+        same = self.sheet.search(timeline.reading.time_name)
+        if same is not None or (len(free) == 1 and self.sheet.kind(-1) != "date"):
             column = free[0] if same is None else same
-            return time_columns(self.table, ReadOptions(time=self.table.names[column] or column + 1), taken)
-        return time_columns(self.table, ReadOptions(), taken)
+            return time_columns(self.sheet, ReadOptions(time=self.sheet.names[column] or column + 1), taken)
+        return time_columns(self.sheet, ReadOptions(), taken)
 
 
 def read_at(at: object, id_name: str | int | None = None) -> At:
@@ -95,4 +95,4 @@ def read_at(at: object, id_name: str | int | None = None) -> At:
         times = at if isinstance(at, pd.Index | pd.Series | np.ndarray) or np.iterable(at) else [at]
         at = pd.DataFrame({"time": pd.Series(times).reset_index(drop=True)})
     with naming(name):
-        return At(name, open_table(at), None if id_name is None else str(id_name))
+        return At(name, open_sheet(at), None if id_name is None else str(id_name))

@@ -14,7 +14,7 @@ from periodfit.errors import DataError, PeriodfitWarning
 from periodfit.forecast.protocol import Floats, Mask
 from periodfit.series.numbers import is_missing
 from periodfit.series.series import count_of
-from periodfit.series.table import Table
+from periodfit.series.sheet import Sheet
 from periodfit.series.time_columns import Parts
 
 Fates = NDArray[np.int8]
@@ -44,60 +44,60 @@ def describe_fates(fates: Fates) -> list[str]:
     return [text.format(rows=count_of(counts[fate], "row")) for fate, text in _WORDS.items() if counts[fate]]
 
 
-def timeless_fates(table: Table, parts: Parts, stamps: pd.Index) -> Fates:
+def timeless_fates(sheet: Sheet, parts: Parts, stamps: pd.Index) -> Fates:
     """Tell blank lines, comments and footers from rows of data whose time can't be read."""
-    fates = np.zeros(len(table), np.int8)
+    fates = np.zeros(len(sheet), np.int8)
     timeless = np.asarray(stamps.isna())
     rows = np.flatnonzero(timeless)
     if not len(rows):
         return fates
 
     def matches(column: int, pattern: str) -> Mask:
-        return table.columns[column].iloc[rows].astype(str).str.match(pattern).isin([True]).to_numpy()
+        return sheet.columns[column].iloc[rows].astype(str).str.match(pattern).isin([True]).to_numpy()
 
-    filled = sum(~_missing(cells.iloc[rows]) for cells in table.columns)
+    filled = sum(~_missing(cells.iloc[rows]) for cells in sheet.columns)
     time = next(iter(parts.values()))
     like_data = matches(time, r"\s*\d") | (matches(time, r".*\d") & (filled > 1))
-    end = len(table) - int(timeless[::-1].argmin())
+    end = len(sheet) - int(timeless[::-1].argmin())
     has_footer = (
-        table.layout and len(table.names) > 1 and len(table) - end <= _FOOTER_LINES * table.rows_per_line
+        sheet.layout and len(sheet.names) > 1 and len(sheet) - end <= _FOOTER_LINES * sheet.rows_per_line
     )
     # A comment starts with #, but so does a spreadsheet's #REF!.
     note = matches(0, r"\s*#([^A-Z]|[A-Z][a-z]|$)") | (bool(has_footer) & (rows >= end) & ~like_data)
-    if table.names[time]:  # Files that were joined repeat their header.
-        note |= matches(time, rf"\W*{re.escape(table.names[time])}\s*$")
+    if sheet.names[time]:  # Files that were joined repeat their header.
+        note |= matches(time, rf"\W*{re.escape(sheet.names[time])}\s*$")
     fates[rows] = np.select([filled == 0, note], [Fate.BLANK, Fate.NOTE], Fate.UNREADABLE)
     return fates
 
 
-def unreadable_time(table: Table, parts: Parts, row: int) -> str:
-    cells = " ".join(_shown(table.columns[column].iloc[row]) for column in parts.values())
-    return f"{table.place(row)}: {cells!r} is not a time"
+def unreadable_time(sheet: Sheet, parts: Parts, row: int) -> str:
+    cells = " ".join(_shown(sheet.columns[column].iloc[row]) for column in parts.values())
+    return f"{sheet.place(row)}: {cells!r} is not a time"
 
 
 def judge_rows(
-    table: Table, source: str, parts: Parts, stamps: pd.Index, numbers: dict[int, Floats]
+    sheet: Sheet, source: str, parts: Parts, stamps: pd.Index, numbers: dict[int, Floats]
 ) -> Fates:
     """Give each row its fate, and speak up about the unreadable. The first of `numbers` is the value."""
-    fates = timeless_fates(table, parts, stamps)
+    fates = timeless_fates(sheet, parts, stamps)
     causes = {}
     if (bad := np.flatnonzero(fates == Fate.UNREADABLE)).size:
-        causes[bad[0]] = unreadable_time(table, parts, bad[0]), "--time and --time-format"
-    if table.overflow is not None and (bad := np.flatnonzero(table.overflow & (fates == Fate.KEPT))).size:
+        causes[bad[0]] = unreadable_time(sheet, parts, bad[0]), "--time and --time-format"
+    if sheet.overflow is not None and (bad := np.flatnonzero(sheet.overflow & (fates == Fate.KEPT))).size:
         fates[bad] = Fate.UNREADABLE
         causes[bad[0]] = (
-            f"{table.place(bad[0])}: more fields than the header",
+            f"{sheet.place(bad[0])}: more fields than the header",
             "that commas in numbers are quoted",
         )
     for position, (column, read) in enumerate(numbers.items()):
         lacking = np.flatnonzero(np.isnan(read) & (fates == Fate.KEPT))
         if not len(lacking):
             continue
-        missing = _missing(table.columns[column].iloc[lacking])
+        missing = _missing(sheet.columns[column].iloc[lacking])
         fates[lacking] = np.where(missing, Fate.NO_EXTRA if position else Fate.NO_VALUE, Fate.UNREADABLE)
         for row in lacking[~missing][:1]:
-            cell = _shown(table.columns[column].iloc[row])
-            cause = f"{table.place(row)}: {cell!r} in {table.label(column)!r} is not a usable number"
+            cell = _shown(sheet.columns[column].iloc[row])
+            cause = f"{sheet.place(row)}: {cell!r} in {sheet.label(column)!r} is not a usable number"
             causes[row] = cause, "--error and --regressor" if position else "--value"
     if causes:
         cause, remedy = causes[min(causes)]

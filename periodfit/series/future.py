@@ -30,7 +30,9 @@ class Future:
     regressors: dict[str, Floats] = field(default_factory=dict)
 
 
-def plan_future(timeline: Timeline, when: When, main_period: float | None, id: str | None) -> Future:
+def plan_future(
+    timeline: Timeline, when: When, main_period: float | None = None, id: str | None = None
+) -> Future:
     _require_consistent(timeline, when)
     if when.at is not None:
         stamps, regressors = read_at(when.at).select(timeline, id)

@@ -12,15 +12,9 @@ DATE_WORDS = frozenset(
     ["date", "dates", "datetime", "datum", "yyyymmdd", "fecha", "data", "дата", "日付", "日期", "날짜"]
 )
 EPOCH_WORDS = frozenset(["timestamp", "unix", "unixtime", "epoch", "ts"])
-_TIME_WORDS = (DATE_WORDS - {"data"}) | {
-    "time",
-    "timestamp",
-    "zeit",
-    "zeitstempel",
-    "temps",
-    "tiempo",
-    "время",
-}
+_TIME_WORDS = (DATE_WORDS - {"data"}).union(
+    ["time", "timestamp", "zeit", "zeitstempel", "temps", "tiempo", "время"]
+)
 _SHORT_TIME_WORDS = EPOCH_WORDS | {"t", "x", "ds", "dt", "period", "step", "elapsed", "时间", "時間"}
 _PARTS = {
     "year": "year yr yyyy yy jahr annee an ano anno jaar год 年",
@@ -35,19 +29,8 @@ _PARTS = {
 }
 _PART_WORDS = {part: words.split() for part, words in _PARTS.items()}
 _CALENDAR_WORDS = ("year", "quarter", "month", "week", "day", "weekday", "doy", "hour", "minute")
-_LABEL_WORDS = (
-    "id",
-    "no",
-    "nr",
-    "number",
-    "code",
-    "stn",
-    "station",
-    "lat",
-    "latitude",
-    "lon",
-    "longitude",
-    "flag",
+_LABEL_WORDS = frozenset(
+    ["id", "no", "nr", "number", "code", "stn", "station", "lat", "latitude", "lon", "longitude", "flag"]
 )
 
 

@@ -13,29 +13,21 @@ import pandas as pd
 from periodfit.forecast.protocol import Floats
 
 MISSING = frozenset(
-    [
-        "",
-        ".",
-        "..",
-        "...",
-        "…",
-        ":",
-        "?",
-        "-",
-        "--",
-        "---",
-        "–",
-        "—",
-        "*",
-        "**",
-        "***",
-        "****",
-        "\\n",
+    ["", ".", "..", "...", "…", ":", "?", "-", "--", "---", "–", "—", "*", "**", "***", "****", "\\n"]
+    + ["na", "n/a", "n.a.", "n.a", "#n/a", "#na", "<na>", "nan", "-nan", "nat", "nd", "n/d", "n.d.", "k.a."]
+    + [
+        "null",
+        "(null)",
+        "none",
+        "nil",
+        "missing",
+        "no data",
+        "undefined",
+        "unavailable",
+        "unknown",
         "m",
         "mm",
     ]
-    + ["na", "n/a", "n.a.", "n.a", "#n/a", "#na", "<na>", "nan", "-nan", "nat", "nd", "n/d", "n.d.", "k.a."]
-    + ["null", "(null)", "none", "nil", "missing", "no data", "undefined", "unavailable", "unknown"]
 )
 _NUMBER = re.compile(
     r"(?P<before>[-+(]? ?(?:[A-Z]{0,2}[$€£¥₹₩₽]|(?:USD|EUR|GBP|CHF) )? ?[-+(]?)"

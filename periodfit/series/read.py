@@ -18,7 +18,7 @@ from periodfit.series.options import ReadOptions
 from periodfit.series.resample import resampled
 from periodfit.series.rows import Rows, naming, read_rows, rows_by_id
 from periodfit.series.series import Series, count_of, require_span
-from periodfit.series.table import open_table, source_name, stacked_months
+from periodfit.series.sheet import open_sheet, source_name, stacked_months
 from periodfit.series.timeline import Timeline
 
 _STRAY_DATE, _STRAY_NUMBER = 1, 5
@@ -61,10 +61,10 @@ def _read(source: object, options: ReadOptions, like: Timeline | None) -> tuple[
         raise UsageError(f"--decimal is . or , and not {options.decimal!r}")
     name = source_name(source)
     with naming(name):
-        table = open_table(source, options.decimal)
+        sheet = open_sheet(source, options.decimal)
         if options.value is None and options.time is None and options.id is None:
-            table = stacked_months(table)
-        return name, read_rows(table, name, options, like)
+            sheet = stacked_months(sheet)
+        return name, read_rows(sheet, name, options, like)
 
 
 def _series(name: str, rows: Rows, group: Ints | None, options: ReadOptions, like: Timeline | None) -> Series:

@@ -17,8 +17,8 @@ from periodfit.forecast.protocol import Floats, Ints
 from periodfit.series.columns import choose_columns
 from periodfit.series.fates import judge_rows
 from periodfit.series.options import ReadOptions
+from periodfit.series.sheet import Sheet
 from periodfit.series.stamps import Stamps, read_stamps
-from periodfit.series.table import Table
 from periodfit.series.timeline import Reading, Timeline
 
 
@@ -57,8 +57,8 @@ def naming(source: str) -> Iterator[None]:
         raise type(error)(f"{source}: {error}") from None
 
 
-def read_ids(table: Table, column: int) -> tuple[Ints, tuple[str, ...]]:
-    rows, names = pd.factorize(table.text(column).fillna("").str.strip())
+def read_ids(sheet: Sheet, column: int) -> tuple[Ints, tuple[str, ...]]:
+    rows, names = pd.factorize(sheet.text(column).fillna("").str.strip())
     return rows.astype(np.int64), tuple(names.tolist())
 
 
@@ -67,51 +67,51 @@ def rows_by_id(ids: Ints, rows: Ints) -> list[Ints]:
     return np.split(rows[np.argsort(ids[rows], kind="stable")], np.cumsum(np.bincount(ids[rows]))[:-1])
 
 
-def read_rows(table: Table, source: str, options: ReadOptions, like: Timeline | None) -> Rows:
-    columns = choose_columns(table, options, like.reading if like else None)
-    ids, id_names = (None, ()) if columns.id is None else read_ids(table, columns.id)
-    stamps = read_stamps(table, columns.time, options, like, ids)
-    _settle_mark(table, (columns.value, *columns.regressors), like)
-    numbers = {column: table.numbers(column) for column in (columns.value, *columns.regressors)}
+def read_rows(sheet: Sheet, source: str, options: ReadOptions, like: Timeline | None) -> Rows:
+    columns = choose_columns(sheet, options, like.reading if like else None)
+    ids, id_names = (None, ()) if columns.id is None else read_ids(sheet, columns.id)
+    stamps = read_stamps(sheet, columns.time, options, like, ids)
+    _settle_mark(sheet, (columns.value, *columns.regressors), like)
+    numbers = {column: sheet.numbers(column) for column in (columns.value, *columns.regressors)}
     errors, notes = None, stamps.notes
     if columns.error is not None:
-        errors = numbers[columns.error] = table.numbers(columns.error)
+        errors = numbers[columns.error] = sheet.numbers(columns.error)
         errors[errors <= 0] = np.nan
-        notes += (f"{table.label(columns.error)!r} is the standard error",)
-    fates = judge_rows(table, source, columns.time, stamps.index, numbers)
+        notes += (f"{sheet.label(columns.error)!r} is the standard error",)
+    fates = judge_rows(sheet, source, columns.time, stamps.index, numbers)
     if ids is None:
-        _warn_of_many_series(table, source, stamps.index, columns.used())
+        _warn_of_many_series(sheet, source, stamps.index, columns.used())
 
-    regressors = {table.label(column): numbers[column] for column in columns.regressors}
+    regressors = {sheet.label(column): numbers[column] for column in columns.regressors}
     reading = Reading(
-        time_name="+".join(map(table.label, columns.time.values())) or "row",
-        value_name=table.label(columns.value),
+        time_name="+".join(map(sheet.label, columns.time.values())) or "row",
+        value_name=sheet.label(columns.value),
         time_format=options.time_format,
         date_order=stamps.date_order,
-        mark=table.mark,
+        mark=sheet.mark,
         regressors=tuple(regressors),
         holidays=options.holidays,
     )
     return Rows(stamps, numbers[columns.value], errors, regressors, fates, reading, notes, ids, id_names)
 
 
-def _settle_mark(table: Table, columns: tuple[int, ...], like: Timeline | None) -> None:
-    if cell := next(filter(None, map(table.doubtful_number, columns)), None):
+def _settle_mark(sheet: Sheet, columns: tuple[int, ...], like: Timeline | None) -> None:
+    if cell := next(filter(None, map(sheet.doubtful_number, columns)), None):
         if like is None:
             raise UsageError(
                 f"the mark in {cell} could group thousands or start decimals: give --decimal . or --decimal ,"
             )
-        table.mark = like.reading.mark
+        sheet.mark = like.reading.mark
 
 
-def _warn_of_many_series(table: Table, source: str, stamps: pd.Index, taken: set[int | None]) -> None:
-    labels = [i for i in range(len(table.names)) if i not in taken and table.columns[i].dtype.kind != "f"]
+def _warn_of_many_series(sheet: Sheet, source: str, stamps: pd.Index, taken: set[int | None]) -> None:
+    labels = [i for i in range(len(sheet.names)) if i not in taken and sheet.columns[i].dtype.kind != "f"]
     if not labels or stamps.is_unique or stamps.nunique() > 0.6 * len(stamps.dropna()):
         return
     for column in labels:
-        pairs = pd.DataFrame({"time": stamps, "id": table.columns[column].to_numpy()})
+        pairs = pd.DataFrame({"time": stamps, "id": sheet.columns[column].to_numpy()})
         if 1 < pairs["id"].nunique() <= len(pairs) / 3 and pairs.duplicated().mean() < 0.01:
-            name = table.label(column)
+            name = sheet.label(column)
             message = f"{source}: the times repeat for each {name!r}, and all rows are taken as one series"
             warnings.warn(f"{message}; to keep them apart, name it with --id", PeriodfitWarning, stacklevel=2)
             return

@@ -17,8 +17,8 @@ from periodfit.series.durations import unit_named
 from periodfit.series.names import DATE_WORDS, unit_in, words_of
 from periodfit.series.numeric_dates import SPREADSHEET, from_parts, numbers_as_dates, plain_dates, time_of_day
 from periodfit.series.options import ReadOptions
+from periodfit.series.sheet import Sheet, as_text
 from periodfit.series.spelling import clock_ticks, month_number
-from periodfit.series.table import Table, as_text
 from periodfit.series.time_columns import Parts
 from periodfit.series.timeline import Timeline
 
@@ -44,12 +44,12 @@ class Stamps:
 
 
 def read_stamps(
-    table: Table, parts: Parts, options: ReadOptions, like: Timeline | None = None, ids: Ints | None = None
+    sheet: Sheet, parts: Parts, options: ReadOptions, like: Timeline | None = None, ids: Ints | None = None
 ) -> Stamps:
     zone = clock.zone_named(options.timezone) if options.timezone else like.zone if like else None
-    dates = None if like and not like.dated else _dates(table, parts, options, like)
+    dates = None if like and not like.dated else _dates(sheet, parts, options, like)
     if dates is None:
-        return _numeric(table, parts, options, like)
+        return _numeric(sheet, parts, options, like)
     if options.time_unit:
         raise UsageError("has dates, so --time-unit does not apply")
     index = _zoned(dates, zone, ids)
@@ -67,43 +67,43 @@ def read_stamps(
     return Stamps(index.rename(None), "d", dates.order, tuple(notes), offsets)
 
 
-def _dates(table: Table, parts: Parts, options: ReadOptions, like: Timeline | None) -> Dates | None:
+def _dates(sheet: Sheet, parts: Parts, options: ReadOptions, like: Timeline | None) -> Dates | None:
     """None if the times are numbers."""
     if not parts:
         return None
     if len(parts) > 1 and re.search("%[HI]", options.time_format or ""):
-        first, *others = map(table.text, parts.values())
+        first, *others = map(sheet.text, parts.values())
         return parse_dates(first.str.cat(pd.concat(others, axis=1), sep=" "), options.time_format)
-    fields = {part: _field(table, column) for part, column in parts.items() if part not in ("time", "clock")}
-    later, offsets = _clock_column(table.columns[parts["clock"]]) if "clock" in parts else (0.0, None)
+    fields = {part: _field(sheet, column) for part, column in parts.items() if part not in ("time", "clock")}
+    later, offsets = _clock_column(sheet.columns[parts["clock"]]) if "clock" in parts else (0.0, None)
     if "year" in parts:
         dates: Dates | None = Dates(from_parts(fields))
     else:
         later = time_of_day(fields) if fields else later
-        dates = _date_column(table, parts["time"], options, like, later)
+        dates = _date_column(sheet, parts["time"], options, like, later)
     if dates is None or not np.ndim(later):
         return dates
     return replace(dates, wall=dates.wall + clock.as_timedelta(later), offsets=offsets)
 
 
 def _date_column(
-    table: Table, column: int, options: ReadOptions, like: Timeline | None, later: Floats | float
+    sheet: Sheet, column: int, options: ReadOptions, like: Timeline | None, later: Floats | float
 ) -> Dates | None:
-    cells, time_format = table.columns[column], options.time_format
+    cells, time_format = sheet.columns[column], options.time_format
     if cells.dtype.kind == "M":
         return _typed(pd.DatetimeIndex(cells))
     if time_format and time_format not in _NUMERIC_FORMATS:
-        return parse_dates(table.text(column), time_format)
-    if table.kind(column) == "clock" and not like:
+        return parse_dates(sheet.text(column), time_format)
+    if sheet.kind(column) == "clock" and not like:
         return None
-    if table.kind(column) != "number":
+    if sheet.kind(column) != "number":
         return _text_dates(as_text(cells), like, later)
-    numbers = table.numbers(column)
+    numbers = sheet.numbers(column)
     kind = _NUMERIC_FORMATS.get(time_format or "")
     if not kind and not options.time_unit:
-        kind = plain_dates(numbers, table.names[column], expected=like is not None)
+        kind = plain_dates(numbers, sheet.names[column], expected=like is not None)
     if kind is None:
-        return _text_dates(table.text(column), like, later) if like else None
+        return _text_dates(sheet.text(column), like, later) if like else None
     offsets = np.zeros(len(numbers)) if kind.startswith("epoch") else None
     return Dates(numbers_as_dates(numbers, kind), offsets, numbers=kind)
 
@@ -124,10 +124,10 @@ def _typed(index: pd.DatetimeIndex) -> Dates:
     return Dates(index.tz_localize(None), offsets, zone=clock.zone_named(name) if name else None)
 
 
-def _field(table: Table, column: int) -> Floats:
-    if table.kind(column) == "number":
-        return table.numbers(column)
-    rows, texts = pd.factorize(as_text(table.columns[column]))
+def _field(sheet: Sheet, column: int) -> Floats:
+    if sheet.kind(column) == "number":
+        return sheet.numbers(column)
+    rows, texts = pd.factorize(as_text(sheet.columns[column]))
     return np.array([*map(month_number, texts.tolist()), np.nan])[rows]
 
 
@@ -168,23 +168,23 @@ def _first_pass(wall: pd.DatetimeIndex, ids: Ints | None) -> np.ndarray:
     return ~keys.duplicated(keep="last" if newest_first else "first").to_numpy()
 
 
-def _numeric(table: Table, parts: Parts, options: ReadOptions, like: Timeline | None) -> Stamps:
+def _numeric(sheet: Sheet, parts: Parts, options: ReadOptions, like: Timeline | None) -> Stamps:
     column = parts.get("time")
     if options.timezone or options.holidays or options.max_age:
         option = "--timezone" if options.timezone else "--holidays" if options.holidays else "--max-age"
         raise UsageError(f"has numbers for times, and {option} needs dates; if they are, give --time-format")
     unit = unit_named(options.time_unit, "--time-unit") if options.time_unit else like.unit if like else ""
     if column is None and not parts:
-        return Stamps(pd.Index(np.arange(len(table), dtype=float)), unit, notes=("rows are timed from 0",))
-    if column is None or table.kind(column) == "date":
+        return Stamps(pd.Index(np.arange(len(sheet), dtype=float)), unit, notes=("rows are timed from 0",))
+    if column is None or sheet.kind(column) == "date":
         raise DataError("has dates, but the series was fitted on numeric times")
-    if table.kind(column) == "clock":
-        seconds = _clock_column(table.columns[column])[0] / clock.SECOND
-        if table.columns[column].dtype.kind != "m":
+    if sheet.kind(column) == "clock":
+        seconds = _clock_column(sheet.columns[column])[0] / clock.SECOND
+        if sheet.columns[column].dtype.kind != "m":
             read = ~np.isnan(seconds)
             seconds[read] = np.unwrap(seconds[read], period=86400)
         return Stamps(pd.Index(seconds), "s", notes=("times read as seconds",))
-    index = pd.Index(table.numbers(column))
-    name = table.names[column]
+    index = pd.Index(sheet.numbers(column))
+    name = sheet.names[column]
     years = DATE_WORDS.intersection(words_of(name)) and 1500 < index.min() <= index.max() < 2200
     return Stamps(index, unit or unit_in(name) or ("y" if years else ""))

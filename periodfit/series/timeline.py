@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from datetime import tzinfo
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import orjson
@@ -21,10 +21,6 @@ from periodfit.series.durations import SECONDS, describe_seconds, parse_duration
 from periodfit.series.holiday import holiday_masks
 from periodfit.series.months import MonthDay
 from periodfit.series.opening import is_open
-from periodfit.series.options import When
-
-if TYPE_CHECKING:
-    from periodfit.series.future import Future
 
 
 @dataclass(frozen=True)
@@ -140,11 +136,6 @@ class Timeline:
         if not self.cadence.closed:
             return np.ones(len(stamps), bool)
         return is_open(self.cadence.closed, clock.wall_ticks(stamps))
-
-    def future(self, when: When, main_period: float | None = None, id: str | None = None) -> Future:
-        from periodfit.series.future import plan_future  # It reads files in the manner of a Timeline.
-
-        return plan_future(self, when, main_period, id)
 
     def spacing(self) -> str:
         """The cadence in words."""

@@ -52,13 +52,11 @@ def forecast_slow(record: Record, deseasonalised: Floats, frequencies: Floats, a
         variance = means.var() * (1 + 3 * np.maximum(knots - END, 0))
         return Slow(knots, np.full(len(knots), means.mean()), variance, float(means.var()), 0.0)
     hypotheses = Hypotheses(record.t, blocks, means, shifts, years, seasonal)
-    posteriors = hypotheses.weigh(len(blocks))
     stretch = _past_misfit(hypotheses, blocks, means) if ahead and len(blocks) >= 16 else 1.0
-    weights = _weights(posteriors)
-    level, variance, noise = _averaged(hypotheses, posteriors, len(blocks), knots)
+    level, variance, noise, lasting = _averaged(hypotheses, len(blocks), knots)
     level = _bounded(level, knots, blocks, means)
     block_variance = float(np.interp(END, knots, noise))
-    return Slow(knots, level, variance * stretch, block_variance, float(weights.sum(axis=0) @ LASTING))
+    return Slow(knots, level, variance * stretch, block_variance, lasting)
 
 
 def _bounded(level: Floats, knots: Floats, blocks: Blocks, means: Floats) -> Floats:
@@ -89,16 +87,16 @@ def _weights(posteriors: list[Posterior]) -> Floats:
     return weights / weights.sum()
 
 
-def _averaged(
-    hypotheses: Hypotheses, posteriors: list[Posterior], origin: int, t: Floats
-) -> tuple[Floats, ...]:
-    """The level, its variance (with the hypotheses' disagreement) and a block's variance about it."""
+def _averaged(hypotheses: Hypotheses, origin: int, t: Floats) -> tuple[Floats, Floats, Floats, float]:
+    """The level, its variance (with the hypotheses' disagreement), a block's, and the persistence."""
+    posteriors = hypotheses.weigh(origin)
     weights = _weights(posteriors)
     members = np.flatnonzero(weights.any(axis=0))
     levels, variances, noises = hypotheses.forecast(posteriors, origin, members, t)
     weights = weights[:, members]
     level = np.tensordot(weights, levels)
-    return level, np.tensordot(weights, variances + (levels - level) ** 2), np.tensordot(weights, noises)
+    variance = np.tensordot(weights, variances + (levels - level) ** 2)
+    return level, variance, np.tensordot(weights, noises), float(weights.sum(axis=0) @ LASTING[members])
 
 
 def _past_misfit(hypotheses: Hypotheses, blocks: Blocks, means: Floats) -> float:
@@ -109,7 +107,7 @@ def _past_misfit(hypotheses: Hypotheses, blocks: Blocks, means: Floats) -> float
     ratios = []
     for origin in (round(share * len(blocks)) for share in ORIGINS):
         later = slice(origin, origin + len(blocks) // 3, 2)
-        level, variance, noise = _averaged(hypotheses, hypotheses.weigh(origin), origin, blocks.t[later])
+        level, variance, noise, _ = _averaged(hypotheses, origin, blocks.t[later])
         expected = variance + noise * blocks.white[later] + 1e-30 * np.ptp(means) ** 2
         ratios.append(np.mean((level - means[later]) ** 2 / expected))
     return float(np.clip(np.mean(ratios), 0.1, 6.0) ** 0.3)

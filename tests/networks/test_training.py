@@ -6,7 +6,7 @@ from periodfit.errors import UsageError
 from periodfit.networks import checks, training
 from periodfit.networks.optimizers import RULES
 from periodfit.networks.options import OPTIMIZERS
-from periodfit.networks.training import Recipe
+from periodfit.networks.training import Schedule
 
 TIMES = np.arange(200.0)
 TONE = np.sin(TIMES / 5)
@@ -91,7 +91,7 @@ def test_no_number_is_read_from_the_device_between_looks(learn, monkeypatch, nam
     """A meta tensor has no values, so the first read of one raises: that must be at the end of a block."""
     steps = []
     monkeypatch.setattr(checks, "choose_device", lambda _: torch.device("meta"))
-    monkeypatch.setattr(Recipe, "rate_at", lambda _, step: steps.append(step) or 0.01)
+    monkeypatch.setattr(Schedule, "rate_at", lambda _, step: steps.append(step) or 0.01)
     monkeypatch.setattr(training, "BLOCK", 3)
     with pytest.raises(NotImplementedError, match="copy out of meta"):
         learn(name, TIMES, TONE, optimizer=optimizer, batch_size=8)

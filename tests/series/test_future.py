@@ -7,6 +7,7 @@ import pytest
 from periodfit.errors import DataError, UsageError
 from periodfit.forecast.protocol import DAYS_PER_MONTH
 from periodfit.series.at import read_at
+from periodfit.series.future import plan_future
 from periodfit.series.options import When
 from periodfit.series.timeline import Timeline
 
@@ -61,7 +62,7 @@ CALENDARS = {
 
 
 def rows(timeline, main_period=None, **when):
-    return list(timeline.format(timeline.future(When(**when), main_period).stamps))
+    return list(timeline.format(plan_future(timeline, When(**when), main_period).stamps))
 
 
 @pytest.mark.parametrize("name", CALENDARS)
@@ -70,7 +71,7 @@ def test_future_continues_the_calendar_after_saving(timeline_of, name):
     cut = len(stamps) * 3 // 4
     timeline = timeline_of(stamps[:cut])
     restored = Timeline.restore(json.loads(json.dumps(timeline.state())))
-    future = restored.future(When(horizon=len(stamps) - cut)).stamps
+    future = plan_future(restored, When(horizon=len(stamps) - cut)).stamps
     assert restored == timeline and list(future) == list(stamps[cut:])
     assert list(restored.stamps_at(restored.times(future).elapsed)) == list(future)
 
@@ -122,7 +123,7 @@ def test_jitter_does_not_shift_the_opening_hours(timeline_of, seed):
     timeline = timeline_of(
         stamps + pd.to_timedelta(np.random.default_rng(seed).normal(0, 9, len(stamps)), "s")
     )
-    assert list(timeline.future(When(horizon=9)).stamps.round("h").hour) == list(range(9, 18))
+    assert list(plan_future(timeline, When(horizon=9)).stamps.round("h").hour) == list(range(9, 18))
 
 
 def test_trading_month_ends_are_monthly(timeline_of):
@@ -178,23 +179,23 @@ def test_when(timeline_of, stamps, when, count, first, last):
 
 def test_times_rounded_in_print_keep_their_true_step(timeline_of):
     timeline = timeline_of(np.round(2000 + np.arange(0.5, 240) / 12, 3))
-    assert timeline.future(When(horizon=120)).stamps[-1] == pytest.approx(2030 - 0.5 / 12, abs=2e-3)
+    assert plan_future(timeline, When(horizon=120)).stamps[-1] == pytest.approx(2030 - 0.5 / 12, abs=2e-3)
 
 
 def test_from_now_stays_on_the_grid(timeline_of):
-    first = timeline_of(HOURS.tz_localize("UTC")).future(When(horizon=1, start="now")).stamps[0]
+    first = plan_future(timeline_of(HOURS.tz_localize("UTC")), When(horizon=1, start="now")).stamps[0]
     assert first.minute == 0 and -60 < (first - pd.Timestamp.now("UTC")).total_seconds() <= 3600
 
 
 def test_irregular_rows_get_a_step_that_resolves_the_cycle(timeline_of):
     timeline = timeline_of(np.random.default_rng(0).uniform(0, 1000, 60))
-    stamps = timeline.future(When(horizon=50), main_period=0.55).stamps
+    stamps = plan_future(timeline, When(horizon=50), main_period=0.55).stamps
     assert stamps[0] > timeline.last and np.diff(stamps) == pytest.approx(0.02)
 
 
 def test_slices_of_a_future_are_written_alike(timeline_of):
     timeline = timeline_of(DAYS)
-    stamps = timeline.future(When(horizon=2, step="12h")).stamps
+    stamps = plan_future(timeline, When(horizon=2, step="12h")).stamps
     assert [*timeline.format(stamps[:1]), *timeline.format(stamps[1:])] == list(timeline.format(stamps))
 
 
@@ -219,7 +220,7 @@ def test_slices_of_a_future_are_written_alike(timeline_of):
 )
 def test_wrong_options(timeline_of, when, cause):
     with pytest.raises(UsageError, match=cause):
-        timeline_of(DAYS).future(When(**when))
+        plan_future(timeline_of(DAYS), When(**when))
 
 
 def test_periods(timeline_of):
@@ -253,14 +254,14 @@ def test_at_drops_nothing(timeline_of, write):
 def test_regressors_and_ids_come_from_at(read, write):
     timeline = read("time,v,Price\n1,5,2\n2,6,3\n", regressors=("price",)).timeline
     at = read_at(write("shop,time,price\n007,3,1.5\nNA,3,\n007,4,2.5\n", "at.csv"), "shop")
-    future = timeline.future(When(at=at), id="007")
+    future = plan_future(timeline, When(at=at), id="007")
     assert (list(future.stamps), list(future.regressors["Price"])) == ([3, 4], [1.5, 2.5])
     with pytest.raises(DataError, match="line 3 has no value of the regressor 'Price'"):
-        timeline.future(When(at=at), id="NA")
+        plan_future(timeline, When(at=at), id="NA")
     with pytest.raises(DataError, match="no column 'Price'"):
-        timeline.future(When(at=[3, 4]))
+        plan_future(timeline, When(at=[3, 4]))
     with pytest.raises(UsageError, match="--at"):
-        timeline.future(When(horizon=2))
+        plan_future(timeline, When(horizon=2))
 
 
 def test_weeks_that_holidays_cut_short_still_end_on_friday(timeline_of):

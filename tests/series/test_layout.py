@@ -169,6 +169,6 @@ def test_missing_file(read, tmp_path):
 
 
 def test_rows_are_limited(read, monkeypatch):
-    monkeypatch.setattr("periodfit.series.table.MAX_ROWS", 2)
+    monkeypatch.setattr("periodfit.series.sheet.MAX_ROWS", 2)
     with pytest.raises(DataError, match="3 rows, and the limit is 2"):
         read(CLEAN)

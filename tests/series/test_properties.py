@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 from periodfit.errors import PeriodfitError
+from periodfit.series.future import plan_future
 from periodfit.series.options import When
 
 DAYS = [
@@ -103,4 +104,4 @@ def test_garbage_is_read_or_refused_in_one_line(read, seed):
             assert "data.csv" in str(error) and "\n" not in str(error)
         else:
             assert np.isfinite(series.values).all() and np.isfinite(series.observations().times.elapsed).all()
-            assert len(series.timeline.future(When(horizon=1)).stamps) == 1
+            assert len(plan_future(series.timeline, When(horizon=1)).stamps) == 1

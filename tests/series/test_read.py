@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from periodfit.errors import DataError, PeriodfitWarning, UsageError
+from periodfit.series.future import plan_future
 from periodfit.series.options import ReadOptions, When
 from periodfit.series.read import read_batch, read_series
 
@@ -87,7 +88,7 @@ def test_new_rows_are_read_like_the_fitted_ones(read):
 def test_holidays_fall_on_the_local_date(read, monkeypatch):
     monkeypatch.setenv("LANGUAGE", "de")
     timeline = read(FRAME, timezone="America/Los_Angeles", holidays="us").timeline
-    stamps = timeline.future(When(start="2026-07-03", until="2026-11-30")).stamps
+    stamps = plan_future(timeline, When(start="2026-07-03", until="2026-11-30")).stamps
     masks = timeline.times(stamps).holidays
     assert list(stamps[masks["Thanksgiving Day"]].strftime("%F")) == ["2026-11-26"] * 24
     assert set(stamps[masks["Independence Day (observed)"]].day) == {3}

@@ -30,7 +30,7 @@ _EXACT = {"float_precision": "round_trip"} if pd.__version__.split(".")[:2] < ["
 
 
 @dataclass
-class Table:
+class Sheet:
     names: list[str]
     columns: list[pd.Series]
     index: int | None = None
@@ -100,17 +100,17 @@ class Table:
         return as_text(self.columns[column])
 
 
-def stacked_months(table: Table) -> Table:
+def stacked_months(sheet: Sheet) -> Sheet:
     """One row a month from a table with a row a year and a column a month; any other table as it is."""
-    months = [month_number(name) if name.isalpha() else None for name in table.names[1:13]]
+    months = [month_number(name) if name.isalpha() else None for name in sheet.names[1:13]]
     if months != list(range(1, 13)):
-        return table
-    cells = pd.concat(table.columns[1:13], axis=1).astype(object).to_numpy().ravel()
-    columns = [table.columns[0].repeat(12), pd.Series(np.tile(range(1, 13), len(table))), pd.Series(cells)]
+        return sheet
+    cells = pd.concat(sheet.columns[1:13], axis=1).astype(object).to_numpy().ravel()
+    columns = [sheet.columns[0].repeat(12), pd.Series(np.tile(range(1, 13), len(sheet))), pd.Series(cells)]
     columns = [_plain(column.reset_index(drop=True)) for column in columns]
     # A line without a year is a footer or a repeated header, and has no months either.
     columns[1] = columns[1].where(~np.isnan(parse_numbers(columns[0])))
-    return Table(["year", "month", "value"], columns, layout=table.layout, mark=table.mark, rows_per_line=12)
+    return Sheet(["year", "month", "value"], columns, layout=sheet.layout, mark=sheet.mark, rows_per_line=12)
 
 
 def as_text(cells: pd.Series) -> pd.Series:
@@ -127,7 +127,7 @@ def source_name(source: object) -> str:
     return f"the {type(source).__name__}"
 
 
-def open_table(source: object, mark: str | None = None) -> Table:
+def open_sheet(source: object, mark: str | None = None) -> Sheet:
     """`mark` is the decimal mark of a text file, if the user gave it."""
     content = load(os.fspath(source)) if isinstance(source, str | os.PathLike) else source
     if isinstance(content, pd.Series):
@@ -156,7 +156,7 @@ def _require_within_limit(rows: int) -> None:
         raise DataError(f"has {rows:,} rows, and the limit is {MAX_ROWS:,}; thin or split it first")
 
 
-def _from_frame(frame: pd.DataFrame) -> Table:
+def _from_frame(frame: pd.DataFrame) -> Sheet:
     if not len(frame):
         raise DataError("has no rows of data")
     names = [" ".join(map(str, name)) if isinstance(name, tuple) else str(name) for name in frame.columns]
@@ -166,7 +166,7 @@ def _from_frame(frame: pd.DataFrame) -> Table:
     levels = [level for level in levels if level.name or level.dtype.kind not in "iu" or len(names) < 2]
     names += [str(level.name or "index") for level in levels]
     columns += [pd.Series(level) for level in levels]
-    return Table(names, list(map(_plain, columns)), len(names) - 1 if levels else None)
+    return Sheet(names, list(map(_plain, columns)), len(names) - 1 if levels else None)
 
 
 def _plain(cells: pd.Series) -> pd.Series:
@@ -180,7 +180,7 @@ def _plain(cells: pd.Series) -> pd.Series:
     return cells if cells.dtype.kind in "biufMm" else as_text(cells)
 
 
-def _from_text(body: bytes, layout: Layout, given_mark: str | None) -> Table:
+def _from_text(body: bytes, layout: Layout, given_mark: str | None) -> Sheet:
     width = len(layout.names)
     proven = given_mark or decimal_mark(cell for row in layout.sample for cell in row)
     mark = proven or ("," if _is_continental(layout) else ".")
@@ -199,10 +199,10 @@ def _from_text(body: bytes, layout: Layout, given_mark: str | None) -> Table:
     except (pd.errors.DtypeWarning, OverflowError):
         frame = _parse(body, layout, dtype=str, **options)
     *columns, spare = (as_text(cells) if cells.dtype == object else cells for _, cells in frame.items())
-    table = Table(layout.names, columns, None, layout, body, mark, bool(proven))
-    if layout.separator == "," and table.kind(width - 1) == "number":
-        table.overflow = ~np.isnan(parse_numbers(spare))
-    return table
+    sheet = Sheet(layout.names, columns, None, layout, body, mark, bool(proven))
+    if layout.separator == "," and sheet.kind(width - 1) == "number":
+        sheet.overflow = ~np.isnan(parse_numbers(spare))
+    return sheet
 
 
 def _is_continental(layout: Layout) -> bool:
