@@ -21,6 +21,7 @@ SLOW_CYCLES = 8.0
 APART = 0.6
 """Cycles per record that tones must keep between them."""
 LONG_RECORD = 5000
+NEXT_RUNGS = 4.01
 ROUNDING = 1e-12
 """The amplitude, beside the values' magnitude, that rounding alone can give."""
 
@@ -81,9 +82,11 @@ def _unfitted_power(
     power, exact = scan.interpolated_power(frequencies), np.ones(len(tones), bool)
     if len(scan.record) > LONG_RECORD:
         own_clocks = {"wall"} | {fit.lattice.base(tone).clock for tone in fit.lattice.tones} - {"elapsed"}
-        exact = np.array([lattice.base(tone).clock in own_clocks for tone in tones], bool) | (
-            frequencies > scan.top
-        )
+        exact = np.array([lattice.base(tone).clock in own_clocks for tone in tones], bool)
+        # A transform costs as much as its highest frequency, so rungs past the scan wait for lower ones.
+        unscanned = frequencies > scan.top
+        power[unscanned] = 0
+        exact |= unscanned & (frequencies < NEXT_RUNGS * fit.lattice.frequencies.max(initial=0))
     sums = Basis(scan.record, lattice, list(compress(tones, exact))).sums(fit.weighted)
     power[exact] = np.abs(sums) ** 2 / fit.system.noise.information(frequencies[exact])
     return power
