@@ -2,8 +2,6 @@
 
 import math
 
-import torch
-
 from periodfit.errors import UsageError
 from periodfit.networks.options import (
     GRID_STARTS,
@@ -33,13 +31,6 @@ def check_options(model: str, options: NetworkOptions, rows: int) -> None:
         raise UsageError(f"--lookback {options.lookback} is more than half of the {rows:,} rows")
     if options.layers is not None:
         _check_layers(model, options.layers, min(options.batch_size or USUAL_BATCH, rows))
-
-
-def choose_device(name: str) -> torch.device:
-    available = name != "cpu" and torch.cuda.is_available()
-    if name == "cuda" and not available:
-        raise UsageError(f"--device cuda: torch {torch.__version__} finds no CUDA GPU; use --device cpu")
-    return torch.device("cuda" if available else "cpu")
 
 
 def _check_layers(model: str, layers: tuple[int, ...], batch: int) -> None:

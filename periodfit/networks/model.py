@@ -98,9 +98,9 @@ def train_network(
     observations: Observations, settings: Settings, progress: Progress
 ) -> tuple[Network, Sample]:
     """One training, without bands."""
-    device, rng = checks.choose_device(settings.device), np.random.default_rng(settings.seed)
+    rng = np.random.default_rng(settings.seed)
     sample = Sample.of(observations, settings.window, rng)
-    job = Job(settings.model, sample, settings.network, device, rng, progress)
+    job = Job(settings.model, sample, settings.network, settings.device, rng, progress)
     network = regularized.fit(job) if job.model == "sine-reg" else FAMILIES[job.model].fit(job)
     return network, sample.anchored(network.curve)
 

@@ -11,8 +11,10 @@ import torch
 from torch import Tensor, nn
 
 from periodfit.forecast.protocol import Floats, Progress
+from periodfit.networks import devices
 from periodfit.networks.options import NetworkOptions
 from periodfit.networks.sample import Sample
+from periodfit.networks.training import Schedule
 
 CHUNK = 512
 
@@ -22,10 +24,14 @@ class Job:
     model: str
     sample: Sample
     options: NetworkOptions
-    device: torch.device
+    device: str
     rng: np.random.Generator
     """The only source of randomness: torch's global generator belongs to the caller."""
     progress: Progress
+
+    def device_for(self, network: Network, schedule: Schedule) -> torch.device:
+        rows = min(schedule.batch_size, len(self.sample.values))
+        return devices.choose_device(self.device, rows * network.work)
 
 
 class Network(nn.Module):
@@ -40,6 +46,12 @@ class Network(nn.Module):
     def fit(cls, job: Job) -> Self:
         """Choose the defaults that suit the sample, and train. The result is on the CPU."""
         raise NotImplementedError
+
+    @property
+    def work(self) -> int:
+        """Roughly, the multiplications for one row."""
+        weights = sum(weight.numel() for weight in self.parameters())
+        return weights + devices.NEURON_WORK * sum(self.architecture["layers"])
 
     def curve(self, inputs: Floats) -> Floats:
         """The standardised value at each input."""

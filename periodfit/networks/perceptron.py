@@ -60,8 +60,9 @@ class Perceptron(Network):
             network.tune(sample.frequencies[:DEEP_PEAKS], copies=max(layers[0] // (4 * DEEP_PEAKS), 1))
         units = network.units(sample.scaling.window, solved)
         schedule = SCHEDULE if solved else replace(SCHEDULE, rate=_suited_rate(network, job))
-        objective = network.to(job.device).objective(sample.table(job.device), units)
-        train(objective, schedule.overridden(options), job.rng, job.progress)
+        schedule = schedule.overridden(options)
+        device = job.device_for(network, schedule)
+        train(network.to(device).objective(sample.table(device), units), schedule, job.rng, job.progress)
         network.cpu()
         if solved and not sample.survey.slope:
             network.level(float(sample.inputs.mean()))

@@ -108,10 +108,10 @@ class Recurrent(Network):
         assign(network.history, values[-kept:])
         assign(network.grid, np.array([inputs[-1], inputs[1]]))
         jitter = job.rng.normal(0, JITTER * sample.white_noise, network.lookback + JITTERS)
-        objective = network.to(job.device).objective(
-            torch.tensor(values, device=job.device), torch.tensor(jitter, device=job.device)
-        )
-        train(objective, SCHEDULE.overridden(options), job.rng, job.progress)
+        schedule = SCHEDULE.overridden(options)
+        device = job.device_for(network, schedule)
+        objective = network.to(device).objective(*(torch.tensor(x, device=device) for x in (values, jitter)))
+        train(objective, schedule, job.rng, job.progress)
         return network.cpu()
 
     def forward(self, windows: Tensor) -> Tensor:

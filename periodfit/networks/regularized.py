@@ -35,7 +35,8 @@ def fit(job: Job) -> SineNetwork:
     """
     schedule = SCHEDULE.overridden(job.options)
     penalty = Penalty(job.options.penalty or "non-convex", schedule.rate)
-    table = job.sample.table(job.device)
+    first = _start(job)
+    table = job.sample.table(job.device_for(first, schedule))
     # The loss curves with the square of the window along a frequency, so a wider one would overshoot.
     unit = PUBLISHED_WINDOW / job.sample.scaling.window
 
@@ -45,9 +46,9 @@ def fit(job: Job) -> SineNetwork:
         return objective.network()
 
     if penalty.kind != "non-convex":
-        network = descend(_start(job), penalty, schedule, job.progress)
+        network = descend(first, penalty, schedule, job.progress)
         return network.only(network.amplitudes > DEAD)
-    network = descend(_start(job), penalty, schedule, stage(job.progress, 0, 0.8))
+    network = descend(first, penalty, schedule, stage(job.progress, 0, 0.8))
     briefly = replace(schedule, steps=math.ceil(REFIT * schedule.steps), settle=0.75)
     # Neighbours share a line's amplitude, so it can only be judged once one of them has all of it.
     for keep, span in (_distinct, (0.8, 0.9)), (_significant, (0.9, 1)):

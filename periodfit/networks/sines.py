@@ -14,6 +14,7 @@ import torch
 from torch import Tensor
 
 from periodfit.forecast.protocol import Floats, Mask
+from periodfit.networks.devices import NEURON_WORK
 from periodfit.networks.network import Job, Network, assign
 from periodfit.networks.training import Batch, Schedule, train
 
@@ -52,9 +53,14 @@ class SineNetwork(Network):
     @classmethod
     def fit(cls, job: Job) -> SineNetwork:
         (width,) = job.options.layers or (PLAIN_WIDTH,)
-        objective = SineObjective(cls.normal(width, job.rng), job.sample.table(job.device))
-        train(objective, PLAIN_SCHEDULE.overridden(job.options), job.rng, job.progress)
+        start, schedule = cls.normal(width, job.rng), PLAIN_SCHEDULE.overridden(job.options)
+        objective = SineObjective(start, job.sample.table(job.device_for(start, schedule)))
+        train(objective, schedule, job.rng, job.progress)
         return objective.network()
+
+    @property
+    def work(self) -> int:
+        return self.neurons.numel() + NEURON_WORK * self.neurons.shape[1]
 
     @property
     def frequencies(self) -> Floats:

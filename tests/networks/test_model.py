@@ -9,7 +9,8 @@ import torch
 from periodfit.errors import UsageError
 from periodfit.forecast.protocol import Times
 from periodfit.networks.model import FAMILIES, restore
-from periodfit.networks.options import MODEL_OPTIONS, NetworkOptions
+from periodfit.networks.options import MODEL_OPTIONS, OPTIMIZERS, NetworkOptions
+from periodfit.networks.recurrent import Recurrent
 
 TIMES = np.arange(120.0)
 VALUES = 10 + TIMES / 50 + np.sin(TIMES / 2) + np.random.default_rng(3).normal(0, 0.1, 120)
@@ -26,6 +27,7 @@ CHANGES = {
     "lookback": 9,
 }
 ONE_OF_EACH = ["sine-reg", "snake", "tanh", "lstm"]
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 
 
 def table(model, times=AT):
@@ -151,8 +153,27 @@ def test_a_missing_gpu_is_an_error_only_when_asked_for(fit, monkeypatch):
         fit("sine", TIMES, VALUES, device="cuda")
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
+@pytest.mark.parametrize("name", FAMILIES)
+def test_auto_asks_for_a_gpu_only_when_the_network_is_large(learn, monkeypatch, name):
+    asked = []
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: asked.append(True))
+    learn(name, TIMES, VALUES, device="auto", steps=1)
+    assert not asked
+    learn(name, TIMES, VALUES, device="auto", steps=1, layers=(400 if FAMILIES[name] is Recurrent else 1000,))
+    assert asked
+
+
+@needs_gpu
 @pytest.mark.parametrize("name", FAMILIES)
 def test_a_gpu_agrees_with_the_cpu(fit, name):
     on_cpu, on_gpu = (table(fit(name, TIMES, VALUES, device=device, steps=20)) for device in ("cpu", "cuda"))
-    np.testing.assert_allclose(on_gpu[0], on_cpu[0], atol=1e-3)
+    np.testing.assert_allclose(on_gpu[0], on_cpu[0], atol=1e-6)
+
+
+@needs_gpu
+@pytest.mark.parametrize("optimizer", OPTIMIZERS)
+@pytest.mark.parametrize("name", ONE_OF_EACH)
+def test_a_gpu_repeats_itself_and_leaves_the_model_on_the_cpu(fit, name, optimizer):
+    first, second = (fit(name, TIMES, VALUES, device="cuda", steps=20, optimizer=optimizer) for _ in range(2))
+    assert first.state() == second.state()
+    assert {tensor.device.type for tensor in first.network.state_dict().values()} == {"cpu"}

@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from periodfit.errors import UsageError
-from periodfit.networks import checks, training
+from periodfit.networks import devices, training
 from periodfit.networks.optimizers import RULES
 from periodfit.networks.options import OPTIMIZERS
 from periodfit.networks.training import Schedule
@@ -90,7 +90,7 @@ def test_progress_rises_to_one_and_gives_the_loss(fit, name):
 def test_no_number_is_read_from_the_device_between_looks(learn, monkeypatch, name, optimizer):
     """A meta tensor has no values, so the first read of one raises: that must be at the end of a block."""
     steps = []
-    monkeypatch.setattr(checks, "choose_device", lambda _: torch.device("meta"))
+    monkeypatch.setattr(devices, "choose_device", lambda *_: torch.device("meta"))
     monkeypatch.setattr(Schedule, "rate_at", lambda _, step: steps.append(step) or 0.01)
     monkeypatch.setattr(training, "BLOCK", 3)
     with pytest.raises(NotImplementedError, match="copy out of meta"):
