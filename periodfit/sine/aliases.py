@@ -37,11 +37,18 @@ def best_rival(fit: Fit, name: str) -> Rival | None:
     if not len(others):
         return None
     found, scores = seeds.best_combs(fit, alone.residual, np.r_[frequency, others])
-    rivals = []
-    for alias in found[(np.abs(found - frequency) > 0.5) & (scores > scores[0] - HOPELESS)][:CONTENDERS]:
+    rivals, is_own = [], np.abs(found - frequency) <= 0.5
+    contending = ~is_own & (scores > scores[0] - HOPELESS)
+    for alias, score in list(zip(found[contending], scores[contending], strict=True))[:CONTENDERS]:
         steps = np.array([(alias - frequency) / order * (base == name) for base in lattice.free])
         trial = settle(regress(record, fit.values, lattice.moved(steps), fit.system.noise))
-        spare = (len(record) - len(fit.unknowns)) / 2
-        prior = record.search_trials(frequency) / record.search_trials(alias)
-        rivals.append(Rival(trial.lattice, float(spare * np.log(fit.misfit / trial.misfit) + np.log(prior))))
+        if members.sum() < 2 * seeds.HARMONICS:
+            # A fit with few harmonics is blind to the sharp features that tell an alias.
+            log_odds = score - scores[is_own].max()
+        else:
+            prior = record.search_trials(frequency) / record.search_trials(alias)
+            log_odds = (len(record) - len(fit.unknowns)) / 2 * np.log(fit.misfit / trial.misfit) + np.log(
+                prior
+            )
+        rivals.append(Rival(trial.lattice, float(log_odds)))
     return max(rivals, key=lambda rival: rival.log_odds, default=None)

@@ -19,6 +19,11 @@ PEAKS = 30
 COMB_ROWS = 3000
 """Up to this many sparse rows, aliases are close enough to need rescoring."""
 HARMONICS = 3
+
+FALL_OFF = 2.5
+"""A harmonic's power is expected to fall as its order to this power."""
+NOISE_SHARES = (0.3, 0.05, 0.008)
+"""Of the variance, that a comb may leave unexplained."""
 COMB_CYCLES = 2.1
 """A shape at an unknown period must be seen whole twice."""
 
@@ -67,25 +72,29 @@ def is_sparse(fit: Fit) -> bool:
 
 
 def best_combs(fit: Fit, values: Floats, frequencies: Floats) -> tuple[Floats, Floats]:
-    """Rescore peaks as combs of a few harmonics: refined frequencies and log likelihoods, best first.
+    """Rescore peaks as combs of harmonics: refined frequencies and log evidence, best first.
 
     The tallest single peak of sparse data is often an alias, whose harmonics do not line up.
     """
-    record, noise = fit.system.record, fit.system.noise
-    trials = (frequencies[:, None] + np.linspace(-0.12, 0.12, 5)).ravel()
+    record, noise, rows = fit.system.record, fit.system.noise, len(values)
+    harmonics = 2 * HARMONICS if rows <= 200 else HARMONICS
+    trials = (frequencies[:, None] + np.linspace(-0.15, 0.15, 2 * harmonics + 1)).ravel()
     wave = phasors(np.outer(trials, record.t))
-    design = np.empty((len(trials), 2 * HARMONICS + 2, len(values)))
-    design[:, 0], design[:, -1], power = 1.0, values, wave
-    for k in range(HARMONICS):
+    design = np.empty((len(trials), 2 * harmonics + 2, rows))
+    design[:, 0], design[:, -1], power = 1.0, (values - values.mean()) / values.std(), wave
+    for k in range(harmonics):
         design[:, 2 * k + 1], design[:, 2 * k + 2], power = power.real, power.imag, power * wave
-    gram = noise.solve(design.reshape(-1, len(values))).reshape(design.shape) @ design.transpose(0, 2, 1)
-    diagonal = np.arange(gram.shape[1])
-    gram[:, diagonal, diagonal] *= 1 + 1e-6
+    gram = noise.solve(design.reshape(-1, rows)).reshape(design.shape) @ design.transpose(0, 2, 1)
+    gram *= rows / gram[0, -1, -1]
     # Harmonics are expected to fall off, so that half the true frequency does not score as well.
-    gram[:, diagonal[3:-1], diagonal[3:-1]] += 40 / values.var()
-    gram[:, diagonal[1:3], diagonal[1:3]] += 0.5 / values.var()
-    left = np.linalg.cholesky(gram)[:, -1, -1]
-    scores = (-(len(values) - 2 * HARMONICS - 2) * np.log(left)).reshape(len(frequencies), -1)
+    precision = np.r_[0.01, np.arange(1, harmonics + 1).repeat(2) ** FALL_OFF, 0]
+    evidence = []
+    for share in NOISE_SHARES:
+        logs = np.log(np.linalg.cholesky(gram + np.diag(share * precision)).diagonal(axis1=1, axis2=2))
+        evidence.append(
+            np.log(share * precision[:-1]).sum() / 2 - logs[:, :-1].sum(axis=1) - rows * logs[:, -1]
+        )
+    scores = np.max(evidence, axis=0).reshape(len(frequencies), -1)
     scores -= np.log(record.search_trials(frequencies))[:, None]
     best = np.argsort(-scores.max(axis=1))
     return trials.reshape(scores.shape)[best, scores.argmax(axis=1)[best]], scores.max(axis=1)[best]
