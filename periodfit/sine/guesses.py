@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
@@ -18,6 +19,8 @@ from periodfit.sine.scan import Scan
 from periodfit.sine.selection import Verdict
 
 MOST_FAILURES = 4
+SHARP_EDGES = 2.5
+"""The burstiness from which a few leaps make up most of the change from row to row."""
 CROWDED = 12
 """Cycles per record below which a family's harmonics fill enough of the spectrum to pass for noise."""
 
@@ -31,12 +34,24 @@ def next_guess(finding: Finding, tried: list[tuple[float, int]]) -> Lattice | No
     failures = sum(finding.scan.distance(np.array([frequency for frequency, _ in tried])) > APART)
     if failures >= MOST_FAILURES or finding.scan.spare < 2.5 or finding.exhausted:
         return None
-    for source in (_rungs, _combs, _slow_peaks, _top_peaks, _absorbed_peak):
-        for frequency, lattice in source(finding):
-            size = len(lattice.tones) - len(finding.held)
-            if not any(abs(frequency - other) < 0.3 and size == count for other, count in tried):
-                tried.append((frequency, size))
-                return lattice
+    sources = (_rungs, _combs, _slow_peaks, _top_peaks, _absorbed_peak)
+    return _untried(finding, chain.from_iterable(source(finding) for source in sources), tried)
+
+
+def first_guess(finding: Finding, tried: list[tuple[float, int]]) -> Lattice | None:
+    """A shape with sharp edges is sought whole. Its tallest peaks are stray harmonics, which lead nowhere."""
+    on_a_clock = any(verdict.log_alarm < -50 for verdict in finding.verdicts)
+    if finding.held or on_a_clock or finding.exhausted or finding.scan.burstiness < SHARP_EDGES:
+        return None
+    return _untried(finding, _combs(finding), tried)
+
+
+def _untried(finding: Finding, guesses: Iterator[Guess], tried: list[tuple[float, int]]) -> Lattice | None:
+    for frequency, lattice in guesses:
+        size = len(lattice.tones) - len(finding.held)
+        if not any(abs(frequency - other) < 0.3 and size == count for other, count in tried):
+            tried.append((frequency, size))
+            return lattice
     return None
 
 

@@ -25,6 +25,8 @@ SAMPLING = "sampling"
 """The base at a grid's own rate. Tones that use it are artefacts of the grid, and are not reported."""
 MOST_HARMONICS = 128
 FEWEST_KNOWN_CYCLES = 1.45
+FEWEST_MONTHS = 2.9
+"""Few series follow the day of the month, and in a shorter record its harmonics lie near any slow cycle."""
 
 KNOWN_ALARM = 0.009
 FREE_ALARM = 0.004
@@ -78,7 +80,7 @@ class Catalogue:
     def _add_clocks(self, days: float, values: Floats) -> None:
         record = self.record
         for name, (period, _) in CLOCKS.items():
-            if name != "monthly" or record.has_clock("months"):
+            if name != "monthly" or (record.has_clock("months") and days / period >= FEWEST_MONTHS):
                 clock = "months" if name == "monthly" else "elapsed"
                 self.bases[name] = Base(days / period, clock, family=name)
         if record.has_clock("wall") and self._keeps_wall_time(days, values):

@@ -11,6 +11,7 @@ from periodfit.sine import tides
 from periodfit.sine.finding import Finding
 from periodfit.sine.ladders import CLOCKS
 from periodfit.sine.lattice import Lattice, Tone, cycle_base
+from periodfit.sine.record import FEWEST_REPEATS
 from periodfit.sine.scan import NEAR, Scan
 
 
@@ -45,7 +46,10 @@ def locked(finding: Finding) -> Lattice | None:
         return None
     ranks: dict[Tone, int] = {}
     for verdict in finding.verdicts:
-        rungs = verdict.ladder.tones if verdict.accepted else verdict.ladder.tones[:8]
+        rungs = verdict.ladder.tones
+        if rungs and not verdict.accepted:
+            # The harmonics of a period that has not come round twice cannot stand without it.
+            rungs = rungs[: 8 if lattice.base(rungs[0]).frequency >= FEWEST_REPEATS else 1]
         ranks |= {tone: rank * (1 if verdict.accepted else 4) for rank, tone in enumerate(rungs, 1)}
     targets = [tone for tone in ranks if tone not in finding.held]
     at = lattice.frequencies_of(targets)
@@ -56,10 +60,11 @@ def locked(finding: Finding) -> Lattice | None:
             lattice = Lattice(lattice.bases | {name: base}, lattice.tones)
             gone.add(name)
             continue
-        odds = {}
+        # A cycle with harmonics of its own is no side band or folded rung of another.
+        odds, is_family = {}, sum(tone[0][0] == name for tone in finding.kept) > 2
         for index in np.flatnonzero(np.abs(at - frequency) < max(0.6, min(3 * error[name], frequency / 20))):
             tone, offset = targets[index], abs(at[index] - frequency)
-            if not any(term == name or term in gone for term, _ in tone):
+            if not (is_family and len(tone) > 1 or any(term == name or term in gone for term, _ in tone)):
                 spread = math.hypot(error[name], *(error.get(term, 0) * k for term, k in tone)) + 1e-13
                 odds[tone] = _log_odds(tone, ranks[tone], offset, spread, record.search_trials(frequency))
         if odds and max(odds.values()) > 0:
@@ -70,7 +75,7 @@ def locked(finding: Finding) -> Lattice | None:
 
 def _log_odds(tone: Tone, rank: int, offset: float, spread: float, trials: Floats) -> float:
     """That a cycle is this rung, rather than one of its own that fell so near."""
-    if tone[0][0] in CLOCKS and tone[0][1] <= 4:
+    if tone[0][0] in CLOCKS.keys() - {"monthly"} and tone[0][1] <= 4:
         # Real days and years drift a little in phase, which a frequency error does not allow for.
         spread = max(spread, min(4 * spread, 0.03))
     return math.log(trials / (4 * rank**1.5 * 2.5 * spread)) - (offset / spread) ** 2 / 2
@@ -81,10 +86,11 @@ def loosened(finding: Finding, released: set[int]) -> Lattice | None:
     lattice = finding.lattice
     for tone in _strained(finding):
         base, frequency = lattice.base(tone), lattice.frequency(tone)
-        is_held = tone in finding.catalogue.required or base.family == tides.FAMILY or base.clock == "months"
+        is_held = tone in finding.catalogue.required or base.family == tides.FAMILY
         if not is_held and round(frequency) not in released:
             released.add(round(frequency))
-            lattice, name = lattice.with_base(cycle_base(finding.scan.record, frequency, base.clock))
+            clock = "elapsed" if base.clock == "months" else base.clock
+            lattice, name = lattice.with_base(cycle_base(finding.scan.record, frequency, clock))
             lattice = lattice.holding(((name, 1),) if other == tone else other for other in lattice.tones)
     return None if lattice is finding.lattice else lattice
 

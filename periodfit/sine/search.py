@@ -10,7 +10,7 @@ from periodfit.forecast.protocol import Floats, Progress
 from periodfit.sine import tides
 from periodfit.sine.evidence import APART
 from periodfit.sine.finding import Finding
-from periodfit.sine.guesses import next_guess
+from periodfit.sine.guesses import first_guess, next_guess
 from periodfit.sine.ladders import Catalogue
 from periodfit.sine.lattice import Lattice, Tone
 from periodfit.sine.locks import locked, loosened
@@ -71,6 +71,7 @@ class Search:
         """The next lattice to fit, by the first kind of change that applies, or None when none does."""
         return (
             self._into_tides(finding)
+            or first_guess(finding, self._guessed)
             or locked(finding)
             or _shortened(finding)
             or self._grown(finding)
@@ -141,6 +142,8 @@ class Search:
     def _new_rungs(self, finding: Finding) -> list[Tone]:
         evidence, held, peaks = finding.evidence, finding.held, finding.peaks
         climbing = [v for v in finding.verdicts if v.accepted or not held.isdisjoint(v.ladder.tones)]
+        # Of two ladders that reach one frequency, the one already being climbed has it.
+        climbing.sort(key=lambda verdict: held.isdisjoint(verdict.ladder.tones))
         rungs = [
             tone for verdict in climbing for tone in supported(verdict, evidence, held) if tone not in held
         ]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from periodfit.forecast.protocol import DAYS_PER_YEAR, Floats
+from periodfit.forecast.protocol import DAYS_PER_YEAR, Floats, Ints
 from periodfit.sine.blocks import LASTING, Blocks
 from periodfit.sine.hypotheses import Hypotheses, Posterior
 from periodfit.sine.record import Record
@@ -15,6 +15,8 @@ from periodfit.sine.shifts import find_shifts
 LEADS = np.r_[0.0, np.geomspace(0.004, 4.0, 24), 8.0, 20.0, 100.0, 1e3, 1e4, 1e6]
 """The lead times, in record lengths, at which forecasts are tabulated."""
 END = 0.5
+SETTLING = 0.04
+"""The share of the record after which a shift is likelier to stay than to be undone."""
 ORIGINS = (0.55, 0.7, 0.85)
 """The shares of the record from which the rest is forecast, as a check."""
 
@@ -56,7 +58,18 @@ def forecast_slow(record: Record, deseasonalised: Floats, frequencies: Floats, a
     level, variance, noise, lasting = _averaged(hypotheses, len(blocks), knots)
     level = _bounded(level, knots, blocks, means)
     block_variance = float(np.interp(END, knots, noise))
-    return Slow(knots, level, variance * stretch, block_variance, lasting)
+    variance = variance * stretch + _undoing(record.t, shifts, knots, level)
+    return Slow(knots, level, variance, block_variance, lasting)
+
+
+def _undoing(t: Floats, shifts: Ints, knots: Floats, level: Floats) -> Floats:
+    """The variance that a fresh shift adds: it may be an outage, likely to last about as long again."""
+    if not len(shifts):
+        return np.zeros(len(knots))
+    before, after = t[shifts[-1] - 1], t[shifts[-1]]
+    size, age = np.diff(np.interp([before, after], knots, level))[0], END - before
+    leads = np.maximum(knots - END, 0)
+    return 0.6 * size**2 * np.exp(-age / SETTLING) * leads / (leads + age + 1e-12)
 
 
 def _bounded(level: Floats, knots: Floats, blocks: Blocks, means: Floats) -> Floats:

@@ -207,3 +207,10 @@ def test_a_holiday_empties_the_working_hours_under_slow_noise(rng):
     value = 500 + work * ~off + lfilter([1], [1, -0.99], rng.normal(size=len(stamps)))
     table = forecast(value, 3 * 8766, stamps, holidays="US")
     assert np.abs(table.forecast[off[3 * 8766 :]] - 500).max() < 15
+
+
+def test_the_bands_allow_for_a_fresh_shift_to_be_undone(rng):
+    value = 20 + CYCLE + rng.normal(0, 0.1, 1300)
+    assert coverage(forecast(value - 6 * ((TIME > 980) & (TIME < 1000)))[60:], value, 95) > 0.95
+    settled = forecast(value - 6 * (TIME > 500))
+    assert (settled.upper_95 - settled.lower_95).max() < 1

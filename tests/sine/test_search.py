@@ -222,3 +222,40 @@ def test_periodogram_shows_the_line_and_the_noise(rng):
     assert found.amplitude.max() == pytest.approx(3, rel=0.05)
     assert np.median(found.noise) == pytest.approx(2 / np.sqrt(2000), rel=0.1)
     assert (found.threshold > 2.5 * found.noise).all()
+
+
+@pytest.mark.parametrize(
+    ("rows", "period", "fall", "noise"),
+    [
+        (2123, 379, 1e-9, 0.005),
+        (2201, 368.8, 1e-9, 0.03),
+        (1235, 365.3, 0.5, 0.15),
+        (1509, 377, 0.5, 0.03),
+        (1939, 140.1, 0.5, 0.005),
+    ],
+    ids=[
+        "sawtooth",
+        "sawtooth-near-the-month",
+        "at-half-a-month",
+        "near-half-a-month",
+        "harmonic-on-the-week",
+    ],
+)
+def test_a_shape_keeps_its_own_harmonics_among_the_known_clocks(rng, rows, period, fall, noise):
+    value = np.interp((np.arange(rows) / period + 0.8) % 1, [0, 1 - fall, 1], [0, 1, 0])
+    stamps = pd.date_range("2024-01-01", periods=rows, freq="h")
+    lines = periodfit.fit(pd.DataFrame({"time": stamps, "value": rng.normal(value, noise)})).spectrum()
+    assert len(lines) and np.allclose(lines.fundamental[:5] * 24, period, rtol=0.005)
+    assert len(lines) < 2 or lines.period[1] > period / 24 / 3.1
+
+
+def test_a_sharp_rise_tells_a_star_from_its_aliases():
+    found = 0
+    for seed in range(16):
+        rng = np.random.default_rng(seed)
+        nights = 365 * rng.choice(8, 30, p=[0.04] * 5 + [0.8 / 3] * 3) + rng.integers(0, 90, 30)
+        time, period = nights + rng.normal(0.3, 0.04, 30), rng.uniform(0.52, 0.8)
+        value = np.interp(time / period % 1, [0, 0.15, 0.5, 1], [1, 0, 0.65, 1]) + rng.normal(0, 0.04, 30)
+        lines = periodfit.fit(pd.DataFrame({"time": time, "value": value})).spectrum()
+        found += len(lines) > 0 and abs(lines.fundamental[0] / period - 1) < 1e-4
+    assert found >= 14
