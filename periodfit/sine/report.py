@@ -13,10 +13,10 @@ from periodfit.sine.finding import Finding
 from periodfit.sine.fourier import TAU
 from periodfit.sine.ladders import SAMPLING
 from periodfit.sine.lattice import Base, Tone
-from periodfit.sine.locks import skirts
 from periodfit.sine.regression import Fit
 from periodfit.sine.selection import log_alone
 from periodfit.sine.shaping import Shaped
+from periodfit.sine.uncertainty import skirts
 
 REPORTED_ALARM = 0.01
 RIVAL_ODDS = 4.6

@@ -13,12 +13,13 @@ from periodfit.sine.finding import Finding
 from periodfit.sine.guesses import first_guess, next_guess
 from periodfit.sine.ladders import Catalogue
 from periodfit.sine.lattice import Lattice, Tone
-from periodfit.sine.locks import locked, loosened
+from periodfit.sine.locks import Locks
 from periodfit.sine.noise import Noise, fit_noise
 from periodfit.sine.record import Record
 from periodfit.sine.regression import Fit, regress, settle
 from periodfit.sine.seeds import is_sparse
 from periodfit.sine.selection import supported
+from periodfit.sine.strain import loosened
 
 MOST_ROUNDS = 40
 MOST_TONES = 700
@@ -35,18 +36,23 @@ class Search:
         self._released: set[int] = set()
         self._guessed: list[tuple[float, int]] = []
         self._tides_tried = False
+        self._locks = Locks()
 
     def run(self, values: Floats, progress: Progress, previous: Fit | None = None) -> Finding:
         self._attempts.clear()
         self._guessed.clear()
-        lattice: Lattice | None = previous.lattice if previous else self._catalogue.start()
-        rounds = 0
-        while lattice is not None:
+        lattice = previous.lattice if previous else self._catalogue.start()
+        finding: Finding | None = None
+        for rounds in range(MOST_ROUNDS):
             progress(0.8 * (1 - 0.8**rounds), f"{len(lattice.tones)} lines")
-            previous = self._refit(values, lattice.tidied(), previous)
-            finding = Finding(previous, self._catalogue, self._magnitude)
-            rounds += 1
-            lattice = self._revised(finding) if rounds < MOST_ROUNDS else None
+            fit = self._refit(values, lattice.tidied(), finding.fit if finding else previous)
+            refitted = Finding(fit, self._catalogue, self._magnitude)
+            if finding is None or not self._locks.refute(finding, refitted):
+                finding = refitted
+            if (revised := self._revised(finding)) is None:
+                break
+            lattice = revised
+        assert finding is not None
         return finding
 
     def _refit(self, values: Floats, lattice: Lattice, previous: Fit | None) -> Fit:
@@ -72,7 +78,7 @@ class Search:
         return (
             self._into_tides(finding)
             or first_guess(finding, self._guessed)
-            or locked(finding)
+            or self._locks.propose(finding)
             or _shortened(finding)
             or self._grown(finding)
             or _pruned(finding)

@@ -12,10 +12,10 @@ from periodfit.sine.cycles import Cycle
 from periodfit.sine.discovery import Discovery
 from periodfit.sine.fourier import TAU
 from periodfit.sine.lattice import Lattice, Tone, pieces
-from periodfit.sine.locks import base_errors, skirts
 from periodfit.sine.regression import WIDE_PRIOR, Fit, regress
 from periodfit.sine.scatter import row_spreads
 from periodfit.sine.slow import END, LEADS
+from periodfit.sine.uncertainty import base_errors, skirts
 from periodfit.sine.wander import Wander, demodulate, follow
 
 HUBER = 1.7

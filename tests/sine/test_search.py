@@ -259,3 +259,24 @@ def test_a_sharp_rise_tells_a_star_from_its_aliases():
         lines = periodfit.fit(pd.DataFrame({"time": time, "value": value})).spectrum()
         found += len(lines) > 0 and abs(lines.fundamental[0] / period - 1) < 1e-4
     assert found >= 14
+
+
+@pytest.mark.parametrize(
+    ("rows", "step", "cycles"),
+    [
+        (75, "h", [7.26, 13.63, 3.24]),
+        (274, "W", [12.46, 24.92, 29.61, 5.49]),
+        (181, "W", [3.39, 6.78, 10.17, 13.56]),
+        (155, "D", [13.76, 27.52, 4.94, 9.11, 18.22]),
+        (322, "15min", [6.21, 21.99, 3.19]),
+    ],
+)
+def test_a_clean_slow_cycle_is_not_tied_to_a_rung_beside_it(rows, step, cycles):
+    stamps, misses = pd.date_range("1990-01-01", periods=rows * 4 // 3, freq=step), []
+    for seed in range(5):
+        rng = np.random.default_rng(seed)
+        turns = np.outer(np.arange(len(stamps)) / rows, cycles) + rng.random(len(cycles))
+        truth = np.cos(2 * np.pi * turns) @ rng.uniform(0.3, 1, len(cycles))
+        fitted = periodfit.fit(pd.DataFrame({"time": stamps, "value": rng.normal(truth, 0.02)})[:rows])
+        misses.append(np.abs(fitted.forecast(at=stamps[rows:]).forecast - truth[rows:]).mean())
+    assert max(misses) < 0.05
