@@ -13,7 +13,7 @@ def upgrade(document: dict[str, Any]) -> None:
     if document["format"] < 2:
         for series in document["series"]:
             if series["solver"] == "newton":
-                series["state"]["frame"]["holiday_hours"] = False
+                series["state"]["frame"] |= {"holiday_hours": False, "stand_in": None}
                 _tabulate_tails(series["state"]["shape"])
 
 

@@ -47,18 +47,19 @@ def _model(observations: Observations, settings: Settings, progress: Progress) -
     knots, level = _with_short_memory(record, slow, recent)
     noise_variance, model_variance = _variances(shaped, slow, recent, residual, knots, scale.unit)
     uncleaned = (scale.inward(observations.values) - discovery.values + residual) / sizes
+    coefficients = fit.coefficients[record.trend_size :] * scale.unit
     return SineModel(
-        frame=record.frame,
+        frame=record.frame.with_stand_in(coefficients),
         knots=knots,
         level=level,
         noise_variance=noise_variance,
         model_variance=model_variance,
-        exponent=scale.exponent,
+        exponent=scale.exponent if slow.last > 0 else 0.0,
         reference=slow.last,
         cycles=[
             Cycle(c.name, c.clock, c.frequencies, c.knots, c.amplitudes * scale.unit) for c in shaped.cycles
         ],
-        coefficients=fit.coefficients[record.trend_size :] * scale.unit,
+        coefficients=coefficients,
         profile=Profile(profile.heights * scale.unit, profile.sizes),
         shape=Shape.of(uncleaned, residual / sizes),
         spectrum=report(discovery, shaped),

@@ -61,7 +61,7 @@ def discover(record: Record, observations: Observations, progress: Progress) -> 
     scale = Scale(float(np.median(thinned(cleaned))), float((cleaned / size).std() * size) or size)
     values = scale.inward(cleaned)
     errors = None if observations.errors is None else observations.errors / scale.unit
-    record.add_steps(lone_shifts(record.blocks, values))
+    record.add_steps(lone_shifts(record.blocks, record.without_regressors(values)))
     search = Search(record, values, errors, size / scale.unit)
     finding = search.run(values, progress)
     for remaining in reversed(range(MOST_PASSES)):
@@ -85,7 +85,7 @@ def _with_growth(scale: Scale, fit: Fit, cleaned: Floats) -> Scale:
     record = fit.system.record
     deseasonalised = cleaned - fit.cycles * (scale.unit * scale.gain)
     means = record.blocks.means(deseasonalised)
-    if means.min() <= 0 or means.max() < 1.05 * means.min():
+    if means.min() <= 0 or means.max() < max(1.05 * means.min(), 1e-4 * cleaned.max()):
         return Scale(scale.offset, scale.unit)
     slow = forecast_slow(record, deseasonalised, fit.lattice.frequencies, ahead=False)
     level = slow.at(record.t)

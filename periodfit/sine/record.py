@@ -58,6 +58,15 @@ class Record:
             self.columns = np.insert(self.columns, 2, np.arange(len(self)) >= rows[:, None], axis=0)
             self.trend_size += len(rows)
 
+    def without_regressors(self, values: Floats) -> Floats:
+        """By plain least squares: enough to tell a shift of level from a price that changed."""
+        if not self.frame.regressors:
+            return values
+        columns = self.columns[: self.trend_size + len(self.frame.regressors)]
+        effects = np.linalg.lstsq(columns @ columns.T, columns @ values)[0]
+        # An exact regressor leaves a step of rounding error, which is no shift.
+        return np.round(values - effects[self.trend_size :] @ columns[self.trend_size :], 9)
+
     def clock(self, name: str = "elapsed") -> Clock:
         if name not in self._clocks:
             self._clocks[name] = Clock(self.t if name == "elapsed" else self.frame.time(self._times, name))

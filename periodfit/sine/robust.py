@@ -15,8 +15,8 @@ FEWEST_EVENTS = 8
 
 
 def usable(observations: Observations) -> Observations:
-    """Without fill values."""
-    filled = fill_values(observations.values)
+    """Without the rows whose value or regressor is a fill value."""
+    filled = np.any(list(map(fill_values, [observations.values, *observations.times.regressors.values()])), 0)
     return (
         observations[~filled]
         if filled.any() and np.ptp(observations.times.elapsed[~filled])

@@ -1,5 +1,6 @@
 """What the default solver forecasts, and whether its bands hold."""
 
+import holidays
 import numpy as np
 import pandas as pd
 import pytest
@@ -214,3 +215,30 @@ def test_the_bands_allow_for_a_fresh_shift_to_be_undone(rng):
     assert coverage(forecast(value - 6 * ((TIME > 980) & (TIME < 1000)))[60:], value, 95) > 0.95
     settled = forecast(value - 6 * (TIME > 500))
     assert (settled.upper_95 - settled.lower_95).max() < 1
+
+
+@pytest.mark.parametrize("noise", [0, 0.1])
+def test_a_price_that_changed_once_is_not_taken_for_a_shift_of_level(rng, noise):
+    price = 1.0 * ((TIME > 500) & (TIME < 1100))
+    table = pd.DataFrame({"time": TIME, "value": rng.normal(6 * price, noise), "price": price})
+    future = periodfit.fit(table[:1000], regressor="price").forecast(at=table[1000:])
+    assert miss(future, 6 * price) < 0.1
+
+
+def test_a_regressor_that_never_changed_has_no_effect(rng):
+    table = pd.DataFrame(
+        {"time": TIME, "value": rng.normal(CYCLE, 0.1), "x": np.where(TIME < 1000, 0.1, 0.3)}
+    )
+    assert miss(periodfit.fit(table[:1000], regressor="x").forecast(at=table[1000:]), CYCLE) < 0.03
+
+
+def test_fill_values_in_a_regressor_do_not_hide_its_effect(rng):
+    x = rng.normal(10, 2, 1300)
+    table = pd.DataFrame({"time": TIME, "value": rng.normal(3 * x, 0.1), "x": x})
+    table.loc[[5, 300, 800], "x"] = -999
+    assert miss(periodfit.fit(table[:1000], regressor="x").forecast(at=table[1000:]), 3 * x) < 0.03
+
+
+def test_a_holiday_never_met_is_like_the_others(rng):
+    truth = 100 - 40.0 * DAYS[:365].isin(pd.to_datetime(list(holidays.US(years=2015))))
+    assert np.abs(forecast(rng.normal(truth), 300, DAYS, holidays="US").forecast - truth[300:]).max() < 3
