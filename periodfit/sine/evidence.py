@@ -22,6 +22,7 @@ APART = 0.6
 """Cycles per record that tones must keep between them."""
 LONG_RECORD = 5000
 NEXT_RUNGS = 4.01
+"""The multiple of the highest fitted frequency up to which rungs are weighed."""
 ROUNDING = 1e-12
 """The amplitude, beside the values' magnitude, that rounding alone can give."""
 
@@ -83,10 +84,10 @@ def _unfitted_power(
     if len(scan.record) > LONG_RECORD:
         own_clocks = {"wall"} | {fit.lattice.base(tone).clock for tone in fit.lattice.tones} - {"elapsed"}
         exact = np.array([lattice.base(tone).clock in own_clocks for tone in tones], bool)
-        # A transform costs as much as its highest frequency, so rungs past the scan wait for lower ones.
-        unscanned = frequencies > scan.top
-        power[unscanned] = 0
-        exact |= unscanned & (frequencies < NEXT_RUNGS * fit.lattice.frequencies.max(initial=0))
+    # There is no end to the rungs past the scan, so they wait for lower ones.
+    unscanned = frequencies > scan.top + 1
+    power[unscanned] = 0
+    exact[unscanned] = frequencies[unscanned] < NEXT_RUNGS * fit.lattice.frequencies.max(initial=scan.top / 4)
     sums = Basis(scan.record, lattice, list(compress(tones, exact))).sums(fit.weighted)
     power[exact] = np.abs(sums) ** 2 / fit.system.noise.information(frequencies[exact])
     return power

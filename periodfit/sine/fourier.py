@@ -13,7 +13,7 @@ from periodfit.forecast.protocol import Complexes, Floats, Ints
 
 TAU = 2 * np.pi
 DIRECT_CELLS = 1_000_000
-"""The largest rows × frequencies product that is held as a matrix."""
+"""The rows × frequencies product up to which a matrix is always quicker than a fast transform."""
 SAMPLE = 20_000
 """Rows enough for a quantile, or for a preconditioner."""
 GRID_FREQUENCIES = 3000
@@ -81,7 +81,15 @@ class Waves:
         self.clock, self.frequencies = clock, frequencies
         rows, count = len(clock.t), len(frequencies)
         self._gridded = clock.step is not None and rows > 32 and count <= GRID_FREQUENCIES
-        self._direct = rows * count <= DIRECT_CELLS or count <= 2
+
+    @cached_property
+    def _direct(self) -> bool:
+        """A fast transform's grid grows with the cycles that it spans, however few the rows."""
+        rows, count = len(self.clock.t), len(self.frequencies)
+        if rows * count <= DIRECT_CELLS or count <= 2:
+            return True
+        cycles = float(np.ptp(self.clock.t) * np.ptp(self.frequencies))
+        return rows * count < min(5 * cycles, 10 * DIRECT_CELLS)
 
     @cached_property
     def _factors(self) -> tuple[Complexes, Complexes]:

@@ -43,7 +43,7 @@ def first_guess(finding: Finding, tried: list[tuple[float, int]]) -> Lattice | N
     on_a_clock = any(verdict.log_alarm < -50 for verdict in finding.verdicts)
     if finding.held or on_a_clock or finding.exhausted or finding.scan.burstiness < SHARP_EDGES:
         return None
-    return _untried(finding, _combs(finding), tried)
+    return _untried(finding, _comb(finding, seeds.repetition(finding.fit)), tried)
 
 
 def _untried(finding: Finding, guesses: Iterator[Guess], tried: list[tuple[float, int]]) -> Lattice | None:
@@ -65,9 +65,14 @@ def _rungs(finding: Finding) -> Iterator[Guess]:
 
 
 def _combs(finding: Finding) -> Iterator[Guess]:
-    record = finding.scan.record
-    for comb in filter(None, (seeds.repetition(finding.fit), seeds.dense_comb(finding.scan))):
-        yield comb, finding.lattice.with_cycles(record, [comb], min(8, len(record) // 8))
+    yield from _comb(finding, seeds.repetition(finding.fit))
+    yield from _comb(finding, seeds.dense_comb(finding.scan))
+
+
+def _comb(finding: Finding, frequency: float | None) -> Iterator[Guess]:
+    if frequency:
+        record = finding.scan.record
+        yield frequency, finding.lattice.with_cycles(record, [frequency], min(8, len(record) // 8))
 
 
 def _slow_peaks(finding: Finding) -> Iterator[Guess]:
