@@ -17,8 +17,13 @@ from periodfit.errors import DataError
 from periodfit.forecast.threads import ONE_THREAD
 
 IDLE_SECONDS = 60
-KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**26)}
-"""Otherwise glibc returns each fit's arrays to the system, and faulting them in again slows the next."""
+ENVIRONMENT = ONE_THREAD | {
+    # Otherwise glibc returns each fit's arrays to the system, and faulting them in again slows the next.
+    "MALLOC_MMAP_THRESHOLD_": str(2**25),
+    "MALLOC_TRIM_THRESHOLD_": str(2**26),
+    # loky would take a long series or a GPU's libraries for a leak, restart the worker and warn of it.
+    "LOKY_MAX_MEMORY_LEAK_SIZE": "1e15",
+}
 
 
 def count(jobs: int) -> int:
@@ -57,7 +62,7 @@ def _pool(jobs: int) -> Any:
 
     # Ctrl-C reaches the workers too; they leave it to this process, which stops them quietly.
     deaf = {"initializer": signal.signal, "initargs": (signal.SIGINT, signal.SIG_IGN)}
-    return loky.get_reusable_executor(count(jobs), timeout=IDLE_SECONDS, env=ONE_THREAD | KEEP_MEMORY, **deaf)
+    return loky.get_reusable_executor(count(jobs), timeout=IDLE_SECONDS, env=ENVIRONMENT, **deaf)
 
 
 def _load(module: str) -> None:

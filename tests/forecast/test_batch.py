@@ -4,6 +4,7 @@ import time
 import warnings
 from pathlib import Path
 
+import loky
 import numpy as np
 import pandas as pd
 import pytest
@@ -140,3 +141,16 @@ def test_a_cluster_that_loses_every_worker_is_an_error(cluster, monkeypatch):
     cluster.scale(0)
     with pytest.raises(periodfit.DataError, match="--scheduler"):
         list(results)
+
+
+def test_a_worker_that_grows_is_not_restarted():
+    def task(id, size, progress):
+        vars(os).setdefault("ballast", []).append(np.ones(size))
+        time.sleep(0.4)
+        return os.getpid()
+
+    try:
+        workers = dict(Workers(jobs=2).each(task, dict.fromkeys("abcdefghij", 16_000_000)))
+    finally:
+        loky.get_reusable_executor(reuse=True).shutdown()
+    assert len(set(workers.values())) <= 2
