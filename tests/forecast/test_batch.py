@@ -145,12 +145,14 @@ def test_a_cluster_that_loses_every_worker_is_an_error(cluster, monkeypatch):
 
 def test_a_worker_that_grows_is_not_restarted():
     def task(id, size, progress):
-        vars(os).setdefault("ballast", []).append(np.ones(size))
-        time.sleep(0.4)
+        if size:
+            vars(os).setdefault("ballast", np.ones(size))
+        time.sleep(0.3)
         return os.getpid()
 
     try:
-        workers = dict(Workers(jobs=2).each(task, dict.fromkeys("abcdefghij", 16_000_000)))
+        sizes = {str(number): 45_000_000 * (number == 4) for number in range(18)}
+        workers = dict(Workers(jobs=2).each(task, sizes))
     finally:
-        loky.get_reusable_executor(reuse=True).shutdown()
+        loky.get_reusable_executor(2, reuse=True).shutdown()
     assert len(set(workers.values())) <= 2
