@@ -25,8 +25,6 @@ class Training:
         options = keywords.given(options, Fitting)
         self.recipes = recipes(models, options)
         self.workers = keywords.workers(options)
-        if "id" in options:
-            self.workers.start(self.recipes[0].entry.fitting_module)
         self.reading = keywords.read_options(options)
         self.sources = keywords.paths(data)
         self.series = keywords.read_all(data, self.reading)

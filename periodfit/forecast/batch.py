@@ -50,11 +50,6 @@ class Workers:
         if self.scheduler and self.jobs != 1:
             raise UsageError("--jobs and --scheduler exclude each other: the cluster has its own workers")
 
-    def start(self, module: str) -> None:
-        """Have this machine's workers start and import a module while the caller reads the data."""
-        if self.jobs != 1:
-            cores.start(self.jobs, module)
-
     def each(
         self,
         task: Callable[[Id, Item, Progress], Result],
@@ -127,7 +122,8 @@ def _parcels(items: list[Any], workers: int) -> list[list[Any]]:
 
 
 def _on_cores(jobs: int, task: Callable[..., Any], items: list[Any]) -> Iterator[Outcome]:
-    for outcomes in cores.results(jobs, partial(_attempt_parcel, task), _parcels(items, cores.count(jobs))):
+    workers = min(cores.count(jobs), len(items))
+    for outcomes in cores.results(workers, partial(_attempt_parcel, task), _parcels(items, workers)):
         yield from outcomes
 
 

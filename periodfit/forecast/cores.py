@@ -32,16 +32,11 @@ def count(jobs: int) -> int:
     return jobs or loky.cpu_count()
 
 
-def start(jobs: int, module: str) -> None:
-    """Returns at once, while the workers start and import the module."""
-    pool = _pool(jobs)
-    for _ in range(count(jobs)):
-        pool.submit(_load, module)
-
-
-def results(jobs: int, work: Callable[[Any], Any], parcels: Iterable[Any]) -> Iterator[Any]:
+def results(workers: int, work: Callable[[Any], Any], parcels: Iterable[Any]) -> Iterator[Any]:
     """In the order of the parcels."""
-    pool = _pool(jobs)
+    import loky
+
+    pool = loky.get_reusable_executor(workers, timeout=IDLE_SECONDS, env=ENVIRONMENT, initializer=_prepare)
     futures: deque[Future[Any]] = deque()
     try:
         futures.extend(pool.submit(work, parcel) for parcel in parcels)
@@ -57,17 +52,10 @@ def results(jobs: int, work: Callable[[Any], Any], parcels: Iterable[Any]) -> It
         raise
 
 
-def _pool(jobs: int) -> Any:
-    import loky
-
-    # Ctrl-C reaches the workers too; they leave it to this process, which stops them quietly.
-    deaf = {"initializer": signal.signal, "initargs": (signal.SIGINT, signal.SIG_IGN)}
-    return loky.get_reusable_executor(count(jobs), timeout=IDLE_SECONDS, env=ENVIRONMENT, **deaf)
-
-
-def _load(module: str) -> None:
-    """The imports' objects are put beyond the collector, which loky runs every second and again at exit."""
+def _prepare() -> None:
+    # Ctrl-C reaches the workers too; they leave it to their parent, which stops them quietly.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # The imports' objects are put beyond the collector, which loky runs every second and again at exit.
     gc.set_threshold(100_000)
     import_module("periodfit.forecast.forecaster")
-    import_module(module)
     gc.freeze()

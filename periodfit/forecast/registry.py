@@ -27,16 +27,12 @@ class Entry:
     solver_module: str | None = None
     """What `fit` imports late, to spare a saved model the wait."""
 
-    @property
-    def fitting_module(self) -> str:
-        return self.solver_module or self.module
-
     def load(self) -> ModuleType:
         return import_module(self.module)
 
     def load_for_fit(self) -> ModuleType:
         """With all its libraries, since threads can be limited only in those already loaded."""
-        import_module(self.fitting_module)
+        import_module(self.solver_module or self.module)
         return self.load()
 
     def require_spectrum(self) -> None:
