@@ -47,8 +47,7 @@ def best_rival(fit: Fit, name: str) -> Rival | None:
             log_odds = score - scores[is_own].max()
         else:
             prior = record.search_trials(frequency) / record.search_trials(alias)
-            log_odds = (len(record) - len(fit.unknowns)) / 2 * np.log(fit.misfit / trial.misfit) + np.log(
-                prior
-            )
+            spare = (len(record) - len(fit.unknowns)) / 2
+            log_odds = spare * np.log(fit.misfit / trial.misfit) + np.log(prior)
         rivals.append(Rival(trial.lattice, float(log_odds)))
     return max(rivals, key=lambda rival: rival.log_odds, default=None)

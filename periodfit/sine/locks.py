@@ -30,7 +30,6 @@ class Locks:
         self._singly = False
 
     def propose(self, finding: Finding) -> Lattice | None:
-        self._pending = []
         lattice, record, errors = finding.lattice, finding.scan.record, base_errors(finding)
         if not errors:
             return None

@@ -42,18 +42,19 @@ class Search:
         self._attempts.clear()
         self._guessed.clear()
         lattice = previous.lattice if previous else self._catalogue.start()
-        finding: Finding | None = None
-        for rounds in range(MOST_ROUNDS):
-            progress(0.8 * (1 - 0.8**rounds), f"{len(lattice.tones)} lines")
-            fit = self._refit(values, lattice.tidied(), finding.fit if finding else previous)
-            refitted = Finding(fit, self._catalogue, self._magnitude)
-            if finding is None or not self._locks.refute(finding, refitted):
-                finding = refitted
+        progress(0.0, f"{len(lattice.tones)} lines")
+        finding = self._found(values, lattice, previous)
+        for rounds in range(1, MOST_ROUNDS):
             if (revised := self._revised(finding)) is None:
                 break
-            lattice = revised
-        assert finding is not None
+            progress(0.8 * (1 - 0.8**rounds), f"{len(revised.tones)} lines")
+            refitted = self._found(values, revised, finding.fit)
+            if not self._locks.refute(finding, refitted):
+                finding = refitted
         return finding
+
+    def _found(self, values: Floats, lattice: Lattice, previous: Fit | None) -> Finding:
+        return Finding(self._refit(values, lattice.tidied(), previous), self._catalogue, self._magnitude)
 
     def _refit(self, values: Floats, lattice: Lattice, previous: Fit | None) -> Fit:
         record = self._record

@@ -12,6 +12,7 @@ from periodfit.sine.regression import Fit
 from periodfit.sine.scan import NEAR
 
 DRIFT_SHARE = 0.1
+"""Of the residual. A tone that is cut loose in error is soon tied again."""
 
 
 def loosened(finding: Finding, released: set[int]) -> Lattice | None:
