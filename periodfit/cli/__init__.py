@@ -13,7 +13,7 @@ from periodfit import __version__
 from periodfit.cli import backtest, check, fit, predict, read, spectrum
 from periodfit.cli.messages import complain
 from periodfit.errors import PeriodfitError, UsageError
-from periodfit.forecast.threads import ONE_THREAD
+from periodfit.forecast.threads import GC_THRESHOLD, ONE_THREAD
 
 EXIT_CODES = (
     "Exit codes: 0 done; 1 unusable or stale data, nothing written; 2 wrong usage; "
@@ -66,7 +66,7 @@ def main() -> None:
     # Unwinding, where the default would die on the spot, removes half-written drafts and stops the workers.
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     # Sweeping the imports' objects, as they come and at exit, would be a sixth of a small run.
-    gc.set_threshold(100_000)
+    gc.set_threshold(GC_THRESHOLD)
     code = execute(sys.argv[1:])
     gc.freeze()
     sys.exit(code)

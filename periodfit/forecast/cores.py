@@ -14,7 +14,7 @@ from importlib import import_module
 from typing import Any
 
 from periodfit.errors import DataError
-from periodfit.forecast.threads import ONE_THREAD
+from periodfit.forecast.threads import GC_THRESHOLD, ONE_THREAD
 
 IDLE_SECONDS = 60
 ENVIRONMENT = ONE_THREAD | {
@@ -56,6 +56,6 @@ def _prepare() -> None:
     # Ctrl-C reaches the workers too; they leave it to their parent, which stops them quietly.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # The imports' objects are put beyond the collector, which loky runs every second and again at exit.
-    gc.set_threshold(100_000)
+    gc.set_threshold(GC_THRESHOLD)
     import_module("periodfit.forecast.forecaster")
     gc.freeze()

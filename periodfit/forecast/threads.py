@@ -11,6 +11,8 @@ ONE_THREAD = dict.fromkeys(
     ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"
 )
 """The environment of a process that is ours alone. Libraries read it once, as they load."""
+GC_THRESHOLD = 100_000
+"""For such a process too. Sweeping the imports' objects as they come would be much of a small run."""
 
 
 def one_thread() -> AbstractContextManager[Any]:

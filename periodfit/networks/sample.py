@@ -10,7 +10,8 @@ import torch
 from torch import Tensor
 
 from periodfit.forecast.protocol import Floats, Observations
-from periodfit.networks.survey import MOST_ROWS, Survey, memory, survey
+from periodfit.networks.survey import MOST_ROWS, Survey, survey
+from periodfit.sine.robust import memory
 
 BLOCKS = 100
 

@@ -12,6 +12,7 @@ import numpy as np
 
 from periodfit.forecast.protocol import Floats, Mask
 from periodfit.sine.fourier import Clock, Sweep
+from periodfit.sine.robust import memory
 
 MOST_ROWS = 20_000
 MOST_CYCLES = 100_000
@@ -145,12 +146,6 @@ def _survives_whitening(wave: Floats, rest: Floats) -> bool:
     red = memory(rest)
     wave, rest = (series[1:] - red * series[:-1] for series in (wave, rest))
     return bool(wave @ (wave + rest) > wave @ wave / 2)
-
-
-def memory(residuals: Floats) -> float:
-    """The correlation of each row with the next, if positive."""
-    covariance = float(residuals[1:] @ residuals[:-1])
-    return covariance / float(residuals @ residuals) if covariance > 0 else 0.0
 
 
 def _is_clear(slope: float, times: Floats, residuals: Floats) -> bool:

@@ -12,7 +12,6 @@ from periodfit.sine.finding import Finding
 from periodfit.sine.ladders import CLOCKS
 from periodfit.sine.lattice import Lattice, Tone, cycle_base
 from periodfit.sine.record import FEWEST_REPEATS
-from periodfit.sine.regression import Fit
 from periodfit.sine.uncertainty import base_errors
 
 SPOILT = 0.05
@@ -105,16 +104,12 @@ class _Rungs(NamedTuple):
 def _is_spoilt(before: Finding, after: Finding) -> bool:
     """Whether the likelihood fell by more than any prior makes good, or the cycles no longer stand."""
 
-    def cost(fit: Fit) -> float:
-        squares, log_determinant = fit.system.noise.deviance(fit.residual)
-        return (len(fit.residual) * math.log(squares + 1e-300) + log_determinant) / 2
-
     def standing(finding: Finding) -> float:
         kept = set(finding.kept)
         return float(np.abs(finding.fit.amplitudes) ** 2 @ [tone in kept for tone in finding.lattice.tones])
 
-    loss = cost(after.fit) - cost(before.fit)
-    is_worse = loss > max(12, SPOILT * len(after.fit.residual)) and not after.exhausted
+    old, new = (fit.system.noise.cost_and_scale(fit.residual)[0] for fit in (before.fit, after.fit))
+    is_worse = new - old > max(12, SPOILT * len(after.fit.residual)) and not after.exhausted
     return is_worse or standing(after) < standing(before) / 2
 
 

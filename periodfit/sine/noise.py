@@ -72,11 +72,12 @@ class Noise:
         band[1, :-1] = multipliers
         return lapack.dtbtrs(band, self._differenced(values), uplo="L", diag="U")[0], pivots
 
-    def deviance(self, values: Floats) -> tuple[float, float]:
-        """The values' squared length under the inverse covariance, and the covariance's log determinant."""
+    def cost_and_scale(self, values: Floats) -> tuple[float, float]:
+        """Minus the log likelihood, once the variances are multiplied by the scale that suits the values."""
         _, pivots, multipliers = self._factor
         changes = self._differenced(values)
-        return float(changes @ lapack.dpttrs(pivots, multipliers, changes)[0]), float(np.log(pivots).sum())
+        scale = float(changes @ lapack.dpttrs(pivots, multipliers, changes)[0]) / len(values)
+        return 0.5 * (len(values) * math.log(scale + 1e-300) + float(np.log(pivots).sum())), scale
 
     def last_state(self, values: Floats) -> tuple[float, float]:
         """The red part at the last row, and its variance."""
@@ -138,8 +139,7 @@ def _likeliest(
 
     @cache
     def cost_and_scale(red: float, memory: float) -> tuple[float, float]:
-        squares, log_determinant = Noise(gaps, 1.0, red, memory, shape).deviance(values)
-        return 0.5 * (len(values) * math.log(squares / len(values)) + log_determinant), squares / len(values)
+        return Noise(gaps, 1.0, red, memory, shape).cost_and_scale(values)
 
     def cost(point: Point) -> float:
         return cost_and_scale(*clamped(point))[0]

@@ -66,6 +66,12 @@ def spread(deviations: Floats) -> float:
     return float(np.clip(2.5 * middle, high / 20, high)) if middle else float(high)
 
 
+def memory(residuals: Floats) -> float:
+    """The correlation of each row with the next, if positive."""
+    covariance = float(residuals[1:] @ residuals[:-1])
+    return covariance / float(residuals @ residuals) if covariance > 0 else 0.0
+
+
 def eventful(values: Floats) -> Rows:
     """The rows that a spread is measured on: not those at a value where the series mostly rests.
 

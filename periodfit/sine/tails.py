@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from periodfit.forecast.protocol import Floats
+from periodfit.sine.robust import memory
 
 NORMAL = NormalDist()
 SHOULDER = NORMAL.inv_cdf(0.9)
@@ -94,9 +95,8 @@ def _log_likelihood(side: Floats) -> Floats:
 
 def _episode_peaks(side: Floats) -> Floats:
     """Rows that move together count once: a storm sets off one alert, however many rows it lasts."""
-    scores = side.clip(-3, 3)
-    memory = np.clip(scores[1:] @ scores[:-1] / (scores @ scores + 1e-300), 0, 0.99)
-    length = max(min(round((1 + memory) / (1 - memory)), len(side) // 50), 1)
+    red = min(memory(side.clip(-3, 3)), 0.99)
+    length = max(min(round((1 + red) / (1 - red)), len(side) // 50), 1)
     return np.maximum.reduceat(side, np.arange(0, len(side), length))
 
 
