@@ -9,7 +9,7 @@ from unittest.mock import patch
 
 import numpy as np
 
-from periodfit.sine.ladders import Ladder
+from periodfit.sine.detect.families import Ladder
 
 
 def _without(target: str, replacement: object) -> Callable[[], AbstractContextManager[object]]:

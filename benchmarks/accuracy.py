@@ -18,7 +18,7 @@ from benchmarks import collection
 from benchmarks.ablation import ABLATIONS
 from benchmarks.collection import Case
 from benchmarks.peers import PEERS
-from periodfit.forecast.protocol import Floats
+from periodfit.core.arrays import Floats
 
 
 def geometric_mean(ratios: pd.Series) -> float:

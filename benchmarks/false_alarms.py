@@ -10,7 +10,7 @@ from scipy import stats
 from scipy.signal import lfilter
 
 import periodfit
-from periodfit.forecast.protocol import Floats
+from periodfit.core.arrays import Floats
 
 RUNS = 1000
 Noise = Callable[[np.random.Generator, int], Floats]

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.collection import Case
-from periodfit.forecast.protocol import Floats
+from periodfit.core.arrays import Floats
 
 
 def _days(time: pd.Series) -> Floats:

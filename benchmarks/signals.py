@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
-from periodfit.forecast.protocol import Floats
-from periodfit.sine import tides
+from periodfit.core.arrays import Floats
+from periodfit.sine.detect import tides
 
 
 def _wave(time: Floats, period: float, phase: float = 0.0) -> Floats:

@@ -20,7 +20,7 @@ from threadpoolctl import threadpool_limits
 import periodfit
 from benchmarks import collection, peers, signals
 from benchmarks.timing import Cost, call, command
-from periodfit.sine.fourier import Clock, Sweep
+from periodfit.sine.linear.fourier import Clock, Sweep
 
 ours = partial(command, "-m", "periodfit")
 theirs = partial(command, "-m", "benchmarks.peer_command")

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from periodfit.errors import DataError, PeriodfitError, PeriodfitWarning, UsageError
+from periodfit.core.errors import DataError, PeriodfitError, PeriodfitWarning, UsageError
 
 if TYPE_CHECKING:
     from periodfit.api import Fitted, backtest, fit, load, read

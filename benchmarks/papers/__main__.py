@@ -7,7 +7,7 @@ from pathlib import Path
 
 from benchmarks.papers import frequency, real_series, sparsity, speed, tones, toys
 from benchmarks.papers.lab import Lab
-from periodfit.forecast.threads import one_thread
+from periodfit.core.threads import one_thread
 from periodfit.networks.model import one_torch_thread
 
 GENERATED: dict[str, Callable[[Lab], None]] = {

@@ -11,8 +11,8 @@ import torch
 from torch import Tensor
 
 import periodfit
+from periodfit.core.arrays import Floats
 from periodfit.forecast.batch import silent
-from periodfit.forecast.protocol import Floats
 from periodfit.networks.perceptron import Perceptron
 from periodfit.networks.regularized import DEAD
 from periodfit.networks.sines import Penalty, SineNetwork, SineObjective

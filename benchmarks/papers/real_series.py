@@ -14,7 +14,7 @@ import pandas as pd
 import periodfit
 from benchmarks.papers import learners
 from benchmarks.papers.lab import Lab, coloured, print_table
-from periodfit.forecast.protocol import Floats
+from periodfit.core.arrays import Floats
 from periodfit.networks.training import Schedule
 from periodfit.output.plots.canvas import GREY
 

@@ -5,7 +5,7 @@ import numpy as np
 from benchmarks.papers import learners
 from benchmarks.papers.lab import Lab, coloured, print_table
 from benchmarks.papers.learners import WINDOW, Curve, windows_error
-from periodfit.forecast.protocol import Floats
+from periodfit.core.arrays import Floats
 from periodfit.networks.sines import SineNetwork
 from periodfit.networks.training import Schedule
 from periodfit.output.plots.canvas import GREY

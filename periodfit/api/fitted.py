@@ -11,18 +11,18 @@ import pandas as pd
 
 from periodfit.api import keywords
 from periodfit.api.keywords import Duration, Forecasting, Instant, Reading, Source
-from periodfit.errors import DataError, UsageError
+from periodfit.core.errors import DataError, UsageError
+from periodfit.core.protocol import Progress
 from periodfit.forecast import alerts, results
 from periodfit.forecast.batch import Id, Workers, silent
 from periodfit.forecast.extremes import highs_and_lows
 from periodfit.forecast.forecaster import Forecaster
-from periodfit.forecast.protocol import Progress
 from periodfit.forecast.registry import DEFAULT_FALSE_ALARM
 from periodfit.forecast.table import Table, aligned, frame
 from periodfit.output import model_file, plots, words
 from periodfit.output.files import PathLike, check_outputs, writing
-from periodfit.series.options import ReadOptions
-from periodfit.series.series import Series
+from periodfit.reading.options import ReadOptions
+from periodfit.reading.series import Series
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -11,14 +11,14 @@ from periodfit.api import keywords
 from periodfit.api.fitted import Fitted
 from periodfit.api.keywords import Duration, Fitting, Reading, Source
 from periodfit.api.training import Training
+from periodfit.core.protocol import Progress
 from periodfit.forecast.batch import Id, Workers, silent
-from periodfit.forecast.protocol import Progress
 from periodfit.forecast.registry import DEFAULT_MODEL, DEFAULT_ORIGINS, with_baselines
 from periodfit.forecast.results import series_table
 from periodfit.forecast.table import frame
 from periodfit.output import model_file, plots
 from periodfit.output.files import PathLike, check_outputs
-from periodfit.series.series import Series
+from periodfit.reading.series import Series
 
 
 def fit(

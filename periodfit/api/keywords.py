@@ -11,15 +11,15 @@ from typing import Any, TypedDict
 
 import pandas as pd
 
-from periodfit.errors import DataError, UsageError
+from periodfit.core.errors import DataError, UsageError
 from periodfit.forecast.batch import Id, Workers
 from periodfit.forecast.results import DEFAULT_LEVELS, Levels, Request
 from periodfit.output.files import PathLike
-from periodfit.series.at import read_at
-from periodfit.series.options import ReadOptions, When
-from periodfit.series.read import read_batch, read_series
-from periodfit.series.series import Series
-from periodfit.series.timeline import Timeline
+from periodfit.reading.at import read_at
+from periodfit.reading.options import ReadOptions, When
+from periodfit.reading.read import read_batch, read_series
+from periodfit.reading.series import Series
+from periodfit.timeline.timeline import Timeline
 
 Source = PathLike | pd.DataFrame | pd.Series
 Column = str | int

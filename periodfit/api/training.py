@@ -9,15 +9,15 @@ from typing import Any
 from periodfit.api import keywords
 from periodfit.api.fitted import Fitted
 from periodfit.api.keywords import Fitting, Source
-from periodfit.errors import PeriodfitError
+from periodfit.core.errors import PeriodfitError
+from periodfit.core.protocol import Progress
 from periodfit.forecast.backtest import Backtest, Plan, backtest
 from periodfit.forecast.batch import Id
 from periodfit.forecast.forecaster import train
-from periodfit.forecast.protocol import Progress
 from periodfit.forecast.recipe import recipes
 from periodfit.forecast.registry import DEFAULT_ORIGINS
-from periodfit.series.future import plan_future
-from periodfit.series.series import Series
+from periodfit.reading.future import plan_future
+from periodfit.reading.series import Series
 
 
 class Training:

@@ -12,8 +12,8 @@ import typer
 from periodfit import __version__
 from periodfit.cli import backtest, check, fit, predict, read, spectrum
 from periodfit.cli.messages import complain
-from periodfit.errors import PeriodfitError, UsageError
-from periodfit.forecast.threads import GC_THRESHOLD, ONE_THREAD
+from periodfit.core.errors import PeriodfitError, UsageError
+from periodfit.core.threads import GC_THRESHOLD, ONE_THREAD
 
 EXIT_CODES = (
     "Exit codes: 0 done; 1 unusable or stale data, nothing written; 2 wrong usage; "

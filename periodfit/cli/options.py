@@ -6,6 +6,7 @@ from typing import Annotated, Any, TypeVar
 
 import typer
 
+from periodfit.core.network_options import DEVICES, OPTIMIZERS, PENALTIES
 from periodfit.forecast.registry import (
     DEFAULT_FALSE_ALARM,
     DEFAULT_MODEL,
@@ -14,7 +15,6 @@ from periodfit.forecast.registry import (
     SOLVERS,
     flag,
 )
-from periodfit.networks.options import DEVICES, OPTIMIZERS, PENALTIES
 
 Command = TypeVar("Command", bound=Callable[..., int])
 Group = Sequence[Parameter]

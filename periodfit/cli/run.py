@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from periodfit.cli.messages import Bar, complain, summarize
 from periodfit.cli.options import FORMATS
-from periodfit.errors import PeriodfitWarning, UsageError
+from periodfit.core.errors import PeriodfitWarning, UsageError
 from periodfit.output.files import STANDARD_STREAM, check_outputs, is_stream, writing
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from periodfit.cli import options as groups
 from periodfit.cli.options import given, takes
 from periodfit.cli.run import Run
 from periodfit.cli.steps import training
-from periodfit.errors import UsageError
+from periodfit.core.errors import UsageError
 from periodfit.forecast.registry import flag
 
 Source = Annotated[

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from periodfit.cli import options as groups
 from periodfit.cli.options import given
 from periodfit.cli.run import Run
-from periodfit.errors import UsageError
+from periodfit.core.errors import UsageError
 from periodfit.forecast import registry
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ def training(data: str, options: dict[str, Any], with_spectrum: bool) -> Trainin
 def finish_forecast(run: Run, fitted: Fitted, request: dict[str, Any], extremes: bool | None) -> int:
     from periodfit.forecast.extremes import highs_and_lows
     from periodfit.output import plots
-    from periodfit.series.series import count_of
+    from periodfit.reading.series import count_of
 
     run.bar.stage("Forecasting")
     tables = fitted.forecast_tables(request, run.bar)

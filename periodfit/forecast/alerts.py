@@ -8,16 +8,17 @@ from statistics import NormalDist
 import numpy as np
 import pandas as pd
 
-from periodfit.errors import DataError, UsageError
+from periodfit.core.arrays import Mask
+from periodfit.core.errors import DataError, UsageError
+from periodfit.core.protocol import Progress
 from periodfit.forecast.batch import Id
 from periodfit.forecast.forecaster import Forecaster
-from periodfit.forecast.protocol import Mask, Progress
 from periodfit.forecast.table import Table, chunk_rows
-from periodfit.series.moments import moment_like
-from periodfit.series.resample import resampled
-from periodfit.series.rows import Data
-from periodfit.series.series import Series, count_of
-from periodfit.series.timeline import Timeline
+from periodfit.reading.resample import resampled
+from periodfit.reading.rows import Data
+from periodfit.reading.series import Series, count_of
+from periodfit.reading.time_arguments import moment_like
+from periodfit.timeline.timeline import Timeline
 
 ROUNDING = 1e-9
 """A band is at least this wide, relative to the values, so that exact data does not alarm on rounding."""

@@ -9,15 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from periodfit.errors import DataError, UsageError
+from periodfit.core.arrays import Floats, Ints
+from periodfit.core.errors import DataError, UsageError
+from periodfit.core.protocol import Prediction, Progress
 from periodfit.forecast.batch import Id, silent
 from periodfit.forecast.forecaster import train
-from periodfit.forecast.protocol import Floats, Ints, Prediction, Progress
 from periodfit.forecast.recipe import Recipe
 from periodfit.forecast.results import Levels
 from periodfit.forecast.table import Table
-from periodfit.series.durations import parse_duration
-from periodfit.series.series import Series
+from periodfit.reading.series import Series
+from periodfit.timeline.durations import parse_duration
 
 MIN_TRAINING_TIMES = 4
 

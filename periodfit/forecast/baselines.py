@@ -9,15 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from periodfit.forecast.protocol import (
-    DAYS_PER_YEAR,
-    Floats,
-    Observations,
-    Prediction,
-    Progress,
-    Times,
-)
-from periodfit.forecast.settings import Settings
+from periodfit.core.arrays import Floats
+from periodfit.core.observations import DAYS_PER_YEAR, Observations, Times
+from periodfit.core.protocol import Prediction, Progress
+from periodfit.core.settings import Settings
 
 MAX_GRID = 1 << 20
 """Points of the even grid on which a series without a calendar is searched for its season."""

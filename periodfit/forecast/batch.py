@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
-from periodfit.errors import DataError, PeriodfitError, PeriodfitWarning, UsageError
+from periodfit.core.errors import DataError, PeriodfitError, PeriodfitWarning, UsageError
+from periodfit.core.protocol import Progress
 from periodfit.forecast import cores
-from periodfit.forecast.protocol import Progress
 
 Id = str | None
 """A series' id in a batch. The only series of a plain file has None."""

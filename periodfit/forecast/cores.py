@@ -13,8 +13,8 @@ from concurrent.futures import BrokenExecutor, Future
 from importlib import import_module
 from typing import Any
 
-from periodfit.errors import DataError
-from periodfit.forecast.threads import GC_THRESHOLD, ONE_THREAD
+from periodfit.core.errors import DataError
+from periodfit.core.threads import GC_THRESHOLD, ONE_THREAD
 
 IDLE_SECONDS = 60
 ENVIRONMENT = ONE_THREAD | {

@@ -10,16 +10,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from periodfit.errors import DataError
+from periodfit.core.arrays import Floats, Mask
+from periodfit.core.errors import DataError
+from periodfit.core.lines import Line
+from periodfit.core.observations import Observations
+from periodfit.core.protocol import Model, Prediction, Progress
+from periodfit.core.settings import Settings
+from periodfit.core.threads import one_thread
 from periodfit.forecast import registry
 from periodfit.forecast.batch import Id
-from periodfit.forecast.protocol import Floats, Line, Mask, Model, Observations, Prediction, Progress
 from periodfit.forecast.recipe import Recipe
-from periodfit.forecast.settings import Settings
-from periodfit.forecast.threads import one_thread
-from periodfit.series.series import Series
-from periodfit.series.timeline import Timeline
-from periodfit.sine.robust import fill_values
+from periodfit.reading.series import Series
+from periodfit.sine.detect.robust import fill_values
+from periodfit.timeline.timeline import Timeline
 
 FLOOR_PART = "zero_floor"
 """The part that lifts a negative forecast to zero, so that the parts still sum to it."""

@@ -8,13 +8,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any
 
-from periodfit.errors import PeriodfitWarning, UsageError
+from periodfit.core.errors import PeriodfitWarning, UsageError
+from periodfit.core.network_options import DEVICES, NetworkOptions
+from periodfit.core.settings import Settings
 from periodfit.forecast import registry
-from periodfit.forecast.settings import Settings
-from periodfit.networks.options import DEVICES, NetworkOptions
 
 if TYPE_CHECKING:
-    from periodfit.series.timeline import Timeline
+    from periodfit.timeline.timeline import Timeline
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from importlib import import_module
 from types import ModuleType
 
-from periodfit.errors import UsageError
-from periodfit.networks.options import MODEL_OPTIONS
+from periodfit.core.errors import UsageError
+from periodfit.core.network_options import MODEL_OPTIONS
 
 DEFAULT_MODEL = "sine-reg"
 DEFAULT_ORIGINS = 3
@@ -58,7 +58,7 @@ ENTRIES = (
         "periodfit.sine.model",
         _NEWTON_OPTIONS,
         has_spectrum=True,
-        solver_module="periodfit.sine.assembly",
+        solver_module="periodfit.sine.track.assembly",
     ),
     *(_network(name, options) for name, options in MODEL_OPTIONS.items()),
     Entry("naive", None, "periodfit.forecast.baselines"),

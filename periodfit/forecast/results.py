@@ -9,15 +9,15 @@ from functools import partial
 
 import numpy as np
 
-from periodfit.errors import DataError, PeriodfitWarning, UsageError
+from periodfit.core.errors import DataError, PeriodfitWarning, UsageError
+from periodfit.core.protocol import Progress
 from periodfit.forecast.batch import Id, Workers
 from periodfit.forecast.forecaster import Forecaster
-from periodfit.forecast.protocol import Progress
 from periodfit.forecast.table import Table, chunk_rows
-from periodfit.series.at import At
-from periodfit.series.future import plan_future
-from periodfit.series.options import When
-from periodfit.series.series import Series
+from periodfit.reading.at import At
+from periodfit.reading.future import plan_future
+from periodfit.reading.options import When
+from periodfit.reading.series import Series
 
 DEFAULT_LEVELS = (80.0, 95.0)
 

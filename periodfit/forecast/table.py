@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from periodfit.core.arrays import Rows
 from periodfit.forecast.batch import Id
-from periodfit.forecast.protocol import Rows
-from periodfit.series.timeline import Timeline
+from periodfit.timeline.timeline import Timeline
 
 CHUNK_ROWS = 1 << 17
 """Rows predicted and written at once, which bounds the memory of a long horizon."""

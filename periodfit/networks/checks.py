@@ -2,8 +2,8 @@
 
 import math
 
-from periodfit.errors import UsageError
-from periodfit.networks.options import (
+from periodfit.core.errors import UsageError
+from periodfit.core.network_options import (
     GRID_STARTS,
     OPTIMIZERS,
     PENALTIES,

@@ -2,7 +2,7 @@
 
 import torch
 
-from periodfit.errors import UsageError
+from periodfit.core.errors import UsageError
 
 GPU_WORK = 3_000_000
 """Multiplications in a step's forward pass from which a GPU is quicker: see `benchmarks/devices.py`."""

@@ -11,9 +11,12 @@ from typing import Any
 import numpy as np
 import torch
 
-from periodfit.forecast.bands import ORIGINS, Bands
-from periodfit.forecast.protocol import Floats, Line, Observations, Prediction, Progress, Times
-from periodfit.forecast.settings import Settings
+from periodfit.core.arrays import Floats
+from periodfit.core.bands import ORIGINS, Bands
+from periodfit.core.lines import Line
+from periodfit.core.observations import Observations, Times
+from periodfit.core.protocol import Prediction, Progress
+from periodfit.core.settings import Settings
 from periodfit.networks import checks, regularized
 from periodfit.networks.network import Job, Network
 from periodfit.networks.perceptron import Perceptron

@@ -10,9 +10,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from periodfit.forecast.protocol import Floats, Progress
+from periodfit.core.arrays import Floats
+from periodfit.core.network_options import NetworkOptions
+from periodfit.core.protocol import Progress
 from periodfit.networks import devices
-from periodfit.networks.options import NetworkOptions
 from periodfit.networks.sample import Sample
 from periodfit.networks.training import Schedule
 

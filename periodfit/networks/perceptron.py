@@ -11,10 +11,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from periodfit.forecast.protocol import Floats
+from periodfit.core.arrays import Floats
+from periodfit.core.network_options import MODEL_OPTIONS
 from periodfit.networks.activations import ACTIVATIONS, Snake
 from periodfit.networks.network import Dense, Job, Network, assign, in_chunks
-from periodfit.networks.options import MODEL_OPTIONS
 from periodfit.networks.sample import Sample
 from periodfit.networks.training import Autograd, Batch, Schedule, train
 

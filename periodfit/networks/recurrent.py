@@ -10,8 +10,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from periodfit.errors import UsageError
-from periodfit.forecast.protocol import Floats
+from periodfit.core.arrays import Floats
+from periodfit.core.errors import UsageError
 from periodfit.networks.activations import Snake
 from periodfit.networks.network import CHUNK, Dense, Job, Network, assign
 from periodfit.networks.sample import Sample

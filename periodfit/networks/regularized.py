@@ -8,10 +8,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from periodfit.errors import PeriodfitWarning
-from periodfit.forecast.protocol import Floats, Mask, Progress
+from periodfit.core.arrays import Floats, Mask
+from periodfit.core.errors import PeriodfitWarning
+from periodfit.core.network_options import NetworkOptions
+from periodfit.core.protocol import Progress
 from periodfit.networks.network import Job
-from periodfit.networks.options import NetworkOptions
 from periodfit.networks.sample import Sample
 from periodfit.networks.sines import NO_PENALTY, Penalty, SineNetwork, SineObjective
 from periodfit.networks.survey import FALSE_ALARM, FEWEST_CYCLES

@@ -9,9 +9,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from periodfit.forecast.protocol import Floats, Observations
+from periodfit.core.arrays import Floats
+from periodfit.core.observations import Observations
 from periodfit.networks.survey import MOST_ROWS, Survey, survey
-from periodfit.sine.robust import memory
+from periodfit.sine.detect.robust import memory
 
 BLOCKS = 100
 

@@ -13,7 +13,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from periodfit.forecast.protocol import Floats, Mask
+from periodfit.core.arrays import Floats, Mask
 from periodfit.networks.devices import NEURON_WORK
 from periodfit.networks.network import Job, Network, assign
 from periodfit.networks.training import Batch, Schedule, train

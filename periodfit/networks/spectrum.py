@@ -2,7 +2,7 @@
 
 import math
 
-from periodfit.forecast.protocol import Line
+from periodfit.core.lines import Line
 from periodfit.networks.sample import Sample
 from periodfit.networks.sines import SineNetwork
 

@@ -10,9 +10,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from periodfit.forecast.protocol import Floats, Mask
-from periodfit.sine.fourier import Clock, Sweep
-from periodfit.sine.robust import memory
+from periodfit.core.arrays import Floats, Mask
+from periodfit.sine.detect.robust import memory
+from periodfit.sine.linear.fourier import Clock, Sweep
 
 MOST_ROWS = 20_000
 MOST_CYCLES = 100_000

@@ -11,10 +11,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from periodfit.errors import UsageError
-from periodfit.forecast.protocol import Progress
+from periodfit.core.errors import UsageError
+from periodfit.core.network_options import NetworkOptions
+from periodfit.core.protocol import Progress
 from periodfit.networks.optimizers import RULES
-from periodfit.networks.options import NetworkOptions
 
 BLOCK = 100
 """Steps between looks at the loss. A look is the only time that the host waits for a GPU."""

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from periodfit.forecast.protocol import Floats, Line
+from periodfit.core.arrays import Floats
+from periodfit.core.lines import Line
 
 POINTS_PER_CYCLE = 1440
 

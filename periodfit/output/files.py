@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from periodfit.errors import PeriodfitError, UsageError
+from periodfit.core.errors import PeriodfitError, UsageError
 
 PathLike = str | os.PathLike[str]
 STANDARD_STREAM = "-"

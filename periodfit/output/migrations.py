@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from periodfit.sine import tails
+from periodfit.sine.track import tails
 
 
 def upgrade(document: dict[str, Any]) -> None:

@@ -12,13 +12,13 @@ import numpy as np
 import orjson
 
 from periodfit import __version__
-from periodfit.errors import DataError, UsageError
+from periodfit.core.errors import DataError, UsageError
 from periodfit.forecast.batch import Id
 from periodfit.forecast.forecaster import Forecaster
 from periodfit.output.files import PathLike
 from periodfit.output.migrations import upgrade
-from periodfit.series.durations import parse_duration
-from periodfit.series.options import ReadOptions
+from periodfit.reading.options import ReadOptions
+from periodfit.timeline.durations import parse_duration
 
 FORMAT = 2
 PROGRAM = "periodfit"

@@ -11,14 +11,15 @@ from typing import Any
 
 import numpy as np
 
+from periodfit.core.lines import Line
+from periodfit.core.observations import DAYS_PER_MONTH, DAYS_PER_YEAR
 from periodfit.forecast.alerts import Checked
 from periodfit.forecast.backtest import Backtest
 from periodfit.forecast.batch import Id
 from periodfit.forecast.forecaster import Forecaster
-from periodfit.forecast.protocol import DAYS_PER_MONTH, DAYS_PER_YEAR, Line
 from periodfit.output.cycles import families, swing_and_peak
-from periodfit.series.series import Series, count_of
-from periodfit.series.timeline import Timeline
+from periodfit.reading.series import Series, count_of
+from periodfit.timeline.timeline import Timeline
 
 CYCLES_NAMED = 3
 PEAK_PATTERNS = {1: "%H:%M", 7: "%a %H:%M", DAYS_PER_MONTH: "day %d", DAYS_PER_YEAR: "%d %b"}

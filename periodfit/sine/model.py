@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from typing import Any
 
-from periodfit.forecast.protocol import Observations, Progress
-from periodfit.forecast.settings import Settings
-from periodfit.sine.fitted import SineModel
+from periodfit.core.observations import Observations
+from periodfit.core.protocol import Progress
+from periodfit.core.settings import Settings
+from periodfit.sine.track.fitted import SineModel
 
 
 def fit(observations: Observations, settings: Settings, progress: Progress) -> SineModel:
     # A saved model needs neither the solver nor the time that SciPy takes to import.
-    from periodfit.sine.assembly import assemble
+    from periodfit.sine.track.assembly import assemble
 
     return assemble(observations, settings, progress)
 

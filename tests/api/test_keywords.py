@@ -7,7 +7,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 import periodfit
 from periodfit.api.keywords import Fitting, Forecasting, Reading
 from periodfit.cli import options
-from periodfit.networks.options import NetworkOptions
+from periodfit.core.network_options import NetworkOptions
 
 
 def test_options_and_keywords_agree():

@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 import periodfit
+from periodfit.core.protocol import Prediction
 from periodfit.forecast import baselines
-from periodfit.forecast.protocol import Prediction
 
 
 @pytest.fixture

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
+from periodfit.core.network_options import NetworkOptions
+from periodfit.core.observations import Axis, Observations, Times
+from periodfit.core.settings import Settings
 from periodfit.forecast.batch import silent
-from periodfit.forecast.protocol import Axis, Observations, Times
-from periodfit.forecast.settings import Settings
 from periodfit.networks import model
-from periodfit.networks.options import NetworkOptions
 
 
 @pytest.fixture(autouse=True)

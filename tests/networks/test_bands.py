@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from periodfit.forecast.bands import Bands
-from periodfit.forecast.protocol import Times
+from periodfit.core.bands import Bands
+from periodfit.core.observations import Times
 
 TIMES, FUTURE = np.arange(600.0), Times(np.arange(600.0, 750))
 

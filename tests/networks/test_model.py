@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 import torch
 
-from periodfit.errors import UsageError
-from periodfit.forecast.protocol import Times
+from periodfit.core.errors import UsageError
+from periodfit.core.network_options import MODEL_OPTIONS, OPTIMIZERS, NetworkOptions
+from periodfit.core.observations import Times
 from periodfit.networks.model import FAMILIES, restore
-from periodfit.networks.options import MODEL_OPTIONS, OPTIMIZERS, NetworkOptions
 from periodfit.networks.recurrent import Recurrent
 
 TIMES = np.arange(120.0)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from periodfit.errors import UsageError
+from periodfit.core.errors import UsageError
 from periodfit.networks.recurrent import MOST_PREDICTIONS, Cell, check_even
 
 TIMES, FUTURE = np.arange(400.0), np.arange(400.0, 500)

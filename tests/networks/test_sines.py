@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 import torch
 
-from periodfit.errors import PeriodfitWarning
-from periodfit.forecast.protocol import Times
-from periodfit.networks.options import PENALTIES
+from periodfit.core.errors import PeriodfitWarning
+from periodfit.core.network_options import PENALTIES
+from periodfit.core.observations import Times
 from periodfit.networks.sines import Penalty, SineNetwork, SineObjective
 
 X = np.sort(np.random.default_rng(1).uniform(0, 10, 1000))

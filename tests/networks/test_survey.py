@@ -4,7 +4,7 @@ from scipy.signal import lfilter
 
 from periodfit.networks.sample import Sample
 from periodfit.networks.survey import Background
-from periodfit.sine.fourier import Clock, Sweep
+from periodfit.sine.linear.fourier import Clock, Sweep
 
 TIMES = np.arange(400.0)
 

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 import torch
 
-from periodfit.errors import UsageError
+from periodfit.core.errors import UsageError
+from periodfit.core.network_options import OPTIMIZERS
 from periodfit.networks import devices, training
 from periodfit.networks.optimizers import RULES
-from periodfit.networks.options import OPTIMIZERS
 from periodfit.networks.training import Schedule
 
 TIMES = np.arange(200.0)

@@ -10,8 +10,8 @@ from periodfit.forecast import table as tables
 from periodfit.forecast.table import Table
 from periodfit.output.formats import csv_chunks, json_chunks
 from periodfit.output.terminal import table_chunks
-from periodfit.series.options import ReadOptions
-from periodfit.series.read import read_series
+from periodfit.reading.options import ReadOptions
+from periodfit.reading.read import read_series
 
 
 @pytest.fixture

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from periodfit.forecast.protocol import Axis, Observations, Times
-from periodfit.forecast.settings import Settings
-from periodfit.sine.record import Record
+from periodfit.core.observations import Axis, Observations, Times
+from periodfit.core.settings import Settings
+from periodfit.sine.linear.record import Record
 
 SAMPLINGS = {
     "even": lambda rng, rows: np.arange(rows, dtype=float),

@@ -14,7 +14,7 @@ from periodfit.output import words
 from periodfit.output.plots import traces
 from periodfit.output.plots.canvas import GREY, PALETTE, legend, name, new_figure, small_multiples
 from periodfit.output.plots.traces import Trace
-from periodfit.series.series import Series, count_of
+from periodfit.reading.series import Series, count_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -10,7 +10,7 @@ from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from periodfit.errors import PeriodfitWarning, UsageError
+from periodfit.core.errors import PeriodfitWarning, UsageError
 from periodfit.forecast.batch import Id
 from periodfit.output.files import PathLike, writing
 from periodfit.output.text import printable

@@ -8,14 +8,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from periodfit.core.arrays import Floats
+from periodfit.core.observations import DAYS_PER_YEAR, Times
 from periodfit.forecast.forecaster import Forecaster
-from periodfit.forecast.protocol import DAYS_PER_YEAR, Floats, Times
 from periodfit.output import words
 from periodfit.output.cycles import waves
 from periodfit.output.plots import traces
 from periodfit.output.plots.canvas import BLUE, name
 from periodfit.output.plots.traces import Trace
-from periodfit.series.series import Series
+from periodfit.reading.series import Series
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from periodfit.core.arrays import Floats
 from periodfit.forecast.batch import Id
 from periodfit.forecast.forecaster import Forecaster
-from periodfit.forecast.protocol import Floats
 from periodfit.forecast.table import Table
 from periodfit.output import cycles, words
 from periodfit.output.plots import traces
 from periodfit.output.plots.canvas import GREY, MAX_PANELS, legend, name, new_figure, small_multiples
 from periodfit.output.plots.traces import Trace, Window
-from periodfit.series.series import Series
+from periodfit.reading.series import Series
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from periodfit.core.lines import Line
+from periodfit.core.observations import DAYS_PER_YEAR
 from periodfit.forecast.batch import Id
 from periodfit.forecast.forecaster import Forecaster
-from periodfit.forecast.protocol import DAYS_PER_YEAR, Line
 from periodfit.output import words
 from periodfit.output.plots.canvas import (
     BLUE,
@@ -23,8 +24,8 @@ from periodfit.output.plots.canvas import (
     small_multiples,
 )
 from periodfit.output.plots.fold import draw_fold
-from periodfit.series.series import Series, count_of
-from periodfit.series.timeline import Timeline
+from periodfit.reading.series import Series, count_of
+from periodfit.timeline.timeline import Timeline
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -88,7 +89,7 @@ def _panel(axes: Axes, forecaster: Forecaster, series: Series | None, labels: in
 
 def _periodogram(axes: Axes, forecaster: Forecaster, series: Series) -> list[float]:
     """Draw the tallest value in each pixel column. Returns the heights that must be in view."""
-    from periodfit.sine.periodogram import periodogram
+    from periodfit.sine.detect.periodogram import periodogram
 
     scan = periodogram(series.observations(), forecaster.lines(), forecaster.settings)
     if not len(scan.frequency) or not scan.amplitude.any():

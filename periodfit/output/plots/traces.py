@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from periodfit.forecast.protocol import Floats, Ints
+from periodfit.core.arrays import Floats, Ints
 from periodfit.output.plots.canvas import BLUE, INK, name, share_of_page
-from periodfit.series.timeline import Timeline
+from periodfit.timeline.timeline import Timeline
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

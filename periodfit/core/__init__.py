@@ -1,0 +1,1 @@
+"""Arrays, observations, settings and the model protocol. Imports nothing else of ours."""

@@ -1,0 +1,66 @@
+"""What a model is given: plain arrays, with no dates, files or terminals."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from periodfit.core.arrays import Floats, Mask, Rows
+
+DAYS_PER_YEAR = 365.2425
+DAYS_PER_MONTH = DAYS_PER_YEAR / 12
+
+
+@dataclass(frozen=True)
+class Axis:
+    """What the numbers in `Times` mean. The unit is the day for dates, else the time column's own."""
+
+    origin: float = 0.0
+    """Units from t = 0 (1970-01-01 for dates) to the zero of `Times.elapsed` and `Times.wall`."""
+    days_per_unit: float | None = None
+    """None when the unit is unknown, which rules out the known clocks."""
+    dated: bool = False
+
+
+@dataclass(frozen=True)
+class Times:
+    """Instants, as read on each clock that a cycle may follow, and what else is known at them."""
+
+    elapsed: Floats
+    """Units since `Axis.origin`. Monthly and coarser data count every month as `DAYS_PER_MONTH` days."""
+    wall: Floats | None = None
+    """The local clock's reading, from the same origin. None unless the series has a zone."""
+    months: Floats | None = None
+    """Calendar months since 1970-01, with the fraction gone by. None unless dated and finer than monthly."""
+    regressors: dict[str, Floats] = field(default_factory=dict)
+    holidays: dict[str, Mask] = field(default_factory=dict)
+    """The rows that fall on each holiday. A holiday that no row falls on may be left out."""
+
+    def __len__(self) -> int:
+        return len(self.elapsed)
+
+    def __getitem__(self, rows: Rows) -> Times:
+        return Times(
+            self.elapsed[rows],
+            None if self.wall is None else self.wall[rows],
+            None if self.months is None else self.months[rows],
+            {name: column[rows] for name, column in self.regressors.items()},
+            {name: column[rows] for name, column in self.holidays.items()},
+        )
+
+
+@dataclass(frozen=True)
+class Observations:
+    """Finite values in time order. Times may repeat, and at least two differ."""
+
+    axis: Axis
+    times: Times
+    values: Floats
+    errors: Floats | None = None
+    """Each row's standard error, positive."""
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __getitem__(self, rows: Rows) -> Observations:
+        errors = None if self.errors is None else self.errors[rows]
+        return Observations(self.axis, self.times[rows], self.values[rows], errors)

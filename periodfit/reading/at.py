@@ -1,0 +1,98 @@
+"""The times, and any regressor values, that --at lists."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from periodfit.core.arrays import Floats, Ints
+from periodfit.core.errors import DataError
+from periodfit.reading.options import ReadOptions
+from periodfit.reading.row_status import Fate, timeless_fates, unreadable_time
+from periodfit.reading.rows import naming, read_ids, rows_by_id
+from periodfit.reading.sheet import Sheet, open_sheet, source_name
+from periodfit.reading.stamps import read_stamps
+from periodfit.reading.time_columns import Parts, time_columns
+from periodfit.timeline.timeline import Timeline
+
+
+@dataclass(frozen=True)
+class _Listing:
+    stamps: pd.Index
+    regressors: dict[str, Floats]
+    rows: Ints
+    rows_by_id: dict[str, Ints] | None
+
+
+@dataclass
+class At:
+    """A table of times. It is parsed when a timeline first asks, once for all the series of a batch."""
+
+    name: str
+    sheet: Sheet
+    id_name: str | None = None
+    _listings: dict[object, _Listing] = field(default_factory=dict)
+
+    def select(self, timeline: Timeline, id: str | None) -> tuple[pd.Index, dict[str, Floats]]:
+        key = (timeline.dated, timeline.zone, timeline.reading, id is None)
+        with naming(self.name):
+            if key not in self._listings:
+                self._listings[key] = self._parse(timeline, batch=id is not None)
+            listing = self._listings[key]
+            rows = listing.rows
+            if listing.rows_by_id is not None:
+                rows = listing.rows_by_id.get(str(id), rows[:0])
+            regressors = {name: column[rows] for name, column in listing.regressors.items()}
+            for name, column in regressors.items():
+                if (gaps := rows[~np.isfinite(column)]).size:
+                    raise DataError(f"{self.sheet.place(gaps[0])} has no value of the regressor {name!r}")
+        return listing.stamps[rows], regressors
+
+    def ids(self) -> set[str]:
+        """The ids that the table lists, once it has been parsed."""
+        return {id for listing in self._listings.values() for id in listing.rows_by_id or ()}
+
+    def _parse(self, timeline: Timeline, batch: bool) -> _Listing:
+        sheet = self.sheet
+        columns = {name: self._regressor(name) for name in timeline.reading.regressors}
+        found = [sheet.search(name) for name in (self.id_name, "id") if name and batch]
+        id_column = next((column for column in found if column is not None), None)
+        ids, id_names = (None, ()) if id_column is None else read_ids(sheet, id_column)
+        parts = self._time_parts(timeline, {*columns.values(), *([] if id_column is None else [id_column])})
+        stamps = read_stamps(sheet, parts, ReadOptions(), timeline, ids).index
+        fates = timeless_fates(sheet, parts, stamps)
+        if (bad := np.flatnonzero(fates == Fate.UNREADABLE)).size:
+            raise DataError(unreadable_time(sheet, parts, bad[0]))
+        rows = np.flatnonzero(fates == Fate.KEPT)
+        if not len(rows):
+            raise DataError("has no times for --at")
+        by_id = None if ids is None else dict(zip(id_names, rows_by_id(ids, rows), strict=False))
+        return _Listing(stamps, {name: sheet.numbers(i) for name, i in columns.items()}, rows, by_id)
+
+    def _regressor(self, name: str) -> int:
+        if (column := self.sheet.search(name)) is None:
+            raise DataError(f"has no column {name!r}, and --at must give each regressor's future values")
+        return column
+
+    def _time_parts(self, timeline: Timeline, taken: set[int]) -> Parts:
+        free = [i for i in range(len(self.sheet.names)) if i not in taken and i != self.sheet.index]
+        same = self.sheet.search(timeline.reading.time_name)
+        if same is not None or (len(free) == 1 and self.sheet.kind(-1) != "date"):
+            column = free[0] if same is None else same
+            return time_columns(self.sheet, ReadOptions(time=self.sheet.names[column] or column + 1), taken)
+        return time_columns(self.sheet, ReadOptions(), taken)
+
+
+def read_at(at: object, id_name: str | int | None = None) -> At:
+    """Open a path, a DataFrame or a sequence of times. `id_name` is the batch's id column."""
+    if isinstance(at, At):
+        return at
+    name = source_name(at) if isinstance(at, str | os.PathLike) else "--at"
+    if not isinstance(at, str | os.PathLike | pd.DataFrame):
+        times = at if isinstance(at, pd.Index | pd.Series | np.ndarray) or np.iterable(at) else [at]
+        at = pd.DataFrame({"time": pd.Series(times).reset_index(drop=True)})
+    with naming(name):
+        return At(name, open_sheet(at), None if id_name is None else str(id_name))

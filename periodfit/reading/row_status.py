@@ -1,0 +1,119 @@
+"""Why each row that can't be used is left out, so that none goes uncounted."""
+
+from __future__ import annotations
+
+import re
+import warnings
+from enum import IntEnum
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from periodfit.core.arrays import Floats, Mask
+from periodfit.core.errors import DataError, PeriodfitWarning
+from periodfit.reading.numbers import is_missing
+from periodfit.reading.series import count_of
+from periodfit.reading.sheet import Sheet
+from periodfit.reading.time_columns import Parts
+
+Fates = NDArray[np.int8]
+
+_FOOTER_LINES = 50
+
+
+class Fate(IntEnum):
+    KEPT = 0
+    BLANK = 1
+    NOTE = 2
+    NO_VALUE = 3
+    NO_EXTRA = 4
+    UNREADABLE = 5
+
+
+_WORDS = {
+    Fate.NO_VALUE: "dropped {rows} with no value",
+    Fate.NO_EXTRA: "dropped {rows} with no error or regressor",
+    Fate.UNREADABLE: "dropped {rows} that could not be read",
+    Fate.NOTE: "skipped {rows} of headers, comments or footer",
+}
+
+
+def describe_fates(fates: Fates) -> list[str]:
+    counts = np.bincount(fates[fates != Fate.KEPT], minlength=len(Fate))
+    return [text.format(rows=count_of(counts[fate], "row")) for fate, text in _WORDS.items() if counts[fate]]
+
+
+def timeless_fates(sheet: Sheet, parts: Parts, stamps: pd.Index) -> Fates:
+    """Tell blank lines, comments and footers from rows of data whose time can't be read."""
+    fates = np.zeros(len(sheet), np.int8)
+    timeless = np.asarray(stamps.isna())
+    rows = np.flatnonzero(timeless)
+    if not len(rows):
+        return fates
+
+    def matches(column: int, pattern: str) -> Mask:
+        return sheet.columns[column].iloc[rows].astype(str).str.match(pattern).isin([True]).to_numpy()
+
+    filled = sum(~_missing(cells.iloc[rows]) for cells in sheet.columns)
+    time = next(iter(parts.values()))
+    like_data = matches(time, r"\s*\d") | (matches(time, r".*\d") & (filled > 1))
+    end = len(sheet) - int(timeless[::-1].argmin())
+    has_footer = (
+        sheet.layout and len(sheet.names) > 1 and len(sheet) - end <= _FOOTER_LINES * sheet.rows_per_line
+    )
+    # A comment starts with #, but so does a spreadsheet's #REF!.
+    note = matches(0, r"\s*#([^A-Z]|[A-Z][a-z]|$)") | (bool(has_footer) & (rows >= end) & ~like_data)
+    if sheet.names[time]:  # Files that were joined repeat their header.
+        note |= matches(time, rf"\W*{re.escape(sheet.names[time])}\s*$")
+    fates[rows] = np.select([filled == 0, note], [Fate.BLANK, Fate.NOTE], Fate.UNREADABLE)
+    return fates
+
+
+def unreadable_time(sheet: Sheet, parts: Parts, row: int) -> str:
+    cells = " ".join(_shown(sheet.columns[column].iloc[row]) for column in parts.values())
+    return f"{sheet.place(row)}: {cells!r} is not a time"
+
+
+def judge_rows(
+    sheet: Sheet, source: str, parts: Parts, stamps: pd.Index, numbers: dict[int, Floats]
+) -> Fates:
+    """Give each row its fate, and speak up about the unreadable. The first of `numbers` is the value."""
+    fates = timeless_fates(sheet, parts, stamps)
+    causes = {}
+    if (bad := np.flatnonzero(fates == Fate.UNREADABLE)).size:
+        causes[bad[0]] = unreadable_time(sheet, parts, bad[0]), "--time and --time-format"
+    if sheet.overflow is not None and (bad := np.flatnonzero(sheet.overflow & (fates == Fate.KEPT))).size:
+        fates[bad] = Fate.UNREADABLE
+        causes[bad[0]] = (
+            f"{sheet.place(bad[0])}: more fields than the header",
+            "that commas in numbers are quoted",
+        )
+    for position, (column, read) in enumerate(numbers.items()):
+        lacking = np.flatnonzero(np.isnan(read) & (fates == Fate.KEPT))
+        if not len(lacking):
+            continue
+        missing = _missing(sheet.columns[column].iloc[lacking])
+        fates[lacking] = np.where(missing, Fate.NO_EXTRA if position else Fate.NO_VALUE, Fate.UNREADABLE)
+        for row in lacking[~missing][:1]:
+            cell = _shown(sheet.columns[column].iloc[row])
+            cause = f"{sheet.place(row)}: {cell!r} in {sheet.label(column)!r} is not a usable number"
+            causes[row] = cause, "--error and --regressor" if position else "--value"
+    if causes:
+        cause, remedy = causes[min(causes)]
+        count = np.count_nonzero(fates == Fate.UNREADABLE)
+        if count > np.count_nonzero(fates == Fate.KEPT):
+            raise DataError(f"most rows are unreadable, the first at {cause}; check {remedy}")
+        message = f"{source}: dropped {count_of(int(count), 'unreadable row')}, the first at {cause}"
+        warnings.warn(message, PeriodfitWarning, stacklevel=2)
+    return fates
+
+
+def _missing(cells: pd.Series) -> Mask:
+    rows, kinds = pd.factorize(cells)
+    return np.array([*map(is_missing, kinds.tolist()), True])[rows]
+
+
+def _shown(cell: object) -> str:
+    text = "" if is_missing(cell) else str(cell)
+    return text if len(text) <= 40 else text[:39] + "…"

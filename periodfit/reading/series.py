@@ -1,0 +1,87 @@
+"""One series, ready to be fitted."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+
+import pandas as pd
+
+from periodfit.core.arrays import Floats, Rows
+from periodfit.core.errors import DataError
+from periodfit.core.observations import Observations
+from periodfit.timeline.timeline import Timeline
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    """Finite values in time order. Times may repeat."""
+
+    name: str
+    """The source, as messages name it."""
+    stamps: pd.Index
+    values: Floats
+    timeline: Timeline
+    errors: Floats | None = None
+    regressors: dict[str, Floats] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    """What the reader decided or left out, as clauses for the summary."""
+
+    @property
+    def time_name(self) -> str:
+        return self.timeline.reading.time_name
+
+    @property
+    def value_name(self) -> str:
+        return self.timeline.reading.value_name
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def only(self, rows: Rows) -> Series:
+        """Some rows, on the timeline of them all."""
+        return replace(
+            self,
+            stamps=self.stamps[rows],
+            values=self.values[rows],
+            errors=None if self.errors is None else self.errors[rows],
+            regressors={name: column[rows] for name, column in self.regressors.items()},
+        )
+
+    def head(self, count: int) -> Series:
+        """The first rows, on a timeline that knows nothing of the others."""
+        past = self.only(slice(count))
+        require_span(self.name, past.stamps)
+        return replace(past, timeline=Timeline.of(past.stamps, self.timeline.unit, self.timeline.reading))
+
+    def observations(self) -> Observations:
+        times = self.timeline.times(self.stamps, self.regressors)
+        return Observations(self.timeline.axis, times, self.values, self.errors)
+
+    def summary(self) -> str:
+        first, last = self.timeline.format(self.stamps[[0, -1]])
+        sentence = (
+            f"Read {count_of(len(self), 'row')} of {self.value_name!r} against {self.time_name!r} "
+            f"from {self.name}: {first} to {last}, {self.timeline.spacing()}."
+        )
+        notes = "; ".join(self.notes)
+        return f"{sentence} {notes[0].upper()}{notes[1:]}." if notes else sentence
+
+
+def count_of(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def require_span(name: str, stamps: pd.Index) -> None:
+    if len(stamps) < 2:
+        raise DataError(f"{name}: has {count_of(len(stamps), 'usable row')}, and a fit needs at least 2")
+    if (
+        isinstance(stamps, pd.DatetimeIndex)
+        and 0 < (stamps[-1] - stamps[0]) / pd.Timedelta(1, "us") < len(stamps) / 2
+    ):
+        raise DataError(
+            f"{name}: its dates are less than a microsecond apart; give the time as plain numbers"
+        )
+    if stamps[0] == stamps[-1]:
+        raise DataError(
+            f"{name}: every row is at the same time, {stamps[0]}; name another column with --time"
+        )

@@ -1,0 +1,196 @@
+"""The time columns of a table to one stamp per row: a date in its zone, or a number."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, replace
+from datetime import UTC, tzinfo
+
+import numpy as np
+import pandas as pd
+
+from periodfit.core.arrays import Floats, Ints
+from periodfit.core.errors import DataError, UsageError
+from periodfit.reading.dates import Dates, parse_dates
+from periodfit.reading.names import DATE_WORDS, unit_in, words_of
+from periodfit.reading.numeric_dates import (
+    SPREADSHEET,
+    from_parts,
+    numbers_as_dates,
+    plain_dates,
+    time_of_day,
+)
+from periodfit.reading.options import ReadOptions
+from periodfit.reading.sheet import Sheet, as_text
+from periodfit.reading.spelling import clock_ticks, month_number
+from periodfit.reading.time_columns import Parts
+from periodfit.timeline import clock
+from periodfit.timeline.durations import unit_named
+from periodfit.timeline.timeline import Timeline
+
+_NUMERIC_FORMATS = {"%s": "epoch seconds", "epoch": "epoch seconds", "excel": SPREADSHEET}
+
+
+@dataclass(frozen=True)
+class Stamps:
+    index: pd.Index
+    """In the order of the rows, with NaT or NaN for what is unreadable."""
+    unit: str = "d"
+    date_order: str | None = None
+    notes: tuple[str, ...] = ()
+    offsets: Ints | None = None
+    """The ticks ahead of UTC as written, if no one zone has them all."""
+
+    def take(self, rows: Ints) -> pd.Index:
+        """Some rows, in the zone that they have in common."""
+        index = self.index[rows]
+        if self.offsets is None or not isinstance(index, pd.DatetimeIndex):
+            return index
+        return index.tz_convert(clock.zone_with_offsets(clock.utc_ticks(index), self.offsets[rows]))
+
+
+def read_stamps(
+    sheet: Sheet, parts: Parts, options: ReadOptions, like: Timeline | None = None, ids: Ints | None = None
+) -> Stamps:
+    zone = clock.zone_named(options.timezone) if options.timezone else like.zone if like else None
+    dates = None if like and not like.dated else _dates(sheet, parts, options, like)
+    if dates is None:
+        return _numeric(sheet, parts, options, like)
+    if options.time_unit:
+        raise UsageError("has dates, so --time-unit does not apply")
+    index = _zoned(dates, zone, ids)
+    notes = [f"numbers read as {dates.numbers}"] if dates.numbers else []
+    offsets = None
+    if index.tz and not (zone or dates.zone or like):
+        if (clock.wall_ticks(index) != clock.utc_ticks(dates.wall)).any():
+            offsets = clock.utc_ticks(dates.wall) - clock.utc_ticks(index)
+        elif index.tz.utcoffset(None) is None:
+            notes.append(f"the offsets are those of {index.tz}")
+    if like:
+        index = index.tz_convert(like.zone) if like.zone else index.tz_localize(None)
+    if index.unit != "ns" or clock.precision_of(index.dropna()) != "ns":
+        index = index.as_unit("us")
+    return Stamps(index.rename(None), "d", dates.order, tuple(notes), offsets)
+
+
+def _dates(sheet: Sheet, parts: Parts, options: ReadOptions, like: Timeline | None) -> Dates | None:
+    """None if the times are numbers."""
+    if not parts:
+        return None
+    if len(parts) > 1 and re.search("%[HI]", options.time_format or ""):
+        first, *others = map(sheet.text, parts.values())
+        return parse_dates(first.str.cat(pd.concat(others, axis=1), sep=" "), options.time_format)
+    fields = {part: _field(sheet, column) for part, column in parts.items() if part not in ("time", "clock")}
+    later, offsets = _clock_column(sheet.columns[parts["clock"]]) if "clock" in parts else (0.0, None)
+    if "year" in parts:
+        dates: Dates | None = Dates(from_parts(fields))
+    else:
+        later = time_of_day(fields) if fields else later
+        dates = _date_column(sheet, parts["time"], options, like, later)
+    if dates is None or not np.ndim(later):
+        return dates
+    return replace(dates, wall=dates.wall + clock.as_timedelta(later), offsets=offsets)
+
+
+def _date_column(
+    sheet: Sheet, column: int, options: ReadOptions, like: Timeline | None, later: Floats | float
+) -> Dates | None:
+    cells, time_format = sheet.columns[column], options.time_format
+    if cells.dtype.kind == "M":
+        return _typed(pd.DatetimeIndex(cells))
+    if time_format and time_format not in _NUMERIC_FORMATS:
+        return parse_dates(sheet.text(column), time_format)
+    if sheet.kind(column) == "clock" and not like:
+        return None
+    if sheet.kind(column) != "number":
+        return _text_dates(as_text(cells), like, later)
+    numbers = sheet.numbers(column)
+    kind = _NUMERIC_FORMATS.get(time_format or "")
+    if not kind and not options.time_unit:
+        kind = plain_dates(numbers, sheet.names[column], expected=like is not None)
+    if kind is None:
+        return _text_dates(sheet.text(column), like, later) if like else None
+    offsets = np.zeros(len(numbers)) if kind.startswith("epoch") else None
+    return Dates(numbers_as_dates(numbers, kind), offsets, numbers=kind)
+
+
+def _text_dates(cells: pd.Series, like: Timeline | None, later: Floats | float) -> Dates:
+    if like and (usual := like.reading.time_format) and usual not in _NUMERIC_FORMATS:
+        dates = parse_dates(cells, usual)
+        if np.mean(dates.wall.notna()) >= 0.5:
+            return dates
+    return parse_dates(cells, None, like.reading.date_order if like else None, later)
+
+
+def _typed(index: pd.DatetimeIndex) -> Dates:
+    if index.tz is None:
+        return Dates(index)
+    name = clock.zone_name(index.tz)
+    offsets = (clock.wall_ticks(index) - clock.utc_ticks(index)) / clock.MINUTE
+    return Dates(index.tz_localize(None), offsets, zone=clock.zone_named(name) if name else None)
+
+
+def _field(sheet: Sheet, column: int) -> Floats:
+    if sheet.kind(column) == "number":
+        return sheet.numbers(column)
+    rows, texts = pd.factorize(as_text(sheet.columns[column]))
+    return np.array([*map(month_number, texts.tolist()), np.nan])[rows]
+
+
+def _clock_column(cells: pd.Series) -> tuple[Floats, Floats]:
+    if cells.dtype.kind == "m":
+        return cells.to_numpy() / np.timedelta64(1, "us"), np.full(len(cells), np.nan)
+    rows, texts = pd.factorize(as_text(cells))
+    read = [clock_ticks(text) if text.strip() else (np.nan, np.nan) for text in texts.tolist()]
+    ticks, offsets = np.array([*read, (np.nan, np.nan)])[rows].T
+    return ticks, offsets
+
+
+def _zoned(dates: Dates, zone: tzinfo | None, ids: Ints | None) -> pd.DatetimeIndex:
+    wall = dates.wall
+    if dates.offsets is None or np.isnan(dates.offsets).all() or _end_ranges(wall, dates.offsets):
+        zone = dates.zone or zone
+        return wall if zone is None else clock.localize(wall, zone, _first_pass(wall, ids))
+    offsets = np.round(pd.Series(dates.offsets).ffill().bfill().to_numpy() * clock.MINUTE).astype(np.int64)
+    utc = (wall - offsets.view("m8[us]")).tz_localize(UTC)
+    zone, read = zone or dates.zone, np.asarray(wall.notna())
+    if zone is None and read.any():
+        zone = clock.zone_with_offsets(clock.utc_ticks(utc)[read], offsets[read])
+    return utc.tz_convert(zone or UTC)
+
+
+def _end_ranges(wall: pd.DatetimeIndex, offsets: Floats) -> bool:
+    """Whether the offsets are really the ends of ranges, as in 10:00-11:00, 11:00-12:00."""
+    known = np.asarray(wall[:50].notna()) & ~np.isnan(offsets[:50])
+    ends = -offsets[:50][known] * clock.MINUTE
+    return len(set(ends)) > 1 and len(set((ends - clock.utc_ticks(wall[:50])[known]) % clock.DAY)) == 1
+
+
+def _first_pass(wall: pd.DatetimeIndex, ids: Ints | None) -> np.ndarray:
+    """Whether each row is the earlier of two with the same clock reading."""
+    ticks = clock.utc_ticks(wall)
+    newest_first = np.count_nonzero(ticks[1:] < ticks[:-1]) > np.count_nonzero(ticks[1:] > ticks[:-1])
+    keys = pd.DataFrame({"tick": ticks} if ids is None else {"tick": ticks, "id": ids})
+    return ~keys.duplicated(keep="last" if newest_first else "first").to_numpy()
+
+
+def _numeric(sheet: Sheet, parts: Parts, options: ReadOptions, like: Timeline | None) -> Stamps:
+    column = parts.get("time")
+    if options.timezone or options.holidays or options.max_age:
+        option = "--timezone" if options.timezone else "--holidays" if options.holidays else "--max-age"
+        raise UsageError(f"has numbers for times, and {option} needs dates; if they are, give --time-format")
+    unit = unit_named(options.time_unit, "--time-unit") if options.time_unit else like.unit if like else ""
+    if column is None and not parts:
+        return Stamps(pd.Index(np.arange(len(sheet), dtype=float)), unit, notes=("rows are timed from 0",))
+    if column is None or sheet.kind(column) == "date":
+        raise DataError("has dates, but the series was fitted on numeric times")
+    if sheet.kind(column) == "clock":
+        seconds = _clock_column(sheet.columns[column])[0] / clock.SECOND
+        if sheet.columns[column].dtype.kind != "m":
+            read = ~np.isnan(seconds)
+            seconds[read] = np.unwrap(seconds[read], period=86400)
+        return Stamps(pd.Index(seconds), "s", notes=("times read as seconds",))
+    index = pd.Index(sheet.numbers(column))
+    name = sheet.names[column]
+    years = DATE_WORDS.intersection(words_of(name)) and 1500 < index.min() <= index.max() < 2200
+    return Stamps(index, unit or unit_in(name) or ("y" if years else ""))

@@ -1,1 +1,0 @@
-"""From a file or a DataFrame to a series on a calendar, and on to its future times."""

@@ -1,0 +1,1 @@
+"""What was periodic over the whole record: the periodogram, significance and the search."""

@@ -1,0 +1,153 @@
+"""Where to try a new free cycle: significant peaks, and the guesses that only a fit can confirm."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from periodfit.core.arrays import Floats
+from periodfit.sine.detect.evidence import APART, SLOW_CYCLES, surprise
+from periodfit.sine.detect.families import FREE_ALARM
+from periodfit.sine.detect.scan import NEAR, Scan
+from periodfit.sine.detect.selection import log_tail
+from periodfit.sine.linear.fourier import phasors, thinned, window
+from periodfit.sine.linear.record import FEWEST_CYCLES
+from periodfit.sine.linear.regression import Fit
+
+PEAKS = 30
+COMB_ROWS = 3000
+"""Up to this many sparse rows, aliases are close enough to need rescoring."""
+HARMONICS = 3
+
+FALL_OFF = 2.5
+"""A harmonic's power is expected to fall as its order to this power."""
+NOISE_SHARES = (0.3, 0.05, 0.008)
+"""Of the variance, that a comb may leave unexplained."""
+COMB_CYCLES = 2.1
+"""A shape at an unknown period must be seen whole twice."""
+
+
+class Peaks:
+    """The tallest peaks of a scan that lie clear of the fitted lines, the most powerful first."""
+
+    def __init__(self, scan: Scan, slowest: float = SLOW_CYCLES) -> None:
+        record = self.record = scan.record
+        low = max(record.lowest, min(slowest, len(record.blocks) / 3), FEWEST_CYCLES)
+        frequencies, powers = scan.peaks(low, record.highest, PEAKS)
+        distances = scan.distance(frequencies)
+        order = [k for k in np.argsort(-powers) if distances[k] >= APART]
+        self.frequencies, self.powers = frequencies[order], powers[order]
+        self.amplitudes = 2 * np.sqrt(self.powers / scan.information(self.frequencies))
+        level, counts = scan.background(self.frequencies, distances[order])
+        self.surprises = np.maximum(surprise(self.powers / level, counts), scan.hump(self.frequencies))
+        trials = record.search_trials(self.frequencies) * np.sqrt(1 + self.surprises)
+        self.log_alarms = np.log(trials) - self.surprises
+
+    def significant(self) -> list[int]:
+        return np.flatnonzero(self.log_alarms < math.log(FREE_ALARM)).tolist()
+
+    def independent(self, indices: list[int]) -> list[int]:
+        """Leave out those that may be leaks or skirts of stronger ones, until those are fitted."""
+        at, amplitudes = self.frequencies[indices], self.amplitudes[indices]
+        offsets = np.array([at[:, None] - at, at[:, None] + at])
+        leaks = np.abs(window(self.record.clock(), offsets)).sum(axis=0)
+        leaks = np.maximum(leaks, NEAR**2 / (NEAR**2 + offsets[0] ** 2))
+        return [k for i, k in enumerate(indices) if amplitudes[i] > 2 * leaks[i, :i] @ amplitudes[:i]]
+
+    def best_comb(self, fit: Fit) -> float:
+        contenders = (self.powers > 0.5 * self.powers[0]) | (self.log_alarms == self.log_alarms.min())
+        return float(best_combs(fit, fit.residual, self.frequencies[contenders])[0][0])
+
+    def mirror(self, index: int, lines: Floats) -> list[float]:
+        """The peak's twin across a fitted line close by. Side bands of a modulation stand only as a pair."""
+        offsets = np.abs(lines - self.frequencies[index])
+        images = 2 * lines[(offsets > 1.2) & (offsets < 3)] - self.frequencies[index]
+        twins = (np.abs(self.frequencies[:, None] - images) < 0.3).any(axis=1)
+        return self.frequencies[twins & (self.powers > 0.3 * self.powers[index])][:1].tolist()
+
+
+def is_sparse(fit: Fit) -> bool:
+    return fit.system.record.filled < 0.5 and 4 * HARMONICS < len(fit.residual) <= COMB_ROWS
+
+
+def best_combs(fit: Fit, values: Floats, frequencies: Floats) -> tuple[Floats, Floats]:
+    """Rescore peaks as combs of harmonics: refined frequencies and log evidence, best first.
+
+    The tallest single peak of sparse data is often an alias, whose harmonics do not line up.
+    """
+    record, noise, rows = fit.system.record, fit.system.noise, len(values)
+    harmonics = 2 * HARMONICS if rows <= 200 else HARMONICS
+    trials = (frequencies[:, None] + np.linspace(-0.15, 0.15, 2 * harmonics + 1)).ravel()
+    wave = phasors(np.outer(trials, record.t))
+    design = np.empty((len(trials), 2 * harmonics + 2, rows))
+    design[:, 0], design[:, -1], power = 1.0, (values - values.mean()) / values.std(), wave
+    for k in range(harmonics):
+        design[:, 2 * k + 1], design[:, 2 * k + 2], power = power.real, power.imag, power * wave
+    gram = noise.solve(design.reshape(-1, rows)).reshape(design.shape) @ design.transpose(0, 2, 1)
+    gram *= rows / gram[0, -1, -1]
+    # Harmonics are expected to fall off, so that half the true frequency does not score as well.
+    precision = np.r_[0.01, np.arange(1, harmonics + 1).repeat(2) ** FALL_OFF, 0]
+    evidence = []
+    for share in NOISE_SHARES:
+        logs = np.log(np.linalg.cholesky(gram + np.diag(share * precision)).diagonal(axis1=1, axis2=2))
+        evidence.append(
+            np.log(share * precision[:-1]).sum() / 2 - logs[:, :-1].sum(axis=1) - rows * logs[:, -1]
+        )
+    scores = np.max(evidence, axis=0).reshape(len(frequencies), -1)
+    scores -= np.log(record.search_trials(frequencies))[:, None]
+    best = np.argsort(-scores.max(axis=1))
+    return trials.reshape(scores.shape)[best, scores.argmax(axis=1)[best]], scores.max(axis=1)[best]
+
+
+def slow_peaks(scan: Scan) -> list[float]:
+    record = scan.record
+    return scan.peaks(max(record.lowest, FEWEST_CYCLES), min(record.highest, SLOW_CYCLES), 2)[0].tolist()
+
+
+def repetition(fit: Fit) -> float | None:
+    """A shape that comes back almost unchanged, though so few times that its harmonics run together."""
+    record, size = fit.system.record, 2048
+    t, residual = thinned(record.t), thinned(fit.residual)
+    values = np.interp(np.linspace(-0.5, 0.5, size + 1), t, residual - residual.mean())
+    lags = np.arange(size // 16, int(size / COMB_CYCLES))
+    products = np.fft.irfft(np.abs(np.fft.rfft(values, 2 * size)) ** 2)[lags]
+    sums, squares = np.cumsum(values), np.cumsum(values**2)
+    # The variance of the change over each lag, to which a linear trend adds nothing.
+    mean = (sums[-1] - sums[lags - 1] - sums[size - lags]) / (size + 1 - lags)
+    change = (squares[-1] - squares[lags - 1] + squares[size - lags] - 2 * products) / (
+        size + 1 - lags
+    ) - mean**2
+    likeness = change / (np.maximum.accumulate(change) + 1e-300)
+    frequency = size / lags[np.argmin(likeness + 0.02 * lags / size)]
+    return (
+        float(frequency) if likeness.min() < 0.05 and record.lowest <= frequency <= record.highest else None
+    )
+
+
+def dense_comb(scan: Scan) -> float | None:
+    """A cycle seen a few times, whose many harmonics crowd together and pass for continuum."""
+    record = scan.record
+    low, high = max(record.lowest, COMB_CYCLES), min(record.highest / 4, 24.0)
+    if low >= high:
+        return None
+    table = np.arange(int(min(scan.top, 32 * high) / scan.spacing) + 1) * scan.spacing
+    ratios = np.minimum(scan.power(table) / scan.continuum(table)[0], 6.0)
+    ratios[scan.distance(table) < APART] = 1.0
+    fundamentals = np.arange(low, high, 1 / 96)
+    teeth = np.interp(np.outer(np.arange(1, 33), fundamentals), table, ratios, right=0.7)
+    counts = np.array([4, 8, 16, 32])
+    totals = np.cumsum(teeth, axis=0)[counts - 1]
+    tails = [
+        log_tail(total, count, scan.spare) for total, count in zip(totals.max(axis=1), counts, strict=True)
+    ]
+    best = int(np.argmin(tails))
+    if tails[best] > -9:
+        return None
+    # Every seventh tooth of a comb is a comb too, so its fractions are tried over the same band.
+    frequency, options = fundamentals[totals[best].argmax()], []
+    for parts in range(1, int(frequency / low) + 1):
+        orders = np.arange(1, counts[best] * parts + 1)
+        total = np.interp(orders * frequency / parts, table, ratios, right=0.7).sum()
+        options.append(log_tail(total, len(orders), scan.spare))
+    return float(frequency / (1 + np.argmin(options)))

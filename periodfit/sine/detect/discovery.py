@@ -1,0 +1,95 @@
+"""From raw values to the lines that stand: the search, repeated as outliers and growth come to light."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from periodfit.core.arrays import Floats, Mask, Rows
+from periodfit.core.observations import Observations
+from periodfit.core.protocol import Progress
+from periodfit.sine.detect import robust
+from periodfit.sine.detect.finding import Finding
+from periodfit.sine.detect.growth import growth_exponent
+from periodfit.sine.detect.outliers import outliers
+from periodfit.sine.detect.search import Search
+from periodfit.sine.detect.shifts import lone_shifts
+from periodfit.sine.linear.fourier import thinned
+from periodfit.sine.linear.record import Record
+from periodfit.sine.linear.regression import Fit
+from periodfit.sine.track.fitted import gain
+from periodfit.sine.track.scatter import row_spreads
+from periodfit.sine.track.slow import forecast_slow
+
+MOST_PASSES = 3
+
+
+@dataclass(frozen=True)
+class Scale:
+    """The map between the data and the solver's values, in which cycles keep one size and spread is 1."""
+
+    offset: float
+    unit: float
+    level: Floats | float = 0.0
+    gain: Floats | float = 1.0
+    exponent: float = 0.0
+
+    def inward(self, values: Floats) -> Floats:
+        if self.exponent:
+            values = self.level + (values - self.level) / self.gain
+        return (values - self.offset) / self.unit
+
+    def outward(self, values: Floats) -> Floats:
+        values = values * self.unit + self.offset
+        return self.level + (values - self.level) * self.gain if self.exponent else values
+
+
+@dataclass(frozen=True)
+class Discovery:
+    finding: Finding
+    scale: Scale
+    values: Floats
+    """The solver's values, with outliers replaced by the model's."""
+    outliers: Mask
+    eventful: Rows
+
+
+def discover(record: Record, observations: Observations, progress: Progress) -> Discovery:
+    raw = observations.values
+    exempt, eventful = record.may_be_extreme, robust.eventful(raw)
+    cleaned = robust.screened(raw, exempt)
+    size = float(np.abs(cleaned).max()) or 1.0
+    scale = Scale(float(np.median(thinned(cleaned))), float((cleaned / size).std() * size) or size)
+    values = scale.inward(cleaned)
+    errors = None if observations.errors is None else observations.errors / scale.unit
+    record.add_steps(lone_shifts(record.blocks, record.without_regressors(values)))
+    search = Search(record, values, errors, size / scale.unit)
+    finding = search.run(values, progress)
+    for remaining in reversed(range(MOST_PASSES)):
+        fit = finding.fit
+        modelled = values - fit.residual
+        rows = robust.Surroundings(scale.inward(raw) - modelled)
+        spreads = row_spreads(fit.cycles, robust.Surroundings(fit.residual).scatter, eventful)
+        wild = outliers(fit, rows.excursions, np.maximum(spreads, 1e-10), exempt | (spreads == 0))
+        cleaned = np.where(wild, scale.outward(modelled + rows.usual), raw)
+        if cleaned.min() >= 0:
+            scale = _with_growth(scale, fit, cleaned)
+        values, before = scale.inward(cleaned), values
+        change = values - before
+        if not remaining or change @ fit.system.noise.solve(change) < 0.1 * fit.misfit:
+            break
+        finding = search.run(values, progress, fit)
+    return Discovery(finding, scale, values, wild, eventful)
+
+
+def _with_growth(scale: Scale, fit: Fit, cleaned: Floats) -> Scale:
+    record = fit.system.record
+    deseasonalised = cleaned - fit.cycles * (scale.unit * scale.gain)
+    means = record.blocks.means(deseasonalised)
+    if means.min() <= 0 or means.max() < max(1.05 * means.min(), 1e-4 * cleaned.max()):
+        return Scale(scale.offset, scale.unit)
+    slow = forecast_slow(record, deseasonalised, fit.lattice.frequencies, ahead=False)
+    level = slow.at(record.t)
+    exponent = growth_exponent(fit, level, np.broadcast_to(scale.gain, level.shape))
+    return Scale(scale.offset, scale.unit, level, gain(level, slow.last, exponent), exponent)

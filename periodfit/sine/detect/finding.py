@@ -1,0 +1,85 @@
+"""One round's reading of a fit: the evidence on every tone and candidate, and which of them stand."""
+
+from __future__ import annotations
+
+from bisect import bisect, insort
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import compress
+
+import numpy as np
+
+from periodfit.sine.detect.aliases import Rival, best_rival
+from periodfit.sine.detect.candidates import Peaks, is_sparse
+from periodfit.sine.detect.evidence import APART, Evidence, weigh
+from periodfit.sine.detect.families import Catalogue
+from periodfit.sine.detect.scan import Scan
+from periodfit.sine.detect.selection import Verdict, judge, stands_alone, supported, unfounded
+from periodfit.sine.linear.lattice import Lattice, Tone
+from periodfit.sine.linear.record import FEWEST_REPEATS
+from periodfit.sine.linear.regression import Fit
+
+
+class Finding:
+    """`magnitude` is the size of the values over their spread, which sets the rounding error."""
+
+    def __init__(self, fit: Fit, catalogue: Catalogue, magnitude: float) -> None:
+        self.fit, self.lattice, self.catalogue, self.magnitude = fit, fit.lattice, catalogue, magnitude
+        self.scan, self.held = Scan(fit), set(fit.lattice.tones)
+        ladders = catalogue.ladders(self.lattice)
+        self.evidence = self.weigh(self.lattice, [tone for ladder in ladders for tone in ladder.tones])
+        self.verdicts: list[Verdict] = [
+            judge(ladder, self.evidence, self.held, self.scan) for ladder in ladders
+        ]
+
+    def weigh(self, lattice: Lattice, candidates: Sequence[Tone]) -> dict[Tone, Evidence]:
+        """On the fitted tones, and the candidates that are in range and clear of them."""
+        at = lattice.frequencies_of(candidates)
+        is_open = self.catalogue.searched(at) & (self.scan.distance(np.abs(at)) >= APART)
+        return weigh(self.fit, self.scan, lattice, list(compress(candidates, is_open)), self.magnitude)
+
+    @cached_property
+    def peaks(self) -> Peaks:
+        return Peaks(self.scan)
+
+    @cached_property
+    def exhausted(self) -> bool:
+        """Whether the residual is nothing but rounding error."""
+        return bool(self.fit.residual.std() < 1e-12 * self.magnitude)
+
+    @cached_property
+    def kept(self) -> list[Tone]:
+        """The fitted tones that their ladder supports, that stand alone, or that the user asked for."""
+        evidence, required = self.evidence, self.catalogue.required
+        accepted = [verdict for verdict in self.verdicts if verdict.accepted]
+        wanted = {tone for verdict in accepted for tone in supported(verdict, evidence, self.held)}
+        for verdict in accepted:
+            if verdict.ladder.trained:
+                wanted -= unfounded(verdict, evidence, self.held, self.scan)
+        # A trained frequency may have slid out of the range that it was sought in.
+        tones = list(compress(self.lattice.tones, self.catalogue.searched(self.lattice.frequencies)))
+        standing = [tone for tone in tones if tone in wanted or self._stands_alone(tone)]
+        standing.sort(key=lambda tone: -evidence[tone].power)
+        clear = set(self.spaced(standing, 0.6 * APART, required))
+        return [tone for tone in self.lattice.tones if tone in clear or tone in required]
+
+    def _stands_alone(self, tone: Tone) -> bool:
+        unrepeated = tone[0][1] > 1 and self.lattice.base(tone).frequency < FEWEST_REPEATS
+        return not unrepeated and stands_alone(self.scan.record, self.evidence[tone])
+
+    @cached_property
+    def rivals(self) -> dict[str, Rival]:
+        """The best alias of each leading cycle, in sparse data."""
+        names = self.lattice.free[:3] if is_sparse(self.fit) and not self.exhausted else []
+        return {name: rival for name in names if (rival := best_rival(self.fit, name))}
+
+    def spaced(self, tones: Iterable[Tone], gap: float, fixed: Iterable[Tone] = ()) -> list[Tone]:
+        """The tones that keep their distance from the fixed ones and from earlier ones."""
+        taken, kept = sorted([-np.inf, np.inf, *(self.evidence[tone].frequency for tone in fixed)]), []
+        for tone in tones:
+            at = self.evidence[tone].frequency
+            place = bisect(taken, at)
+            if min(at - taken[place - 1], taken[place] - at) >= gap:
+                insort(taken, at)
+                kept.append(tone)
+        return kept

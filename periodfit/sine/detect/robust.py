@@ -1,0 +1,115 @@
+"""Fill values, wild rows and the spread of the others, judged without a model."""
+
+from __future__ import annotations
+
+import re
+
+import numpy as np
+
+from periodfit.core.arrays import Floats, Mask, Rows
+from periodfit.core.observations import Observations
+from periodfit.sine.linear.fourier import thinned
+
+GROSS = 6.0
+"""Standard deviations past which a lone row is taken for an error."""
+FEWEST_EVENTS = 8
+
+
+def usable(observations: Observations) -> Observations:
+    """Without the rows whose value or regressor is a fill value."""
+    filled = np.any(list(map(fill_values, [observations.values, *observations.times.regressors.values()])), 0)
+    return (
+        observations[~filled]
+        if filled.any() and np.ptp(observations.times.elapsed[~filled])
+        else observations
+    )
+
+
+def fill_values(values: Floats) -> Mask:
+    """Rows that hold a logger's code for "missing", such as −99.9 or 32767, far outside the real values."""
+    found = np.zeros(len(values), bool)
+    for extreme in (values.min(), values.max()):
+        if re.fullmatch(r"-9+(\.9+)?|999+(\.9+)?|-?3276[78]|65535|.*e\+[23]\d+", f"{extreme:.12g}"):
+            rows = values == extreme
+            if (~rows).sum() >= 8:
+                low, middle, high = np.quantile(thinned(values[~rows]), [0.05, 0.5, 0.95])
+                found |= rows & (abs(extreme - middle) > 2.5 * (high - low) > 0)
+    return found
+
+
+class Surroundings:
+    """Each row beside the medians of the runs of rows around it."""
+
+    def __init__(self, values: Floats) -> None:
+        run = max(7, min(len(values) // 25, 500)) | 1
+        count = len(values) // run
+        runs = values[len(values) - count * run :].reshape(count, run) if count > 1 else values[None]
+        medians = np.median(runs[:, :: 1 + run // 100], axis=1)
+        # The first and last few rows count as runs, so that a fresh shift is not taken for outliers.
+        padded = np.concatenate([[np.median(values[:7])], medians, [np.median(values[-7:])]])
+        around = np.array([padded[:-2], medians, padded[2:]])
+        lengths = np.full(len(runs), runs.shape[1])
+        lengths[0] += len(values) - runs.size
+        self.scatter = values - np.repeat(medians, lengths)
+        """From the row's own run's median."""
+        low, high = np.repeat(around.min(axis=0), lengths), np.repeat(around.max(axis=0), lengths)
+        self.usual = np.clip(values, low, high)
+        self.excursions = values - self.usual
+        """Beyond the neighbouring runs' medians too, which a step or a trend leaves small."""
+
+
+def spread(deviations: Floats) -> float:
+    """The standard deviation, were the deviations normal, from a high quantile that skew does not shrink.
+
+    Where outliers are so many as to reach that quantile, a lower one takes over.
+    """
+    middle, high = np.quantile(np.abs(thinned(deviations)), [0.6, 0.9]) / [0.842, 1.645]
+    return float(np.clip(2.5 * middle, high / 20, high)) if middle else float(high)
+
+
+def memory(residuals: Floats) -> float:
+    """The correlation of each row with the next, if positive."""
+    covariance = float(residuals[1:] @ residuals[:-1])
+    return covariance / float(residuals @ residuals) if covariance > 0 else 0.0
+
+
+def eventful(values: Floats) -> Rows:
+    """The rows that a spread is measured on: not those at a value where the series mostly rests.
+
+    Beside all the days without rain or without a sale, every other day would be an outlier.
+    """
+    sample = thinned(values)
+    middle = np.partition(sample, len(sample) // 2)[len(sample) // 2]
+    if np.mean(sample == middle) <= 0.5:
+        return slice(None)
+    events = values != middle
+    return (
+        events
+        if events.sum() >= max(min(FEWEST_EVENTS, len(values) / 20), len(values) / 2000)
+        else slice(None)
+    )
+
+
+def abrupt(wild: Mask, excursions: Floats) -> Mask:
+    """The runs of wild rows that leap out and leap back. A peak that builds row by row is no error."""
+    rows = np.flatnonzero(wild)
+    if not len(rows):
+        return wild
+    starts = np.flatnonzero(np.diff(rows, prepend=-2) > 1)
+    padded = np.pad(excursions, 1)
+    sign = np.sign(excursions[rows])
+    height, rise, fall = (
+        np.maximum.reduceat(sign * (excursions[rows] - other), starts)
+        for other in (0, padded[rows], padded[rows + 2])
+    )
+    result = wild.copy()
+    result[rows] = np.repeat(np.minimum(rise, fall) > 0.4 * height, np.diff(starts, append=len(rows)))
+    return result
+
+
+def screened(values: Floats, exempt: Mask) -> Floats:
+    """The values with wild ones pulled in, but left far enough out that a recurring spike still shows."""
+    rows = Surroundings(values)
+    limit = 1.5 * GROSS * spread(rows.scatter[eventful(values)])
+    wild = abrupt((np.abs(rows.excursions) > limit) & ~exempt & (limit > 0), rows.excursions)
+    return np.where(wild, rows.usual + np.copysign(limit, rows.excursions), values)

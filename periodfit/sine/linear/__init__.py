@@ -1,0 +1,1 @@
+"""Fourier sums, the lattice, the design's columns and generalised least squares."""

@@ -1,0 +1,70 @@
+"""The solver's coordinates: time in record lengths, so that frequency is cycles per record."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from periodfit.core.arrays import Floats
+from periodfit.core.observations import DAYS_PER_MONTH, Times
+
+
+@dataclass(frozen=True)
+class Frame:
+    """The map from the series' time and columns to the solver's. The record spans t = −½ to ½."""
+
+    centre: float
+    span: float
+    month_centre: float
+    regressors: dict[str, tuple[float, float]]
+    """The mean and spread of each."""
+    holidays: list[str]
+    holiday_hours: bool
+    """Whether a holiday's effect changes through its day."""
+    stand_in: str | None = None
+    """The holiday whose effect is given to those that the record never met."""
+
+    @classmethod
+    def of(cls, times: Times) -> Frame:
+        first, last = float(times.elapsed[0]), float(times.elapsed[-1])
+        months = 0.0 if times.months is None else float(times.months[0] + times.months[-1]) / 2
+        # The spread of a constant is its mean's rounding error, unless it is told apart.
+        regressors = {
+            name: (float(x.mean()), float(x.std())) if np.ptp(x) else (float(x[0]), 1.0)
+            for name, x in times.regressors.items()
+        }
+        holidays = [name for name, rows in times.holidays.items() if rows.any()]
+        hours = bool(holidays and np.median(np.diff(times.elapsed[-1000:])) < 1 / 5)
+        return cls((first + last) / 2, last - first, months, regressors, holidays, hours)
+
+    def with_stand_in(self, coefficients: Floats) -> Frame:
+        """From the covariates' coefficients: the holiday with the median effect."""
+        if not self.holidays:
+            return self
+        effects = coefficients[len(self.regressors) :].reshape(-1, len(self.holidays))
+        daily = np.array([1, 0.5])[: len(effects)] @ effects
+        return replace(self, stand_in=self.holidays[np.argsort(daily)[len(daily) // 2]])
+
+    def time(self, times: Times, clock: str = "elapsed") -> Floats:
+        if clock == "months" and times.months is not None:
+            return (times.months - self.month_centre) * (DAYS_PER_MONTH / self.span)
+        reading = times.wall if clock == "wall" and times.wall is not None else times.elapsed
+        return (reading - self.centre) / self.span
+
+    def covariates(self, times: Times) -> list[Floats]:
+        """Standardised regressors, then holiday indicators, then the same for the middle of their days.
+
+        A holiday empties the working hours and leaves the nights alone. Under noise with a long memory, an
+        indicator is judged by the steps at its two midnights, and would find next to nothing.
+        """
+        columns = [(times.regressors[name] - mean) / size for name, (mean, size) in self.regressors.items()]
+        never = np.zeros(len(times))
+        days = [times.holidays.get(name, never).astype(float) for name in self.holidays]
+        if self.stand_in is not None:
+            unmet = sum(rows for name, rows in times.holidays.items() if name not in self.holidays)
+            days[self.holidays.index(self.stand_in)] += (unmet > 0) & (sum(days) == 0)
+        if not self.holiday_hours:
+            return columns + days
+        noon = np.sin(np.pi * (times.elapsed if times.wall is None else times.wall)) ** 2
+        return columns + days + [day * noon for day in days]

@@ -1,0 +1,173 @@
+"""Frequencies on a lattice: each tone is a sum of small multiples of a few base frequencies."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from functools import cached_property
+from itertools import chain, count
+from typing import NamedTuple
+
+import numpy as np
+
+from periodfit.core.arrays import Complexes, Floats, Ints
+from periodfit.sine.linear.fourier import Waves
+from periodfit.sine.linear.record import Record
+
+Tone = tuple[tuple[str, float], ...]
+"""(base, multiple) terms. The first names the tone's family. Fractions stand only until `tidied`."""
+Satellites = tuple[tuple[float, complex], ...]
+"""(frequency offset, relative amplitude) of the pure waves that make up one modulated tone."""
+PURE: Satellites = ((0.0, 1.0),)
+
+
+class Base(NamedTuple):
+    frequency: float
+    clock: str = "elapsed"
+    free: bool = False
+    """Whether the frequency is trained."""
+    family: str = ""
+    """The name shown to users, for known clocks."""
+    satellites: Satellites = PURE
+
+
+def cycle_base(record: Record, frequency: float, clock: str = "elapsed") -> Base:
+    """A trained base, unless it is at the Nyquist limit, where a line has no phase to train it by."""
+    if record.nyquist and record.nyquist - frequency < 0.2:
+        return Base(record.nyquist, clock)
+    return Base(frequency, clock, free=True)
+
+
+@dataclass(frozen=True)
+class Lattice:
+    bases: dict[str, Base] = field(default_factory=dict)
+    tones: tuple[Tone, ...] = ()
+
+    def frequency(self, tone: Tone) -> float:
+        total = 0.0
+        for name, multiple in tone:  # A fit asks this thousands of times, and `sum` takes thrice as long.
+            total += self.bases[name].frequency * multiple
+        return total
+
+    def frequencies_of(self, tones: Iterable[Tone]) -> Floats:
+        return np.array([self.frequency(tone) for tone in tones], dtype=float)
+
+    def base(self, tone: Tone) -> Base:
+        return self.bases[tone[0][0]]
+
+    @cached_property
+    def frequencies(self) -> Floats:
+        return self.frequencies_of(self.tones)
+
+    @cached_property
+    def free(self) -> list[str]:
+        """The trained bases that some tone uses."""
+        return list(dict.fromkeys(name for tone in self.tones for name, _ in tone if self.bases[name].free))
+
+    @cached_property
+    def multiples(self) -> Floats:
+        """M, in ω = Mθ + fixed: tones by trained bases."""
+        terms = [dict(tone) for tone in self.tones]
+        rows = [[tone.get(name, 0) for name in self.free] for tone in terms]
+        return np.array(rows, dtype=float).reshape(len(terms), len(self.free))
+
+    def moved(self, steps: Floats) -> Lattice:
+        bases = dict(self.bases)
+        for name, step in zip(self.free, steps, strict=True):
+            bases[name] = bases[name]._replace(frequency=bases[name].frequency + float(step))
+        return Lattice(bases, self.tones)
+
+    def holding(self, tones: Iterable[Tone]) -> Lattice:
+        return replace(self, tones=tuple(dict.fromkeys(tones)))
+
+    def with_base(self, base: Base) -> tuple[Lattice, str]:
+        name = next(name for n in count(len(self.bases)) if (name := f"cycle {n}") not in self.bases)
+        return Lattice(self.bases | {name: base}, self.tones), name
+
+    def with_cycles(self, record: Record, frequencies: Iterable[float], harmonics: int = 1) -> Lattice:
+        """With a trained base for each frequency, and its first harmonics."""
+        lattice = self
+        for frequency in frequencies:
+            lattice, name = lattice.with_base(cycle_base(record, frequency))
+            orders = [k for k in range(1, harmonics + 1) if k == 1 or k * frequency <= record.ceiling]
+            lattice = lattice.holding([*lattice.tones, *(((name, k),) for k in orders)])
+        return lattice
+
+    def substituted(self, name: str, target: Tone) -> Lattice:
+        """Lock a base to a tone of other bases."""
+
+        def rewritten(tone: Tone) -> Tone:
+            terms: dict[str, float] = {}
+            for base, multiple in tone:
+                for new, factor in target if base == name else ((base, 1),):
+                    terms[new] = terms.get(new, 0) + factor * multiple
+            return tuple((base, multiple) for base, multiple in terms.items() if multiple)
+
+        return self.holding(filter(None, map(rewritten, self.tones)))
+
+    def tidied(self) -> Lattice:
+        """Make each trained base the fundamental of its tones: whole multiples with no common factor."""
+        lattice = self
+        for name, column in zip(self.free, self.multiples.T, strict=True):
+            ratios = [Fraction(multiple).limit_denominator(12) for multiple in set(column)]
+            unit = math.gcd(*(r.numerator for r in ratios)) / math.lcm(*(r.denominator for r in ratios))
+            if unit != 1:
+                base = self.bases[name]._replace(frequency=self.bases[name].frequency * unit)
+                tones = [tuple((b, round(k / unit) if b == name else k) for b, k in t) for t in lattice.tones]
+                lattice = Lattice(lattice.bases | {name: base}, tuple(tones))
+        return lattice
+
+
+class Pieces(NamedTuple):
+    """The pure waves on one clock: the tone that owns each, its frequency and its relative amplitude."""
+
+    owners: Ints
+    frequencies: Floats
+    factors: Complexes
+
+
+def pieces(bases: Sequence[Base], frequencies: Floats) -> dict[str, Pieces]:
+    """Spell tones, given by their first bases and their frequencies, as pure waves on each clock."""
+    on_clock: dict[str, list[int]] = {}
+    for index, base in enumerate(bases):
+        on_clock.setdefault(base.clock, []).append(index)
+    spelled = {}
+    for clock, tones in on_clock.items():
+        satellites = [bases[index].satellites for index in tones]
+        owners = np.repeat(tones, list(map(len, satellites)))
+        offsets, factors = zip(*chain.from_iterable(satellites), strict=True)
+        spelled[clock] = Pieces(owners, frequencies[owners] + offsets, np.array(factors, complex))
+    return spelled
+
+
+class Basis:
+    """The tones' columns of the regression, as an operator."""
+
+    def __init__(self, record: Record, lattice: Lattice, tones: Sequence[Tone] | None = None) -> None:
+        frequencies = lattice.frequencies if tones is None else lattice.frequencies_of(tones)
+        spelled = pieces([lattice.base(t) for t in (lattice.tones if tones is None else tones)], frequencies)
+        self.shape = len(record), len(frequencies)
+        self._parts = [(Waves(record.clock(k), part.frequencies), part) for k, part in spelled.items()]
+
+    def sums(self, values: Floats) -> Complexes:
+        result = np.zeros(self.shape[1], complex)
+        for waves, part in self._parts:
+            np.add.at(result, part.owners, waves.sums(values) * part.factors.conj())
+        return result
+
+    def synthesise(self, amplitudes: Complexes) -> Floats:
+        series = [waves.synthesise(amplitudes[part.owners] * part.factors) for waves, part in self._parts]
+        return sum(series[1:], series[0]) if series else np.zeros(self.shape[0])
+
+    def matrix(self) -> Floats:
+        """One row for the real and one for the imaginary part of each amplitude."""
+        result = np.empty((self.shape[1], 2, self.shape[0]))
+        for waves, part in self._parts:
+            owners, starts = np.unique(part.owners, return_index=True)
+            columns = waves.matrix
+            if len(owners) < len(part.owners):
+                columns = np.add.reduceat(columns * part.factors, starts, axis=1)
+            result[owners, 0], result[owners, 1] = columns.real.T, -columns.imag.T
+        return result.reshape(-1, self.shape[0])

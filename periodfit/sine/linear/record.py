@@ -1,0 +1,151 @@
+"""The sampling of a series: its clocks, its columns, and the frequencies that it can be searched at."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import numpy as np
+
+from periodfit.core.arrays import Floats, Ints, Mask
+from periodfit.core.errors import UsageError
+from periodfit.core.observations import Observations
+from periodfit.core.settings import Settings
+from periodfit.sine.linear.blocks import Blocks
+from periodfit.sine.linear.fourier import Clock, Sweep
+from periodfit.sine.linear.frame import Frame
+
+FEWEST_CYCLES = 1.3
+"""A cycle seen fewer times than this cannot be told from a trend."""
+FEWEST_REPEATS = 1.8
+"""Below this, harmonics could trace any one-off shape, so only the fundamental counts as evidence."""
+SPARSE_REACH = 2.0**17
+"""Cycles per record searched in sparse or clustered data, which has no Nyquist limit."""
+MOST_CYCLES = 2e7
+"""The limit on the search, in cycles per record."""
+
+
+class Record:
+    """Everything about a series that does not depend on its values."""
+
+    def __init__(self, observations: Observations, settings: Settings) -> None:
+        self.axis, self._times = observations.axis, observations.times
+        self.frame = Frame.of(self._times)
+        self.t = self.frame.time(self._times)
+        self.columns = np.array([np.ones(len(self.t)), self.t, *self.frame.covariates(self._times)])
+        """The trend's, then the covariates': one row each."""
+        self.trend_size = 2
+        self._clocks: dict[str, Clock] = {}
+        self.gaps = np.diff(self.t)
+        self.nyquist = _nyquist(self.gaps)
+        self.given = [self.frame.span / period for period in settings.periods]
+        for frequency, period in zip(self.given, settings.periods, strict=True):
+            turns = frequency / (2 * self.nyquist) if self.nyquist else 0.0
+            if round(turns) and abs(turns - round(turns)) * frequency / turns < 0.1:
+                raise UsageError(
+                    f"--period {period:g} cannot be seen: every row falls at the same phase of it"
+                )
+        self.lowest = self.frame.span / settings.max_period if settings.max_period else 0.0
+        self.highest = self._highest(settings.min_period)
+        """The top of the blind search."""
+        self.ceiling = self.highest if settings.min_period else self.nyquist or MOST_CYCLES
+        """The top for rungs of the lattice, which cost no search."""
+
+    def __len__(self) -> int:
+        return len(self.t)
+
+    def add_steps(self, rows: Ints) -> None:
+        """Let the trend step at these rows."""
+        if len(rows):
+            self.columns = np.insert(self.columns, 2, np.arange(len(self)) >= rows[:, None], axis=0)
+            self.trend_size += len(rows)
+
+    def without_regressors(self, values: Floats) -> Floats:
+        """By plain least squares: enough to tell a shift of level from a price that changed."""
+        if not self.frame.regressors:
+            return values
+        columns = self.columns[: self.trend_size + len(self.frame.regressors)]
+        effects = np.linalg.lstsq(columns @ columns.T, columns @ values)[0]
+        # An exact regressor leaves a step of rounding error, which is no shift.
+        return np.round(values - effects[self.trend_size :] @ columns[self.trend_size :], 9)
+
+    def clock(self, name: str = "elapsed") -> Clock:
+        if name not in self._clocks:
+            self._clocks[name] = Clock(self.t if name == "elapsed" else self.frame.time(self._times, name))
+        return self._clocks[name]
+
+    def has_clock(self, name: str) -> bool:
+        return getattr(self._times, name) is not None
+
+    @property
+    def days(self) -> float | None:
+        """The record's length in days, if its unit is known."""
+        return self.axis.days_per_unit and self.frame.span * self.axis.days_per_unit
+
+    @property
+    def filled(self) -> float:
+        """Rows per degree of freedom in the searched band: 1 on a full grid, near 0 for sparse data."""
+        return min(1.0, len(self) / (2 * (self.nyquist or max(self.highest, 5 * len(self)))))
+
+    @property
+    def on_holiday(self) -> Mask:
+        return self.columns[self.trend_size + len(self.frame.regressors) :].sum(axis=0) > 0
+
+    @property
+    def may_be_extreme(self) -> Mask:
+        """Rows that a holiday or an extreme regressor may explain, however wild they look."""
+        return self.on_holiday | (np.abs(self.columns[self.trend_size :]) > 3).any(axis=0)
+
+    @cached_property
+    def blocks(self) -> Blocks:
+        return Blocks(self.t, self.nyquist and 0.5 / self.nyquist)
+
+    @cached_property
+    def sweep(self) -> Sweep:
+        # The noise level needs some bandwidth even when the search is narrow.
+        top = min(max(self.highest, 64.0), self.nyquist or np.inf)
+        return Sweep(self.clock(), top, 2 if len(self) > 20_000 else 4)
+
+    def search_trials(self, frequency: Floats | float) -> Floats:
+        """The price of a blind search: half the prior is even in frequency, half even in its logarithm.
+
+        A cycle seen about twice or less pays more, because smooth trends so often resemble one.
+        """
+        band = max(self.highest - self.lowest, 1.0)
+        # The wide search of sparse data is not charged in full to its slow cycles.
+        octaves = np.log(np.clip(self.highest / max(self.lowest, FEWEST_CYCLES), 1.5, max(len(self), 100)))
+        cycles = np.maximum(frequency, FEWEST_CYCLES)
+        return 2 / (1 / band + 1 / (cycles * octaves)) * np.exp(5 * np.maximum(2.3 - cycles, 0))
+
+    def _highest(self, min_period: float | None) -> float:
+        if min_period:
+            highest = min(self.frame.span / min_period, self.nyquist or np.inf)
+            if highest > MOST_CYCLES:
+                raise UsageError(
+                    f"--min-period asks for {highest:.3g} trial frequencies, and the limit is"
+                    f" {MOST_CYCLES:.0e}; raise --min-period"
+                )
+            return highest
+        rows = len(self)
+        if rows <= 500 or self.gaps.std() > 1.5 * self.gaps.mean():
+            reach = max(SPARSE_REACH, min(5.0 * rows, 4 * SPARSE_REACH), rows / 2)
+        else:
+            reach = max(SPARSE_REACH / 4, min(5.0 * rows, SPARSE_REACH), rows / 2)
+        if self.nyquist:
+            reach = min(self.nyquist, max(reach, 4.0 * rows))
+        return min(reach, MOST_CYCLES)
+
+
+def _nyquist(gaps: Floats) -> float | None:
+    """Half the rate of the grid that nearly all the gaps are multiples of, if there is one."""
+    gaps = gaps[:: max(1, len(gaps) // 5000) | 1]
+    gaps = np.sort(gaps[gaps > 0])
+    if not len(gaps):
+        return None
+    rises = np.diff(gaps)
+    for guess in (gaps[len(gaps) // 2], gaps[0], rises[rises > 1e-3 * gaps[0]].min(initial=gaps[0])):
+        steps = np.rint(gaps / guess)
+        # A logger that seldom misses a beat may jitter more than a survey that comes back some nights.
+        close = (steps > 0) & (np.abs(gaps / guess - steps) < (0.15 if np.mean(steps == 1) > 0.8 else 0.05))
+        if close.mean() > 0.97:
+            return float(0.5 * steps[close].sum() / gaps[close].sum())
+    return None

@@ -1,0 +1,1 @@
+"""What holds now: the model that forecasts, given the cycles that were detected."""

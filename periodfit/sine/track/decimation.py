@@ -1,0 +1,117 @@
+"""A very long record is fitted as the means of short runs of rows, if no line is too fast for that."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from periodfit.core.arrays import Floats, Ints
+from periodfit.core.observations import Observations, Times
+from periodfit.core.settings import Settings
+from periodfit.sine.detect import robust
+from periodfit.sine.linear.fourier import Sweep, thinned
+from periodfit.sine.linear.record import Record
+from periodfit.sine.track.fitted import SineModel, gain
+from periodfit.sine.track.scatter import Profile, Shape
+
+FEWEST_MEANS = 2**16
+SHORTEST_RUN = 4
+MEANS_PER_CYCLE = 8
+BAND = 2048
+"""Periodogram bins over which the noise is taken to be level."""
+
+
+@dataclass(frozen=True)
+class Condensed:
+    means: Observations
+    starts: Ints
+    """The first row of each run."""
+    width: float
+    step: float
+    """A run's length and the spacing of its rows, in the axis's unit."""
+    ignored: int
+
+    def response(self, frequency: Floats) -> Floats:
+        """The share of a wave's amplitude that its means keep."""
+        return np.sinc(frequency * self.width) / np.sinc(frequency * self.step)
+
+
+def condense(observations: Observations, settings: Settings) -> Condensed | None:
+    rows = len(observations)
+    if rows < SHORTEST_RUN * FEWEST_MEANS or observations.errors is not None:
+        return None
+    record = Record(observations, settings)
+    values = robust.screened(observations.values, record.may_be_extreme)
+    count = max(FEWEST_MEANS, MEANS_PER_CYCLE * max([_fastest_line(record, values), *record.given]))
+    if rows < SHORTEST_RUN * count:
+        return None
+    grid = record.clock().step
+    width = grid * math.floor(1 / (grid * count)) if grid else 1 / count
+    edges = record.t[-1] + (grid or 0) / 2 - width * np.arange(int(1 / width), 0, -1)
+    starts = np.unique(np.searchsorted(record.t, edges))
+    if len(starts) < FEWEST_MEANS / 8:
+        return None
+    means = _means(replace(observations, values=values), starts)
+    step = grid or width * math.sqrt(len(starts) / rows)
+    ignored = int(np.count_nonzero(values != observations.values))
+    return Condensed(means, starts, width * record.frame.span, step * record.frame.span, ignored)
+
+
+def _fastest_line(record: Record, values: Floats) -> float:
+    """The top of the last band of the periodogram whose tallest bin is too tall for noise."""
+    sweep = Sweep(record.clock(), record.highest, 1.5)
+    # The taper keeps the skirts of a strong line, or of a trend, from covering the spectrum.
+    power = sweep.power((values - values.mean()) * (1 - 4 * record.t**2))
+    bands = np.resize(power[::-1], (len(power) // BAND + 1, BAND))[::-1]
+    noise = np.median(bands[:, ::4], axis=1) / math.log(2) + 1e-24 * power.max()
+    tall = np.flatnonzero(bands.max(axis=1) > (math.log(len(power)) + 10) * noise)
+    return float((tall.max(initial=0) + 1) * BAND * sweep.spacing)
+
+
+def _means(observations: Observations, starts: Ints) -> Observations:
+    times, counts = observations.times, np.diff(starts, append=len(observations))
+    middle = times[starts + counts // 2]
+
+    def mean(column: Floats) -> Floats:
+        return np.add.reduceat(column, starts) / counts
+
+    elapsed = mean(times.elapsed)
+    wall = None if middle.wall is None else elapsed + (middle.wall - middle.elapsed)
+    months = None if times.months is None else mean(times.months)
+    regressors = {name: mean(column) for name, column in times.regressors.items()}
+    errors = None
+    if np.ptp(counts):
+        errors = (robust.spread(np.diff(observations.values[:100_000])) or 1.0) / np.sqrt(2 * counts)
+    runs = Times(elapsed, wall, months, regressors, middle.holidays)
+    return Observations(observations.axis, runs, mean(observations.values), errors)
+
+
+def expand(model: SineModel, condensed: Condensed, observations: Observations) -> SineModel:
+    """The model of the rows, from that of their means: amplitudes restored, and the scatter within runs."""
+    span = model.frame.span
+    cycles = [
+        replace(c, amplitudes=c.amplitudes / condensed.response(c.frequencies / span)) for c in model.cycles
+    ]
+    lines = [
+        replace(line, amplitude=line.amplitude / float(condensed.response(np.array(1 / line.period))))
+        for line in model.spectrum
+    ]
+    of_means, model = model, replace(model, cycles=cycles, spectrum=lines)
+    rows = thinned(np.arange(condensed.starts[0], len(observations)))
+    runs = np.searchsorted(condensed.starts, rows, side="right") - 1
+    sample, means = observations[rows], condensed.means[runs]
+    fitted = model.predict(sample.times, parts=True)
+    size = gain(fitted.parts["trend"], model.reference, model.exponent)
+    residual, swing = (sample.values - fitted.center) / size, (fitted.center - fitted.parts["trend"]) / size
+    limit = 1.5 * robust.GROSS * robust.spread(residual[robust.eventful(sample.values)]) or np.inf
+    within = (residual - (means.values - of_means.predict(means.times).center) / size).clip(-limit, limit)
+    profile = Profile.of(swing, residual.clip(-limit, limit))
+    return replace(
+        model,
+        noise_variance=model.noise_variance + np.mean(within**2),
+        profile=profile,
+        shape=Shape.of(residual / profile.at(swing), residual.clip(-limit, limit) / profile.at(swing)),
+        ignored=condensed.ignored,
+    )

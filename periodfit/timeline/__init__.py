@@ -1,0 +1,1 @@
+"""A series' calendar: its cadence, zone, future rows and holidays."""

@@ -1,0 +1,188 @@
+"""All that a fitted model must know about time once the data is gone."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from datetime import tzinfo
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import orjson
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from periodfit.core.arrays import Floats, Mask
+from periodfit.core.observations import DAYS_PER_MONTH, Axis, Times
+from periodfit.timeline import clock
+from periodfit.timeline.cadence import Cadence, dated_cadence, numeric_cadence
+from periodfit.timeline.clock import DAY
+from periodfit.timeline.durations import SECONDS, describe_seconds, parse_duration
+from periodfit.timeline.holidays import holiday_masks
+from periodfit.timeline.months import MonthDay
+from periodfit.timeline.opening import is_open
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How a series was read, so that later rows and times can be read the same way."""
+
+    time_name: str = "time"
+    value_name: str = "value"
+    time_format: str | None = None
+    """As the user gave it."""
+    date_order: str | None = None
+    """As it was found, which settles a later "03/04/2024"."""
+    mark: str = "."
+    """The decimal mark, which settles a later "1.234"."""
+    regressors: tuple[str, ...] = ()
+    holidays: str | None = None
+
+
+@dataclass(frozen=True)
+class Timeline:
+    first: Any
+    """The time of the first row: a Timestamp, or a float."""
+    last: Any
+    unit: str
+    """"d" for dates, else the time column's unit, or "" if that is unknown."""
+    precision: str | None
+    """How many digits dates are written with, as a key of `clock.PRECISIONS`. None for numeric time."""
+    cadence: Cadence
+    reading: Reading = field(default_factory=Reading)
+
+    @classmethod
+    def of(cls, stamps: pd.Index, unit: str, reading: Reading) -> Timeline:
+        """Describe ascending stamps, of which at least two differ."""
+        if isinstance(stamps, pd.DatetimeIndex):
+            cadence = dated_cadence(clock.utc_ticks(stamps), clock.wall_ticks(stamps))
+            return cls(stamps[0], stamps[-1], "d", clock.precision_of(stamps), cadence, reading)
+        times = stamps.to_numpy(float)
+        return cls(float(times[0]), float(times[-1]), unit, None, numeric_cadence(times), reading)
+
+    @property
+    def dated(self) -> bool:
+        return self.precision is not None
+
+    @property
+    def zone(self) -> tzinfo | None:
+        return self.first.tzinfo if self.dated else None
+
+    @cached_property
+    def axis(self) -> Axis:
+        if not self.dated:
+            return Axis(self.first, SECONDS[self.unit] / SECONDS["d"] if self.unit else None)
+        return Axis(float(self._zero * (DAYS_PER_MONTH if self.cadence.month_day else 1)), 1.0, dated=True)
+
+    @cached_property
+    def _zero(self) -> int:
+        """The origin, in whole months or days since 1970."""
+        wall = clock.wall_ticks(clock.single(self.first))
+        return int((clock.month_of(wall) if self.cadence.month_day else wall // DAY)[0])
+
+    @property
+    def _counts_days(self) -> bool:
+        """Whether rows are calendar days or longer, to which daylight saving means nothing."""
+        return self.cadence.on_wall and self.cadence.regular and self.cadence.step % DAY == 0
+
+    def times(self, stamps: pd.Index, regressors: Mapping[str, Floats] | None = None) -> Times:
+        known = dict(regressors or {})
+        if not self.dated:
+            return Times(stamps.to_numpy(float) - self.first, regressors=known)
+        wall = clock.wall_ticks(stamps)
+        if month_day := self.cadence.month_day:
+            return Times((month_day.position(wall) - self._zero) * DAYS_PER_MONTH, regressors=known)
+        local = (wall - self._zero * DAY) / DAY
+        code = self.reading.holidays
+        days_per_row = max(1, min(int(self.cadence.step // DAY), 14)) if self.cadence.regular else 1
+        holidays = holiday_masks(code, wall, days_per_row) if code and len(wall) else {}
+        months = clock.fractional_months(wall)
+        if self.zone is None or self._counts_days:
+            return Times(local, None, months, known, holidays)
+        elapsed = (clock.utc_ticks(stamps) - self._zero * DAY) / DAY
+        return Times(elapsed, local if self.zone.utcoffset(None) is None else None, months, known, holidays)
+
+    def stamps_at(self, elapsed: ArrayLike) -> pd.Index:
+        """The inverse of `times(stamps).elapsed`, to the second unless the rows are closer than that."""
+        elapsed = np.atleast_1d(np.asarray(elapsed, float))
+        if not self.dated:
+            return pd.Index(elapsed + self.first)
+        month_day = self.cadence.month_day
+        if month_day:
+            ticks = month_day.wall(elapsed / DAYS_PER_MONTH + self._zero)
+        else:
+            ticks = np.round(elapsed * DAY).astype(np.int64) + self._zero * DAY
+        if month_day or self.cadence.step >= clock.MINUTE:
+            ticks = (ticks + clock.SECOND // 2) // clock.SECOND * clock.SECOND
+        return (clock.from_wall if month_day or self._counts_days else clock.from_utc)(ticks, self.zone)
+
+    def format(self, stamps: pd.Index) -> list[str]:
+        """Write times with all their digits, and dates with at least as many as the series had."""
+        if self.precision is None:
+            return _number_text(np.asarray(stamps, float))
+        stamps = pd.DatetimeIndex(stamps)
+        if self.zone is not None:
+            stamps = stamps.tz_convert(self.zone)
+        # Future rows finer than the series carry their precision as their unit, which every slice keeps.
+        floor = stamps.unit if stamps.unit in ("s", "ms") and self.precision in ("D", "s") else self.precision
+        return clock.iso_text(stamps, clock.precision_of(stamps, floor)).tolist()
+
+    def period(self, given: object, option: str = "--period") -> float:
+        """A fixed length such as "24h", or a bare number, in the unit of the axis."""
+        return parse_duration(given, option).measure(self.unit, option)
+
+    def familiar(self, stamps: pd.Index) -> Mask:
+        """False at the hours and weekdays that the data never had."""
+        if not self.cadence.closed:
+            return np.ones(len(stamps), bool)
+        return is_open(self.cadence.closed, clock.wall_ticks(stamps))
+
+    def spacing(self) -> str:
+        """The cadence in words."""
+        cadence = self.cadence
+        if cadence.month_day:
+            names = {1: "monthly", 3: "quarterly", 12: "yearly"}
+            return names.get(int(cadence.step), f"every {cadence.step} months")
+        if self.dated:
+            step = describe_seconds(cadence.step / clock.SECOND)
+        else:
+            step = f"{cadence.step:.6g} {self.unit}".strip()
+        if not cadence.regular:
+            return f"irregular with a median gap of {step}"
+        words = {"1 h": "hourly", "1 d": "daily", "7 d": "weekly"}.get(step, f"every {step}")
+        if cadence.closed == ((5 * 1440, 7 * 1440),):
+            return f"{words} on weekdays"
+        return f"{words} in part of the week" if cadence.closed else words
+
+    def state(self) -> dict[str, Any]:
+        ends = [end.isoformat() if self.dated else end for end in (self.first, self.last)]
+        return {
+            "first": ends[0],
+            "last": ends[1],
+            "zone": clock.zone_name(self.zone),
+            "unit": self.unit,
+            "precision": self.precision,
+            "cadence": asdict(self.cadence) | {"closed": [list(span) for span in self.cadence.closed]},
+            "reading": asdict(self.reading) | {"regressors": list(self.reading.regressors)},
+        }
+
+    @classmethod
+    def restore(cls, state: Mapping[str, Any]) -> Timeline:
+        ends = [state["first"], state["last"]]
+        ends = list(map(pd.Timestamp if state["precision"] else float, ends))
+        if state["zone"]:
+            ends = [end.tz_convert(clock.zone_named(state["zone"])) for end in ends]
+        cadence, reading = dict(state["cadence"]), dict(state["reading"])
+        cadence["month_day"] = cadence["month_day"] and MonthDay(**cadence["month_day"])
+        cadence["closed"] = tuple((start, end) for start, end in cadence["closed"])
+        reading["regressors"] = tuple(reading["regressors"])
+        return cls(
+            ends[0], ends[1], state["unit"], state["precision"], Cadence(**cadence), Reading(**reading)
+        )
+
+
+def _number_text(numbers: Floats) -> list[str]:
+    """The shortest digits that read back exactly. orjson finds them many times faster than `repr`."""
+    text = orjson.dumps(numbers + 0.0, option=orjson.OPT_SERIALIZE_NUMPY).decode()
+    return (text[1:-1] + ",").replace(".0,", ",").replace("null", "").split(",")[: len(numbers)]
