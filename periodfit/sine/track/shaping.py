@@ -35,9 +35,10 @@ class Shaped:
     """Of the cycles' forecast at each lead."""
     last_amplitudes: Complexes
     frequency_errors: Floats
+    fundamentals: list[float]
 
 
-def shape(discovery: Discovery) -> Shaped:
+def shape(discovery: Discovery, steady: bool = False) -> Shaped:
     finding = discovery.finding
     kept = _kept_shares(discovery)
     lattice = finding.fit.lattice.holding(kept)
@@ -56,7 +57,7 @@ def shape(discovery: Discovery) -> Shaped:
     for (name, clock, moves), members in _families(fit).items():
         amplitudes, frequencies = fit.amplitudes[members], lattice.frequencies[members]
         knots, table = np.array([END]), amplitudes[None]
-        wander = _wander(discovery, fit, members, fit.residual - drift) if moves else None
+        wander = _wander(discovery, fit, members, fit.residual - drift) if moves and not steady else None
         if wander is not None:
             deviations = wander.deviations * shares[members]
             drift += Cycle(name, clock, frequencies, wander.knots, deviations).at(record.clock(clock).t)
@@ -67,7 +68,8 @@ def shape(discovery: Discovery) -> Shaped:
             variance = variance + lost
         waves = pieces([lattice.base(lattice.tones[k]) for k in members], frequencies)[clock]
         cycles.append(Cycle(name, clock, waves.frequencies, knots, table[:, waves.owners] * waves.factors))
-    return Shaped(fit, cycles, drift, variance, last, frequency_errors)
+    fundamentals = [lattice.base(lattice.tones[members[0]]).frequency for members in _families(fit).values()]
+    return Shaped(fit, cycles, drift, variance, last, frequency_errors, fundamentals)
 
 
 def _kept_shares(discovery: Discovery) -> dict[Tone, float]:
