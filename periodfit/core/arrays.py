@@ -10,3 +10,4 @@ Ints = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 Complexes = NDArray[np.complex128]
 Rows = slice | Ints | Mask
+Texts = NDArray[np.str_]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from periodfit.core.arrays import Floats, Mask, Rows
+from periodfit.core.arrays import Floats, Mask, Rows, Texts
 
 DAYS_PER_YEAR = 365.2425
 DAYS_PER_MONTH = DAYS_PER_YEAR / 12
@@ -34,6 +34,8 @@ class Times:
     regressors: dict[str, Floats] = field(default_factory=dict)
     holidays: dict[str, Mask] = field(default_factory=dict)
     """The rows that fall on each holiday. A holiday that no row falls on may be left out."""
+    categories: dict[str, Texts] = field(default_factory=dict)
+    """The regressors that are text."""
 
     def __len__(self) -> int:
         return len(self.elapsed)
@@ -45,6 +47,7 @@ class Times:
             None if self.months is None else self.months[rows],
             {name: column[rows] for name, column in self.regressors.items()},
             {name: column[rows] for name, column in self.holidays.items()},
+            {name: column[rows] for name, column in self.categories.items()},
         )
 
 
