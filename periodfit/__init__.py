@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from periodfit.core.errors import DataError, PeriodfitError, PeriodfitWarning, UsageError
 
 if TYPE_CHECKING:
-    from periodfit.api import Fitted, backtest, fit, load, read
+    from periodfit.api.functions import Fitted, backtest, fit, load, read
 
 __version__ = "0.2.0"
 __all__ = [
@@ -26,7 +26,7 @@ def __getattr__(name: str) -> Any:
     """Load the API on first use, so that `periodfit --help` does not wait for numpy and pandas."""
     if name not in __all__:
         raise AttributeError(f"module 'periodfit' has no attribute {name!r}")
-    return getattr(import_module("periodfit.api"), name)
+    return getattr(import_module("periodfit.api.functions"), name)
 
 
 def __dir__() -> list[str]:

@@ -59,7 +59,7 @@ def test_python_examples_run(page, folder):
 
 
 def test_every_command_and_option_is_documented():
-    text = (ROOT / "docs" / "commands.md").read_text()
+    text = "".join(page.read_text() for page in PAGES if page.stem in ("commands", "input", "spectrum"))
     for name, command in typer.main.get_command(app).commands.items():
         assert f"periodfit {name} " in text
         for option in command.params:

@@ -1,122 +1,46 @@
-"""The API's keywords, grouped as the options are, and their conversion into each layer's own settings."""
+"""Give a function the keywords of some groups of options, in its signature and its docstring."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
-from datetime import date, timedelta
+import textwrap
+from collections.abc import Callable, Mapping
 from difflib import get_close_matches
-from typing import Any, TypedDict
+from functools import wraps
+from inspect import Parameter, cleandoc, signature
+from itertools import groupby
+from typing import Any, TypeVar
 
-import pandas as pd
+from periodfit.api.groups import FORECASTING
+from periodfit.core.options import Option, PathLike, declared
+from periodfit.output.files import check_outputs
 
-from periodfit.core.errors import DataError, UsageError
-from periodfit.forecast.batch import Id, Workers
-from periodfit.forecast.results import DEFAULT_LEVELS, Levels, Request
-from periodfit.output.files import PathLike
-from periodfit.reading.at import read_at
-from periodfit.reading.options import ReadOptions, When
-from periodfit.reading.read import read_batch, read_series
-from periodfit.reading.series import Series
-from periodfit.timeline.timeline import Timeline
-
-Source = PathLike | pd.DataFrame | pd.Series
-Column = str | int
-Duration = str | float | timedelta
-Instant = str | float | date
+Function = TypeVar("Function", bound=Callable[..., Any])
+DOCSTRING_WIDTH = 100
 
 
-class Reading(TypedDict, total=False):
-    time: Column
-    value: Column
-    error: Column
-    id: Column
-    decimal: str
-    time_format: str
-    time_unit: str
-    timezone: str
-    train_until: Instant
-    resample: Duration
-    max_age: Duration
-    regressor: str | Sequence[str]
+def takes(*groups: type) -> Callable[[Function], Function]:
+    """The function receives in its `**options` those that the caller gave. Any other keyword is refused."""
+    options = declared(*groups)
 
+    def extend(function: Function) -> Any:
+        own = [p for p in signature(function).parameters.values() if p.kind != Parameter.VAR_KEYWORD]
+        added = [Parameter(name, Parameter.KEYWORD_ONLY, default=o.default) for name, o in options.items()]
+        known = [parameter.name for parameter in own + added]
 
-class Fitting(Reading, total=False):
-    solver: str
-    window: float
-    device: str
-    seed: int
-    period: Duration | Sequence[Duration]
-    min_period: Duration
-    max_period: Duration
-    holidays: str
-    layers: int | Sequence[int]
-    steps: int
-    batch_size: int
-    rate: float
-    optimizer: str
-    start: str
-    penalty: str
-    snake_a: float
-    learn_a: bool
-    lookback: int
-    jobs: int
-    scheduler: str
+        @wraps(function)
+        def checked(*arguments: Any, **keywords: Any) -> Any:
+            for name in keywords.keys() - known:
+                raise TypeError(f"unexpected keyword {name!r}{_hint(name, known)}")
+            return function(*arguments, **keywords)
 
+        vars(checked).update(
+            __signature__=signature(function).replace(parameters=own + added), options=options
+        )
+        checked.__doc__ = f"{cleandoc(function.__doc__ or '')}\n\n{_described(options)}"
+        return checked
 
-class Forecasting(TypedDict, total=False):
-    horizon: int | Duration
-    from_: Instant
-    until: Instant
-    step: Duration
-    at: Source | Iterable[Instant]
-    level: float | Sequence[float]
-    components: bool
-
-
-REPEATABLE = ("period", "regressor", "layers", "level")
-
-
-def given(options: Mapping[str, Any], group: type) -> dict[str, Any]:
-    """The options that are set, with one value of a repeatable option made a tuple like several."""
-    for name in options.keys() - group.__annotations__.keys():
-        close = get_close_matches(name, group.__annotations__, n=1)
-        hint = f": did you mean {close[0]!r}?" if close else ""
-        if name in Forecasting.__annotations__:
-            hint = ": it belongs to .forecast()"
-        raise TypeError(f"unexpected keyword {name!r}{hint}")
-    present = {name: value for name, value in options.items() if value is not None}
-    lists = {name: several(present.pop(name)) for name in REPEATABLE if name in present}
-    return present | {name: values for name, values in lists.items() if values}
-
-
-def several(value: Any) -> tuple[Any, ...]:
-    return tuple(value) if isinstance(value, Iterable) and not isinstance(value, str) else (value,)
-
-
-def read_options(options: Mapping[str, Any], defaults: ReadOptions | None = None) -> ReadOptions:
-    renamed = {"regressors" if name == "regressor" else name: value for name, value in options.items()}
-    defaults = defaults or ReadOptions()
-    return replace(defaults, **{name: value for name, value in renamed.items() if name in vars(defaults)})
-
-
-def workers(options: Mapping[str, Any]) -> Workers:
-    if "scheduler" in options and "id" not in options:
-        raise UsageError("--scheduler shares out the series of a batch: name their column with --id")
-    return Workers(options.get("jobs", 1), options.get("scheduler"))
-
-
-def levels(level: float | Sequence[float] | None) -> Levels:
-    return Levels(tuple(dict.fromkeys(map(float, DEFAULT_LEVELS if level is None else several(level)))))
-
-
-def read_all(
-    data: Source, options: ReadOptions, like: Timeline | None = None
-) -> dict[Id, Series | DataError]:
-    if options.id is None:
-        return {None: read_series(data, options, like)}
-    return dict(read_batch(data, options, like).items())
+    return extend
 
 
 def paths(*sources: Any) -> list[PathLike]:
@@ -124,8 +48,30 @@ def paths(*sources: Any) -> list[PathLike]:
     return [source for source in sources if isinstance(source, str | os.PathLike)]
 
 
-def request(options: Mapping[str, Any], id_column: Column | None) -> Request:
-    options = given(options, Forecasting)
-    at = read_at(options["at"], id_column) if "at" in options else None
-    when = When(options.get("horizon"), options.get("from_"), options.get("until"), options.get("step"), at)
-    return Request(when, levels(options.get("level")), bool(options.get("components")))
+def check_files(keywords: Mapping[str, Any], groups: tuple[type, ...], *inputs: Any) -> None:
+    """Refuse the output files that the keywords name, if they cannot be written or are also inputs."""
+    files = {name: option.file for name, option in declared(*groups).items() if option.file}
+    named = [keywords.get(name) for name, kind in files.items() if kind == "input"]
+    outputs = {name: keywords.get(name) for name, kind in files.items() if kind != "input"}
+    check_outputs(outputs, paths(*inputs, *named))
+
+
+def _hint(name: str, known: list[str]) -> str:
+    if name in declared(*FORECASTING):
+        return ": it belongs to .forecast()"
+    close = get_close_matches(name, known, n=1)
+    return f": did you mean {close[0]!r}?" if close else ""
+
+
+def _described(options: Mapping[str, Option]) -> str:
+    panels = [option.panel for option in options.values()]
+    ordered = sorted(options.values(), key=lambda option: panels.index(option.panel))
+    return "\n\n".join(
+        "\n".join([f"{panel}:", *map(_entry, members)])
+        for panel, members in groupby(ordered, lambda option: option.panel)
+    )
+
+
+def _entry(option: Option) -> str:
+    text = f"{option.keyword}: {option.help()}{' One value or a list.' if option.repeats else ''}"
+    return textwrap.fill(text, DOCSTRING_WIDTH, initial_indent=" " * 4, subsequent_indent=" " * 8)

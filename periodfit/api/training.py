@@ -6,35 +6,42 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from periodfit.api import keywords
-from periodfit.api.fitted import Fitted
-from periodfit.api.keywords import Fitting, Source
-from periodfit.core.errors import PeriodfitError
+from periodfit.api import groups
+from periodfit.api.keywords import paths
+from periodfit.api.models import Models
+from periodfit.api.sources import Source, read_all
+from periodfit.core.errors import PeriodfitError, UsageError
+from periodfit.core.options import build, declared, given
 from periodfit.core.protocol import Progress
 from periodfit.forecast.backtest import Backtest, Plan, backtest
-from periodfit.forecast.batch import Id
+from periodfit.forecast.batch import Id, Workers
 from periodfit.forecast.forecaster import train
+from periodfit.forecast.options import BacktestOptions, Levels
 from periodfit.forecast.recipe import recipes
-from periodfit.forecast.registry import DEFAULT_ORIGINS
+from periodfit.forecast.results import Request
 from periodfit.reading.future import plan_future
+from periodfit.reading.options import TrainingOptions
 from periodfit.reading.series import Series
 
 
 class Training:
-    def __init__(self, data: Source, models: Sequence[str], options: Mapping[str, Any]) -> None:
-        options = keywords.given(options, Fitting)
-        self.recipes = recipes(models, options)
-        self.workers = keywords.workers(options)
-        self.reading = keywords.read_options(options)
-        self.sources = keywords.paths(data)
-        self.series = keywords.read_all(data, self.reading)
+    def __init__(self, data: Source, models: Sequence[str], keywords: Mapping[str, Any]) -> None:
+        keywords = given(keywords, *groups.FITTING)
+        self.recipes = recipes(models, keywords)
+        self.workers = build(Workers, keywords)
+        self.reading = build(TrainingOptions, keywords)
+        inputs = [name for name, option in declared(*groups.FITTING).items() if option.file == "input"]
+        self.sources = paths(data, *map(keywords.get, inputs))
+        self.series = read_all(data, self.reading)
+        if self.workers.scheduler and None in self.series:
+            raise UsageError("--scheduler shares out the series of a batch: name their column with --id")
         self.usable = {id: series for id, series in self.series.items() if isinstance(series, Series)}
 
-    def rehearse(self, options: Mapping[str, Any]) -> dict[str, Any]:
-        """Refuse a forecast that no series could give. Returns its options, with `at` already read."""
+    def rehearse(self, keywords: Mapping[str, Any]) -> dict[str, Any]:
+        """Refuse a forecast that no series could give. Returns its keywords, with `at` already read."""
         if not self.usable:
-            return dict(options)
-        request = keywords.request(options, self.reading.id)
+            return dict(keywords)
+        request = Request.of(keywords, self.reading)
         errors = []
         for id, series in self.usable.items():
             try:
@@ -42,22 +49,16 @@ class Training:
             except PeriodfitError as error:
                 errors.append(error)
             else:
-                return {**options, "at": request.when.at}
+                return {**keywords, "at": request.when.at}
         raise errors[0]
 
-    def fit(self, progress: Progress) -> Fitted:
+    def fit(self, progress: Progress) -> Models:
         failures: dict[str, str] = {}
         forecasters = dict(
             self.workers.each(partial(train, self.recipes[0]), self.series, progress, failures)
         )
-        return Fitted(forecasters, self.reading, self.workers, self.usable, failures, self.sources)
+        return Models(forecasters, self.reading, self.workers, self.usable, failures, self.sources)
 
-    def backtest(
-        self,
-        progress: Progress,
-        horizon: Any = None,
-        origins: int = DEFAULT_ORIGINS,
-        level: float | Sequence[float] | None = None,
-    ) -> dict[Id, Backtest]:
-        task = partial(backtest, Plan(self.recipes, horizon, origins, keywords.levels(level)))
-        return dict(self.workers.each(task, self.series, progress))
+    def backtest(self, keywords: Mapping[str, Any], progress: Progress) -> dict[Id, Backtest]:
+        plan = Plan(self.recipes, build(BacktestOptions, keywords), build(Levels, keywords))
+        return dict(self.workers.each(partial(backtest, plan), self.series, progress))

@@ -12,6 +12,7 @@ import typer
 from periodfit import __version__
 from periodfit.cli import backtest, check, fit, predict, read, spectrum
 from periodfit.cli.messages import complain
+from periodfit.cli.options import Command
 from periodfit.core.errors import PeriodfitError, UsageError
 from periodfit.core.threads import GC_THRESHOLD, ONE_THREAD
 
@@ -27,7 +28,7 @@ app = typer.Typer(
     epilog=f"Start with: periodfit fit data.csv --horizon 30d --plot forecast.png\n\n{EXIT_CODES}",
 )
 for command in (fit.fit, spectrum.spectrum, backtest.backtest, predict.predict, check.check, read.read):
-    app.command()(command)
+    app.command(cls=Command)(command)
 
 
 def _show_version(asked: bool) -> None:

@@ -1,23 +1,13 @@
-from typing import Any
-
-from periodfit.cli import options as groups
-from periodfit.cli.options import Data, given, takes
+from periodfit.api import groups
+from periodfit.cli.options import Data, Keywords, ManyModels, takes
 from periodfit.cli.run import Run
-from periodfit.cli.steps import fitting_keywords
+from periodfit.core.options import build
 from periodfit.forecast.registry import with_baselines
+from periodfit.output.options import Writing
 
 
-@takes(
-    groups.BACKTEST,
-    groups.WRITING,
-    groups.LEVEL,
-    groups.PLOT,
-    groups.READING,
-    groups.MANY_MODELS,
-    groups.MODEL,
-    groups.WORKERS,
-)
-def backtest(data: Data, **options: Any) -> int:
+@takes(*groups.BACKTESTING, Writing, ManyModels)
+def backtest(data: Data, options: Keywords) -> int:
     """Score models on the series' own past, beside naive and seasonal-naive.
 
     \b
@@ -29,9 +19,9 @@ def backtest(data: Data, **options: Any) -> int:
         from periodfit.api.training import Training
         from periodfit.output import plots, words
 
-        prepared = Training(data, with_baselines(options["model"] or ()), fitting_keywords(options))
+        prepared = Training(data, with_baselines(build(ManyModels, options).model), options)
         run.bar.stage("Backtesting")
-        results = prepared.backtest(run.bar, **given(options, groups.BACKTEST, groups.LEVEL))
+        results = prepared.backtest(options, run.bar)
         run.add_plot(lambda: plots.draw_backtest(results, prepared.usable))
         tables = [result.scores for result in results.values()]
         return run.finish(tables, lambda: f"{words.reading(prepared.usable)} {words.scores(results)}")

@@ -1,14 +1,12 @@
-from typing import Any
-
-import periodfit
-from periodfit.cli import options as groups
-from periodfit.cli.options import Data, SavedModel, given, takes
+from periodfit.api import groups
+from periodfit.cli.options import Data, Keywords, SavedModel, takes
 from periodfit.cli.run import Run
 from periodfit.output.files import STANDARD_STREAM
+from periodfit.output.options import Writing
 
 
-@takes(groups.ALERTS, groups.WRITING, groups.PLOT, groups.READING, groups.WORKERS)
-def check(model: SavedModel, data: Data, **options: Any) -> int:
+@takes(*groups.CHECKING, Writing, *groups.WORKERS)
+def check(model: SavedModel, data: Data, options: Keywords) -> int:
     """List the rows that a saved model finds abnormal, and exit 3 if there are any.
 
     \b
@@ -17,12 +15,10 @@ def check(model: SavedModel, data: Data, **options: Any) -> int:
       periodfit check model.json today.csv --false-alarm 0.01 --plot out.png
     """
     with Run(options, [model, data], for_people=True) as run:
+        from periodfit.api.models import Models
         from periodfit.output import plots, words
 
-        fitted = periodfit.load(model, **given(options, groups.WORKERS))
-        checked = fitted.checked(
-            data, given(options, groups.READING), run.bar, **given(options, groups.ALERTS)
-        )
+        checked = Models.load(model, options).checked(data, options, run.bar)
         run.add_plot(lambda: plots.draw_check(checked))
         alerts = [result.alerts() for result in checked.values()]
         abnormal = any(map(len, alerts))

@@ -1,24 +1,13 @@
-from typing import Any
-
-from periodfit.cli import options as groups
-from periodfit.cli.options import Data, given, takes
+from periodfit.api import groups
+from periodfit.cli.options import Data, Keywords, OneModel, takes
 from periodfit.cli.run import Run
 from periodfit.cli.steps import finish_forecast, training
+from periodfit.core.options import given
+from periodfit.output.options import FitFiles, PlotFile, Writing
 
 
-@takes(
-    groups.FORECAST,
-    groups.EXTREMES,
-    groups.WRITING,
-    groups.PLOT,
-    groups.SPECTRUM,
-    groups.SAVE,
-    groups.READING,
-    groups.ONE_MODEL,
-    groups.MODEL,
-    groups.WORKERS,
-)
-def fit(data: Data, **options: Any) -> int:
+@takes(*groups.FORECASTING, Writing, PlotFile, FitFiles, OneModel, *groups.FITTING)
+def fit(data: Data, options: Keywords) -> int:
     """Train a model and write the forecast.
 
     \b
@@ -28,20 +17,20 @@ def fit(data: Data, **options: Any) -> int:
       periodfit fit sales.csv --id shop --horizon 12 --jobs 4
     """
     with Run(options, [data]) as run:
+        from periodfit.api.spectrum import spectrum_tables
+
         prepared = training(data, options, with_spectrum=run.wants("spectrum"))
-        request = given(options, groups.FORECAST)
+        request = given(options, *groups.FORECASTING)
         # A regressor's future need not be known to save a model for `check`, or for a later `predict --at`.
-        only_saves = (
-            options["regressor"]
-            and run.wants("save")
-            and not (request or options["output"] or options["plot"])
+        only_saves = options.keys() >= {"regressor", "save"} and not (
+            request or options.keys() & {"output", "plot"}
         )
         if not only_saves:
             request = prepared.rehearse(request)
         run.bar.stage("Fitting")
-        fitted = prepared.fit(run.bar)
-        run.add_model(fitted.dumps)
-        run.add_spectrum(fitted.spectrum_tables)
+        models = prepared.fit(run.bar)
+        run.add_model(models.dumps)
+        run.add_table("spectrum", lambda: spectrum_tables(models, {}))
         if only_saves:
-            return run.finish(None, lambda: f"{fitted.summary()} No forecast: the regressors need --at.")
-        return finish_forecast(run, fitted, request, options["extremes"])
+            return run.finish(None, lambda: f"{models.summary()} No forecast: the regressors need --at.")
+        return finish_forecast(run, models, request)

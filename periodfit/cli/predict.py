@@ -1,14 +1,12 @@
-from typing import Any
-
-import periodfit
-from periodfit.cli import options as groups
-from periodfit.cli.options import SavedModel, given, takes
+from periodfit.api import groups
+from periodfit.cli.options import Keywords, SavedModel, takes
 from periodfit.cli.run import Run
 from periodfit.cli.steps import finish_forecast
+from periodfit.output.options import PlotFile, Writing
 
 
-@takes(groups.FORECAST, groups.EXTREMES, groups.WRITING, groups.PLOT, groups.WORKERS)
-def predict(model: SavedModel, **options: Any) -> int:
+@takes(*groups.FORECASTING, Writing, PlotFile, *groups.WORKERS)
+def predict(model: SavedModel, options: Keywords) -> int:
     """Forecast from a saved model, without the data.
 
     \b
@@ -17,5 +15,6 @@ def predict(model: SavedModel, **options: Any) -> int:
       periodfit predict model.json --at prices.csv --components
     """
     with Run(options, [model]) as run:
-        fitted = periodfit.load(model, **given(options, groups.WORKERS))
-        return finish_forecast(run, fitted, given(options, groups.FORECAST), options["extremes"])
+        from periodfit.api.models import Models
+
+        return finish_forecast(run, Models.load(model, options), options)

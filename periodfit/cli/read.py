@@ -1,12 +1,13 @@
-from typing import Any
-
-from periodfit.cli import options as groups
-from periodfit.cli.options import Data, given, takes
+from periodfit.api import groups
+from periodfit.cli.options import Data, Keywords, takes
 from periodfit.cli.run import Run
+from periodfit.core.options import build
+from periodfit.output.options import Writing
+from periodfit.reading.options import ReadOptions
 
 
-@takes(groups.READING, groups.WRITING)
-def read(data: Data, **options: Any) -> int:
+@takes(*groups.READING, Writing)
+def read(data: Data, options: Keywords) -> int:
     """Print the series as it was understood.
 
     \b
@@ -15,11 +16,11 @@ def read(data: Data, **options: Any) -> int:
       periodfit read export.csv --time-format %d/%m/%Y --resample 1d
     """
     with Run(options, [data]) as run:
-        from periodfit.api.functions import usable
+        from periodfit.api.sources import read_usable
         from periodfit.forecast.results import series_table
         from periodfit.output import words
 
-        found = usable(data, given(options, groups.READING))
+        found = read_usable(data, build(ReadOptions, options))
         return run.finish(
             [series_table(id, series) for id, series in found.items()], lambda: words.reading(found)
         )

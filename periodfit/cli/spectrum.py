@@ -1,14 +1,14 @@
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-import periodfit
-from periodfit.cli import options as groups
-from periodfit.cli.options import given, takes
+from periodfit.api import groups
+from periodfit.cli.options import Keywords, OneModel, takes
 from periodfit.cli.run import Run
 from periodfit.cli.steps import training
 from periodfit.core.errors import UsageError
-from periodfit.forecast.registry import flag
+from periodfit.core.options import flag, given
+from periodfit.output.options import PlotFile, Writing
 
 Source = Annotated[
     str,
@@ -16,8 +16,8 @@ Source = Annotated[
 ]
 
 
-@takes(groups.WRITING, groups.PLOT, groups.READING, groups.ONE_MODEL, groups.MODEL, groups.WORKERS)
-def spectrum(source: Source, **options: Any) -> int:
+@takes(*groups.SPECTRUM, Writing, PlotFile, OneModel, *groups.FITTING)
+def spectrum(source: Source, options: Keywords) -> int:
     """List the periodic components.
 
     \b
@@ -27,18 +27,20 @@ def spectrum(source: Source, **options: Any) -> int:
       periodfit spectrum model.json --format json
     """
     with Run(options, [source], for_people=True) as run:
+        from periodfit.api.models import Models
+        from periodfit.api.spectrum import spectrum_figure, spectrum_tables
         from periodfit.output.model_file import is_model
 
         if is_model(source):
-            for keyword in given(options, groups.READING, groups.ONE_MODEL, groups.MODEL):
+            for keyword in given(options, OneModel, *groups.MODELLING):
                 raise UsageError(
                     f"{source} is a fitted model, which {flag(keyword)} cannot change: give the data"
                 )
-            fitted = periodfit.load(source)
+            models = Models.load(source, options)
         else:
             prepared = training(source, options, with_spectrum=True)
             run.bar.stage("Fitting")
-            fitted = prepared.fit(run.bar)
-        tables = fitted.spectrum_tables()
-        run.add_plot(fitted.plot_spectrum)
-        return run.finish(tables, fitted.summary)
+            models = prepared.fit(run.bar)
+        tables = spectrum_tables(models, options)
+        run.add_plot(lambda: spectrum_figure(models))
+        return run.finish(tables, models.summary)

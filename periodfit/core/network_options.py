@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+from periodfit.core.errors import UsageError
+from periodfit.core.options import either, option
+
 OPTIMIZERS = ("adam", "sgd", "rmsprop", "laprop")
 PENALTIES = ("none", "l1", "non-convex")
 GRID_STARTS = ("grid", "normal")
@@ -9,25 +12,33 @@ PERCEPTRON_STARTS = ("peaks", "random")
 DEVICES = ("auto", "cpu", "cuda")
 
 
+def _widths(text: str) -> list[int]:
+    try:
+        return [int(width) for width in text.split(",")]
+    except ValueError:
+        raise UsageError(f"--layers takes widths such as 64,64, not {text!r}") from None
+
+
 @dataclass(frozen=True)
 class NetworkOptions:
     """None leaves the choice to the model."""
 
-    layers: tuple[int, ...] | None = None
-    """The width of each hidden layer."""
-    steps: int | None = None
-    batch_size: int | None = None
-    rate: float | None = None
-    optimizer: str | None = None
-    """One of `OPTIMIZERS`; sgd has momentum 0.9."""
-    start: str | None = None
-    """The first frequencies: grid or normal for the gradient solver, peaks or random for a perceptron."""
-    penalty: str | None = None
-    """One of `PENALTIES`."""
-    snake_a: float | None = None
-    learn_a: bool | None = None
-    lookback: int | None = None
-    """The rows that a recurrent network reads before each prediction."""
+    PANEL = "Networks (each model has its own defaults)"
+
+    layers: tuple[int, ...] | None = option(
+        "WIDTHS", "The width of each hidden layer, such as 64,64.", parse=_widths
+    )
+    steps: int | None = option("N", "Training steps.")
+    batch_size: int | None = option("N", "Rows per step.")
+    rate: float | None = option("RATE", "The learning rate.")
+    optimizer: str | None = option("NAME", f"{either(OPTIMIZERS)}; sgd has momentum 0.9.")
+    start: str | None = option(
+        "NAME", "First frequencies: grid or normal (sine-reg), peaks or random (perceptrons)."
+    )
+    penalty: str | None = option("NAME", f"The gradient solver's penalty: {either(PENALTIES)}.")
+    snake_a: float | None = option("A", "The frequency of the Snake activation.")
+    learn_a: bool | None = option("", "Train Snake's frequency, or hold it.", flags=("--learn-a/--fixed-a",))
+    lookback: int | None = option("N", "Rows that a recurrent network reads before each prediction.")
 
 
 _TRAINING = frozenset({"layers", "steps", "batch_size", "rate", "optimizer"})

@@ -2,19 +2,54 @@
 
 from dataclasses import dataclass, field
 
-from periodfit.core.network_options import NetworkOptions
+from periodfit.core.errors import UsageError
+from periodfit.core.network_options import DEVICES, NetworkOptions
+from periodfit.core.options import Span, option
+
+SOLVERS = ("newton", "gradient")
+TRENDS = ("auto", "none", "linear")
+_KNOWN = "What is known"
+_NEWTON = ("newton",)
 
 
 @dataclass(frozen=True)
 class Settings:
-    """Periods are in the unit of the series' axis."""
+    """An option that accepts a `Span` is stored in the unit of the series' axis."""
+
+    PANEL = "Model"
 
     model: str = "sine-reg"
-    solver: str = "newton"
-    window: float = 10.0
-    device: str = "auto"
-    seed: int = 0
-    periods: tuple[float, ...] = ()
-    min_period: float | None = None
-    max_period: float | None = None
+    solver: str = option("NAME", "How sine-reg is fitted.", "newton", choices=SOLVERS)
+    window: float = option("R", "Gradient-trained models see time scaled to 0..R.", 10.0)
+    device: str = option("NAME", "Where networks are trained.", "auto", choices=DEVICES)
+    seed: int = option("N", "Seed of the gradient-trained models.", 0)
+    periods: tuple[float, ...] = option(
+        "DURATION",
+        "A cycle to keep, such as 24h.",
+        (),
+        keyword="period",
+        accepts=Span,
+        panel=_KNOWN,
+        used_by=(*_NEWTON, "seasonal-naive"),
+    )
+    min_period: float | None = option(
+        "DURATION", "The shortest cycle to look for.", accepts=Span, panel=_KNOWN, used_by=_NEWTON
+    )
+    max_period: float | None = option(
+        "DURATION", "The longest cycle to look for.", accepts=Span, panel=_KNOWN, used_by=_NEWTON
+    )
+    trend: str = option(
+        "NAME",
+        "The level far ahead: as the data suggests, constant, or a straight line.",
+        "auto",
+        choices=TRENDS,
+        panel=_KNOWN,
+        used_by=_NEWTON,
+    )
     network: NetworkOptions = field(default_factory=NetworkOptions)
+
+    def __post_init__(self) -> None:
+        if not 0 < self.window < float("inf"):
+            raise UsageError(f"--window must be a positive number, not {self.window}")
+        if not 0 <= self.seed < 2**63:
+            raise UsageError(f"--seed must be a whole number from 0 to 2^63 - 1, not {self.seed}")

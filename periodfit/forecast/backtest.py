@@ -14,8 +14,8 @@ from periodfit.core.errors import DataError, UsageError
 from periodfit.core.protocol import Prediction, Progress
 from periodfit.forecast.batch import Id, silent
 from periodfit.forecast.forecaster import train
+from periodfit.forecast.options import BacktestOptions, Levels
 from periodfit.forecast.recipe import Recipe
-from periodfit.forecast.results import Levels
 from periodfit.forecast.table import Table
 from periodfit.reading.series import Series
 from periodfit.timeline.durations import parse_duration
@@ -26,14 +26,8 @@ MIN_TRAINING_TIMES = 4
 @dataclass(frozen=True)
 class Plan:
     recipes: Sequence[Recipe]
-    horizon: Any
-    """A count of rows or a duration; None for a quarter of the rows."""
-    origins: int
+    options: BacktestOptions
     levels: Levels
-
-    def __post_init__(self) -> None:
-        if self.origins < 1:
-            raise UsageError(f"--origins must be 1 or more, not {self.origins}")
 
 
 @dataclass(frozen=True)
@@ -46,7 +40,7 @@ class Backtest:
 
 
 def backtest(plan: Plan, id: Id, series: Series, progress: Progress) -> Backtest:
-    folds = _folds(series, plan.horizon, plan.origins)
+    folds = _folds(series, plan.options.horizon, plan.options.origins)
     pasts = [series.head(fold.start) for fold in folds]
     scores, forecasts = [], {}
     for number, recipe in enumerate(plan.recipes):

@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 from periodfit.core.errors import DataError, PeriodfitError, PeriodfitWarning, UsageError
 from periodfit.core.protocol import Progress
 from periodfit.forecast import cores
+from periodfit.forecast.options import WorkerOptions
 
 Id = str | None
 """A series' id in a batch. The only series of a plain file has None."""
@@ -39,17 +40,7 @@ def silent(fraction: float, state: str) -> None:
 
 
 @dataclass(frozen=True)
-class Workers:
-    jobs: int = 1
-    """Processes on this machine; 0 for one per core."""
-    scheduler: str | None = None
-
-    def __post_init__(self) -> None:
-        if self.jobs < 0:
-            raise UsageError(f"--jobs must be 1 or more, or 0 for every core, not {self.jobs}")
-        if self.scheduler and self.jobs != 1:
-            raise UsageError("--jobs and --scheduler exclude each other: the cluster has its own workers")
-
+class Workers(WorkerOptions):
     def each(
         self,
         task: Callable[[Id, Item, Progress], Result],

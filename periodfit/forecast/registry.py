@@ -7,10 +7,11 @@ from types import ModuleType
 
 from periodfit.core.errors import UsageError
 from periodfit.core.network_options import MODEL_OPTIONS
+from periodfit.core.options import declared
+from periodfit.core.settings import SOLVERS, Settings
+from periodfit.reading.options import TrainingOptions
 
-DEFAULT_MODEL = "sine-reg"
-DEFAULT_ORIGINS = 3
-DEFAULT_FALSE_ALARM = 0.001
+DEFAULT_MODEL = Settings.model
 BASELINES = ("naive", "seasonal-naive")
 
 
@@ -49,23 +50,25 @@ def _network(name: str, options: frozenset[str]) -> Entry:
     return Entry(name, solver, "periodfit.networks.model", options, has_spectrum=is_solver, on_torch=True)
 
 
-_NEWTON_OPTIONS = frozenset({"period", "min_period", "max_period", "error", "regressor", "holidays"})
+def _used_by(name: str) -> frozenset[str]:
+    options = declared(Settings, TrainingOptions)
+    return frozenset(keyword for keyword, option in options.items() if name in option.used_by)
+
 
 ENTRIES = (
     Entry(
         DEFAULT_MODEL,
         "newton",
         "periodfit.sine.model",
-        _NEWTON_OPTIONS,
+        _used_by("newton"),
         has_spectrum=True,
         solver_module="periodfit.sine.track.assembly",
     ),
     *(_network(name, options) for name, options in MODEL_OPTIONS.items()),
     Entry("naive", None, "periodfit.forecast.baselines"),
-    Entry("seasonal-naive", None, "periodfit.forecast.baselines", frozenset({"period"})),
+    Entry("seasonal-naive", None, "periodfit.forecast.baselines", _used_by("seasonal-naive")),
 )
 MODELS = tuple(dict.fromkeys(entry.name for entry in ENTRIES))
-SOLVERS = tuple(entry.solver for entry in ENTRIES if entry.solver)
 PARTICULAR_OPTIONS = frozenset().union(*(entry.options for entry in ENTRIES))
 
 
@@ -81,8 +84,3 @@ def find(model: str, solver: str | None = None) -> Entry:
 
 def with_baselines(models: Sequence[str]) -> list[str]:
     return list(dict.fromkeys([*(models or [DEFAULT_MODEL]), *BASELINES]))
-
-
-def flag(keyword: str) -> str:
-    """The command-line spelling of a keyword."""
-    return "--" + keyword.rstrip("_").replace("_", "-")

@@ -3,51 +3,43 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
-from periodfit.core.errors import DataError, PeriodfitWarning, UsageError
+from periodfit.core.errors import DataError, PeriodfitWarning
+from periodfit.core.options import build
 from periodfit.core.protocol import Progress
 from periodfit.forecast.batch import Id, Workers
+from periodfit.forecast.extremes import highs_and_lows
 from periodfit.forecast.forecaster import Forecaster
+from periodfit.forecast.options import Digest, ForecastOptions, Levels
 from periodfit.forecast.table import Table, chunk_rows
-from periodfit.reading.at import At
+from periodfit.reading.at import At, read_at
 from periodfit.reading.future import plan_future
-from periodfit.reading.options import When
+from periodfit.reading.options import ReadOptions, When
 from periodfit.reading.series import Series
-
-DEFAULT_LEVELS = (80.0, 95.0)
-
-
-@dataclass(frozen=True)
-class Levels:
-    """Central bands, each named by the percentage of new observations that it should hold."""
-
-    percents: Sequence[float] = DEFAULT_LEVELS
-
-    def __post_init__(self) -> None:
-        for percent in self.percents:
-            if not 1 <= percent < 100:
-                raise UsageError(f"--level is a percentage from 1 to below 100, such as 90, not {percent:g}")
-
-    def names(self) -> list[str]:
-        return [f"{percent:.12g}" for percent in self.percents]
-
-    def columns(self) -> list[str]:
-        return [f"{side}_{name}" for name in self.names() for side in ("lower", "upper")]
-
-    def probabilities(self) -> list[float]:
-        return [(100 + sign * percent) / 200 for percent in self.percents for sign in (-1, 1)]
 
 
 @dataclass(frozen=True)
 class Request:
     when: When
     levels: Levels
-    components: bool = False
+    options: ForecastOptions
+
+    @classmethod
+    def of(cls, keywords: Mapping[str, Any], reading: ReadOptions) -> Request:
+        when = build(When, keywords)
+        if when.at is not None:
+            when = replace(when, at=read_at(when.at, reading.id))
+        return cls(when, build(Levels, keywords), build(ForecastOptions, keywords))
+
+
+def digested(tables: Iterable[Table], keywords: Mapping[str, Any]) -> Iterable[Table]:
+    return highs_and_lows(tables) if build(Digest, keywords).extremes else tables
 
 
 def forecast_tables(request: Request, id: Id, forecaster: Forecaster) -> Iterator[Table]:
@@ -56,7 +48,7 @@ def forecast_tables(request: Request, id: Id, forecaster: Forecaster) -> Iterato
         stamps = future.stamps[rows]
         regressors = {name: column[rows] for name, column in future.regressors.items()}
         prediction = forecaster.predict(
-            stamps, regressors, request.levels.probabilities(), request.components
+            stamps, regressors, request.levels.probabilities(), request.options.components
         )
         columns = {"time": stamps, "forecast": prediction.center}
         columns |= dict(zip(request.levels.columns(), prediction.quantiles, strict=True))

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import BinaryIO
 
 from periodfit.core.errors import PeriodfitError, UsageError
+from periodfit.core.options import PathLike
 
-PathLike = str | os.PathLike[str]
 STANDARD_STREAM = "-"
 
 

@@ -1,23 +1,8 @@
-from dataclasses import fields
-
 import pandas as pd
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import periodfit
-from periodfit.api.keywords import Fitting, Forecasting, Reading
-from periodfit.cli import options
-from periodfit.core.network_options import NetworkOptions
-
-
-def test_options_and_keywords_agree():
-    def names(*groups):
-        return {parameter.name for group in groups for parameter in group}
-
-    assert names(options.READING) == set(Reading.__annotations__)
-    assert names(options.READING, options.MODEL, options.WORKERS) == set(Fitting.__annotations__)
-    assert names(options.FORECAST) == set(Forecasting.__annotations__)
-    assert names(options.MODEL) >= {field.name for field in fields(NetworkOptions)}
 
 
 def test_the_api_gives_the_numbers_that_the_command_prints(command, hourly_csv):

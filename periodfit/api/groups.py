@@ -1,0 +1,27 @@
+"""The groups of options that each task takes, in Python and on the command line alike."""
+
+from periodfit.core.network_options import NetworkOptions
+from periodfit.core.settings import Settings
+from periodfit.forecast.options import (
+    AlertOptions,
+    BacktestOptions,
+    Digest,
+    ForecastOptions,
+    Levels,
+    WorkerOptions,
+)
+from periodfit.forecast.spectrum_options import SpectrumOptions
+from periodfit.output.options import PlotFile
+from periodfit.reading.options import ReadOptions, TrainingOptions, When
+
+Groups = tuple[type, ...]
+
+READING: Groups = (ReadOptions,)
+WORKERS: Groups = (WorkerOptions,)
+MODELLING: Groups = (TrainingOptions, Settings, NetworkOptions)
+FITTING: Groups = (*MODELLING, *WORKERS)
+PLOTTING: Groups = (When, Levels, ForecastOptions)
+FORECASTING: Groups = (*PLOTTING, Digest)
+SPECTRUM: Groups = (SpectrumOptions,)
+BACKTESTING: Groups = (BacktestOptions, Levels, PlotFile, *FITTING)
+CHECKING: Groups = (AlertOptions, PlotFile, *READING)

@@ -1,0 +1,92 @@
+"""The fitted models of one series or of a batch: what `Fitted` and the commands both work on.
+
+Rows are left in chunks, which a command writes as they come.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+from periodfit.api.sources import Source, read_all
+from periodfit.core.errors import DataError, UsageError
+from periodfit.core.options import PathLike, build
+from periodfit.core.protocol import Progress
+from periodfit.forecast import alerts, results
+from periodfit.forecast.batch import Id, Workers, silent
+from periodfit.forecast.forecaster import Forecaster
+from periodfit.forecast.options import AlertOptions
+from periodfit.forecast.table import Table, aligned
+from periodfit.output import model_file, words
+from periodfit.reading.options import ReadOptions
+from periodfit.reading.series import Series
+
+
+@dataclass(frozen=True)
+class Models:
+    forecasters: Mapping[Id, Forecaster]
+    reading: ReadOptions
+    workers: Workers = Workers()
+    history: Mapping[Id, Series] = field(default_factory=dict)
+    """The data that was fitted; a loaded model has none."""
+    failures: dict[str, str] = field(default_factory=dict)
+    """Why each series that is missing from the batch could not be fitted."""
+    sources: Sequence[PathLike] = ()
+    """The data files, which no output may overwrite."""
+
+    @classmethod
+    def load(cls, path: PathLike, keywords: Mapping[str, Any]) -> Models:
+        return cls(*model_file.load(path), build(Workers, keywords))
+
+    @property
+    def first(self) -> Forecaster:
+        return next(iter(self.forecasters.values()))
+
+    def only(self, id: Id) -> Models:
+        """One series of a batch, as if it had been fitted alone."""
+        history: dict[Id, Series] = {None: self.history[id]} if id in self.history else {}
+        reading = replace(self.reading, id=None)
+        return Models({None: self.forecasters[id]}, reading, history=history, sources=self.sources)
+
+    def summary(self) -> str:
+        return f"{words.reading(self.history)} {words.findings(self.forecasters)}".strip()
+
+    def dumps(self) -> bytes:
+        return model_file.dumps(self.forecasters, self.reading)
+
+    def forecast_tables(self, keywords: Mapping[str, Any], progress: Progress = silent) -> Iterable[Table]:
+        request = results.Request.of(keywords, self.reading)
+        if None in self.forecasters:
+            tables = results.forecast_tables(request, None, self.first)
+        else:
+            tables = results.batch_forecast_tables(request, self.forecasters, self.workers, progress)
+        return aligned(tables) if request.options.components else tables
+
+    def checked(
+        self, data: Source, keywords: Mapping[str, Any], progress: Progress = silent
+    ) -> dict[Id, alerts.Checked]:
+        options, reading = build(AlertOptions, keywords), build(ReadOptions, keywords, self.reading)
+        if reading.id is not None and None in self.forecasters:
+            raise UsageError("--id needs a model that was fitted with --id")
+        found = read_all(data, replace(reading, resample=None), like=self.first.timeline)
+        items = {id: self._paired(id, series, reading, options) for id, series in found.items()}
+        if reading.max_age is not None:
+            absent = DataError("it has no rows at all, so none within --max-age")
+            items |= {id: absent for id in self.forecasters if id not in found}
+        rows = sum(len(item[1]) for item in items.values() if isinstance(item, tuple))
+        task = partial(alerts.check, alerts.tail_probability(options.false_alarm, rows))
+        return dict(self.workers.each(task, items, progress))
+
+    def _paired(
+        self, id: Id, series: Series | DataError, reading: ReadOptions, options: AlertOptions
+    ) -> tuple[Forecaster, Series] | DataError:
+        if isinstance(series, DataError):
+            return series
+        if id not in self.forecasters:
+            return DataError(f"{series.name}: the model has no such series: fit again to add it")
+        forecaster = self.forecasters[id]
+        series = alerts.as_fitted(series, forecaster.timeline, reading.resample)
+        rows = alerts.recent(series, options.start, options.last)
+        return rows if isinstance(rows, DataError) else (forecaster, rows)

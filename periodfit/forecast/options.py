@@ -1,0 +1,87 @@
+"""The options of what is done with any model. Nothing numeric is imported here."""
+
+from dataclasses import dataclass
+
+from periodfit.core.errors import UsageError
+from periodfit.core.options import Instant, Span, option
+
+
+@dataclass(frozen=True)
+class Levels:
+    """Central bands, each named by the percentage of new observations that it should hold."""
+
+    PANEL = "Writing"
+
+    percents: tuple[float, ...] = option(
+        "PERCENT", "A band's coverage.", (80.0, 95.0), unset="80 and 95", keyword="level"
+    )
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "percents", tuple(dict.fromkeys(map(float, self.percents))))
+        for percent in self.percents:
+            if not 1 <= percent < 100:
+                raise UsageError(f"--level is a percentage from 1 to below 100, such as 90, not {percent:g}")
+
+    def names(self) -> list[str]:
+        return [f"{percent:.12g}" for percent in self.percents]
+
+    def columns(self) -> list[str]:
+        return [f"{side}_{name}" for name in self.names() for side in ("lower", "upper")]
+
+    def probabilities(self) -> list[float]:
+        return [(100 + sign * percent) / 200 for percent in self.percents for sign in (-1, 1)]
+
+
+@dataclass(frozen=True)
+class ForecastOptions:
+    """What a forecast holds, as a table and as a plot."""
+
+    PANEL = "Writing"
+
+    components: bool = option("", "Add part_* columns that sum to the forecast.", False)
+
+
+@dataclass(frozen=True)
+class Digest:
+    """What the table gives in place of the forecast's rows. The plot still shows them all."""
+
+    PANEL = "Writing"
+
+    extremes: bool = option("", "List only the highs and lows, as in a tide table.", False)
+
+
+@dataclass(frozen=True)
+class BacktestOptions:
+    PANEL = "When"
+
+    horizon: Span | None = option(
+        "STEPS|DURATION", "How far past each origin.", unset="a quarter of the record"
+    )
+    origins: int = option("N", "How many times to refit and forecast.", 3)
+
+    def __post_init__(self) -> None:
+        if self.origins < 1:
+            raise UsageError(f"--origins must be 1 or more, not {self.origins}")
+
+
+@dataclass(frozen=True)
+class AlertOptions:
+    PANEL = "Alerts"
+
+    false_alarm: float = option("P", "The chance that a healthy run alarms.", 0.001)
+    start: Instant | None = option("TIME", "Check only the rows from this time on.", keyword="from_")
+    last: Span | None = option("DURATION", "Check only the newest rows, such as the last 1h of the file.")
+
+
+@dataclass(frozen=True)
+class WorkerOptions:
+    PANEL = "Many series"
+
+    jobs: int = option("N", "Processes that share a batch; 0 for one per core.", 1)
+    scheduler: str | None = option("ADDRESS", "Run a batch on this Dask scheduler.")
+
+    def __post_init__(self) -> None:
+        if self.jobs < 0:
+            raise UsageError(f"--jobs must be 1 or more, or 0 for every core, not {self.jobs}")
+        if self.scheduler and self.jobs != 1:
+            raise UsageError("--jobs and --scheduler exclude each other: the cluster has its own workers")

@@ -1,0 +1,8 @@
+"""The options of the spectrum. Nothing numeric is imported here."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class SpectrumOptions:
+    PANEL = "Writing"
