@@ -8,21 +8,22 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from periodfit.core.arrays import Floats, Ints
+from periodfit.core.arrays import Ints
 from periodfit.core.errors import DataError
 from periodfit.reading.options import ReadOptions
-from periodfit.reading.row_status import Fate, timeless_fates, unreadable_time
+from periodfit.reading.regressors import lacking, read_regressor
+from periodfit.reading.row_status import RowStatus, time_statuses, unreadable_time
 from periodfit.reading.rows import naming, read_ids, rows_by_id
 from periodfit.reading.sheet import Sheet, open_sheet, source_name
 from periodfit.reading.stamps import read_stamps
 from periodfit.reading.time_columns import Parts, time_columns
-from periodfit.timeline.timeline import Timeline
+from periodfit.timeline.timeline import Regressors, Timeline
 
 
 @dataclass(frozen=True)
 class _Listing:
     stamps: pd.Index
-    regressors: dict[str, Floats]
+    regressors: Regressors
     rows: Ints
     rows_by_id: dict[str, Ints] | None
 
@@ -36,7 +37,7 @@ class At:
     id_name: str | None = None
     _listings: dict[object, _Listing] = field(default_factory=dict)
 
-    def select(self, timeline: Timeline, id: str | None) -> tuple[pd.Index, dict[str, Floats]]:
+    def select(self, timeline: Timeline, id: str | None) -> tuple[pd.Index, Regressors]:
         key = (timeline.dated, timeline.zone, timeline.reading, id is None)
         with naming(self.name):
             if key not in self._listings:
@@ -47,7 +48,7 @@ class At:
                 rows = listing.rows_by_id.get(str(id), rows[:0])
             regressors = {name: column[rows] for name, column in listing.regressors.items()}
             for name, column in regressors.items():
-                if (gaps := rows[~np.isfinite(column)]).size:
+                if (gaps := rows[lacking(column)]).size:
                     raise DataError(f"{self.sheet.place(gaps[0])} has no value of the regressor {name!r}")
         return listing.stamps[rows], regressors
 
@@ -63,14 +64,16 @@ class At:
         ids, id_names = (None, ()) if id_column is None else read_ids(sheet, id_column)
         parts = self._time_parts(timeline, {*columns.values(), *([] if id_column is None else [id_column])})
         stamps = read_stamps(sheet, parts, ReadOptions(), timeline, ids).index
-        fates = timeless_fates(sheet, parts, stamps)
-        if (bad := np.flatnonzero(fates == Fate.UNREADABLE)).size:
+        statuses = time_statuses(sheet, parts, stamps)
+        if (bad := np.flatnonzero(statuses == RowStatus.UNREADABLE)).size:
             raise DataError(unreadable_time(sheet, parts, bad[0]))
-        rows = np.flatnonzero(fates == Fate.KEPT)
+        rows = np.flatnonzero(statuses == RowStatus.KEPT)
         if not len(rows):
             raise DataError("has no times for --at")
         by_id = None if ids is None else dict(zip(id_names, rows_by_id(ids, rows), strict=False))
-        return _Listing(stamps, {name: sheet.numbers(i) for name, i in columns.items()}, rows, by_id)
+        categories = timeline.reading.categories
+        regressors = {name: read_regressor(sheet, i, name in categories) for name, i in columns.items()}
+        return _Listing(stamps, regressors, rows, by_id)
 
     def _regressor(self, name: str) -> int:
         if (column := self.sheet.search(name)) is None:

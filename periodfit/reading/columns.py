@@ -12,7 +12,7 @@ from periodfit.reading import names
 from periodfit.reading.options import ReadOptions
 from periodfit.reading.sheet import Sheet
 from periodfit.reading.time_columns import Parts, counts_rows, holds_dates, time_columns
-from periodfit.timeline.timeline import Reading
+from periodfit.timeline.timeline import ReadingConventions
 
 _ERROR_WORDS = ("error", "err", "stderr")
 
@@ -29,7 +29,7 @@ class Columns:
         return {*self.time.values(), self.value, self.error, self.id, *self.regressors}
 
 
-def choose_columns(sheet: Sheet, options: ReadOptions, usual: Reading | None) -> Columns:
+def choose_columns(sheet: Sheet, options: ReadOptions, usual: ReadingConventions | None) -> Columns:
     """`usual` is how the series was read when it was fitted."""
     wanted = options.regressors or (usual.regressors if usual else ())
     regressors = list(dict.fromkeys(sheet.find(name, "--regressor") for name in wanted))
@@ -45,7 +45,7 @@ def choose_columns(sheet: Sheet, options: ReadOptions, usual: Reading | None) ->
     return Columns(time, value, error, chosen.get("--id"), regressors)
 
 
-def _value_column(sheet: Sheet, taken: set[int], usual: Reading | None) -> int:
+def _value_column(sheet: Sheet, taken: set[int], usual: ReadingConventions | None) -> int:
     free = [i for i in range(len(sheet.names)) if i not in taken]
     for name in filter(None, (usual.value_name if usual else None, "value", "y")):
         if (column := sheet.search(name)) in free and (name != "y" or not _named_value(sheet, free)):

@@ -12,7 +12,7 @@ import pandas as pd
 
 from periodfit.core.arrays import Floats
 from periodfit.core.errors import DataError, UsageError
-from periodfit.reading.numbers import spread
+from periodfit.reading.numbers import sample_of
 from periodfit.reading.spelling import (
     clock_ticks,
     date_orders,
@@ -53,13 +53,13 @@ def parse_dates(
     """
     if time_format:
         return _formatted(cells, time_format)
-    probes = [_ISO.fullmatch(cell) for cell in spread(cells).dropna().tolist()]
+    probes = [_ISO.fullmatch(cell) for cell in sample_of(cells).dropna().tolist()]
     if sum(map(bool, probes)) <= 0.9 * len(probes):
         return _spelled(cells, usual_order, later)
     dates = _iso(cells, zoned=any(probe and probe["zone"] for probe in probes))
     failed = np.flatnonzero(dates.wall.isna() & cells.notna().to_numpy())
     # Padding or 24:00 stops the fast parser, and a footer does not deserve the slow one.
-    if any(_ISO.match(cell.strip()) for cell in spread(cells.iloc[failed]).tolist()):
+    if any(_ISO.match(cell.strip()) for cell in sample_of(cells.iloc[failed]).tolist()):
         return _spelled(cells, usual_order, later)
     return dates
 

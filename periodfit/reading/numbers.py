@@ -69,7 +69,10 @@ def parse_numbers(cells: pd.Series, usual_mark: str = ".") -> Floats:
     if cells.dtype.kind in "Mm":
         return np.full(len(cells), np.nan)
     # A sample settles the mark and the unit, and so most cells can be converted in bulk.
-    sample = [*spread(cells, 100).dropna(), *spread(cells[~cells.str.isdigit().isin([True])].dropna(), 100)]
+    sample = [
+        *sample_of(cells, 100).dropna(),
+        *sample_of(cells[~cells.str.isdigit().isin([True])].dropna(), 100),
+    ]
     matches = [match for match in map(_split, sample) if match]
     mark = _vote(matches) or _mark_between(matches) or usual_mark
     units = Counter(map(_unit, matches[:100]))
@@ -84,7 +87,7 @@ def parse_numbers(cells: pd.Series, usual_mark: str = ".") -> Floats:
     return numbers
 
 
-def spread(cells: pd.Series, count: int = 40) -> pd.Series:
+def sample_of(cells: pd.Series, count: int = 40) -> pd.Series:
     """A sample from the whole length of a column."""
     return cells if len(cells) <= count else cells.iloc[np.linspace(0, len(cells) - 1, count).astype(int)]
 

@@ -11,11 +11,11 @@ from periodfit.core.arrays import Ints
 from periodfit.core.errors import DataError, PeriodfitWarning, UsageError
 from periodfit.reading.options import ReadOptions
 from periodfit.reading.resample import resampled
-from periodfit.reading.row_status import Fate, describe_fates
-from periodfit.reading.rows import Rows, naming, read_rows, rows_by_id
+from periodfit.reading.row_status import RowStatus, describe_statuses
+from periodfit.reading.rows import ParsedRows, naming, read_rows, rows_by_id
 from periodfit.reading.series import Series, count_of, require_span
 from periodfit.reading.sheet import open_sheet, source_name, stacked_months
-from periodfit.reading.time_arguments import moment_like, now
+from periodfit.reading.time_arguments import now, time_argument
 from periodfit.timeline import clock
 from periodfit.timeline.durations import describe_seconds, parse_duration
 from periodfit.timeline.holidays import calendar_named
@@ -44,7 +44,7 @@ def read_batch(
     batch: dict[str, Series | DataError] = {}
     for id, group in zip(rows.id_names, groups, strict=True):
         # A footer has an id too, but neither a time nor a value.
-        if timed[group].any() or (id and (rows.fates[group] == Fate.UNREADABLE).any()):
+        if timed[group].any() or (id and (rows.statuses[group] == RowStatus.UNREADABLE).any()):
             try:
                 batch[id] = _series(f"{name}, series {id!r}", rows, group, options, like)
             except DataError as error:
@@ -54,7 +54,7 @@ def read_batch(
     return batch
 
 
-def _read(source: object, options: ReadOptions, like: Timeline | None) -> tuple[str, Rows]:
+def _read(source: object, options: ReadOptions, like: Timeline | None) -> tuple[str, ParsedRows]:
     if options.holidays:
         calendar_named(options.holidays)
     if options.decimal not in (None, ".", ","):
@@ -67,10 +67,12 @@ def _read(source: object, options: ReadOptions, like: Timeline | None) -> tuple[
         return name, read_rows(sheet, name, options, like)
 
 
-def _series(name: str, rows: Rows, group: Ints | None, options: ReadOptions, like: Timeline | None) -> Series:
-    fates = rows.fates if group is None else rows.fates[group]
-    notes = describe_fates(fates)
-    kept = np.flatnonzero(fates == Fate.KEPT) if group is None else group[fates == Fate.KEPT]
+def _series(
+    name: str, rows: ParsedRows, group: Ints | None, options: ReadOptions, like: Timeline | None
+) -> Series:
+    statuses = rows.statuses if group is None else rows.statuses[group]
+    notes = describe_statuses(statuses)
+    kept = np.flatnonzero(statuses == RowStatus.KEPT) if group is None else group[statuses == RowStatus.KEPT]
     if not len(kept):
         raise DataError(f"{name}: has no usable rows" + "".join(f"; {note}" for note in notes))
     kept = _in_time_order(rows.stamps.index, kept)
@@ -111,7 +113,7 @@ def _same_as_next(stamps: pd.Index) -> np.ndarray:
 def _until(
     name: str, stamps: pd.Index, span: slice, time: object, order: str | None, notes: list[str]
 ) -> slice:
-    end = moment_like(stamps[0], time, "--train-until", order).end
+    end = time_argument(stamps[0], time, "--train-until", order).end
     stop = int(np.count_nonzero(stamps[: span.stop] <= end))
     if stop <= span.start:
         raise DataError(f"{name}: starts at {stamps[span.start]}, after --train-until {time}")

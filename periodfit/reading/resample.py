@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from periodfit.core.arrays import Floats
+from periodfit.core.arrays import Floats, Ints, Texts
 from periodfit.core.errors import UsageError
 from periodfit.reading.rows import Data
 from periodfit.timeline import clock
@@ -30,7 +30,17 @@ def resampled(data: Data, size: object, unit: str, first: Any) -> Data:
 
     counts = np.bincount(spans)
     errors = None if errors is None else np.sqrt(mean(errors**2) / counts)
-    return Data(labels[firsts], mean(values), errors, {name: mean(x) for name, x in regressors.items()})
+    regressors = {name: _mode(x, spans) if x.dtype.kind == "U" else mean(x) for name, x in regressors.items()}
+    return Data(labels[firsts], mean(values), errors, regressors)
+
+
+def _mode(names: Texts, bins: Ints) -> Texts:
+    """The commonest name in each bin that has rows."""
+    codes, distinct = pd.factorize(names)
+    pairs, counts = np.unique(bins * len(distinct) + codes, return_counts=True)
+    pairs = pairs[np.lexsort((-counts, pairs // len(distinct)))]
+    firsts = np.unique(pairs // len(distinct), return_index=True)[1]
+    return np.asarray(distinct, str)[pairs[firsts] % len(distinct)]
 
 
 def _dated_starts(stamps: pd.DatetimeIndex, duration: Duration, first: pd.Timestamp) -> pd.DatetimeIndex:

@@ -10,19 +10,20 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from periodfit.core.arrays import Floats, Mask
+from periodfit.core.arrays import Floats, Mask, Texts
 from periodfit.core.errors import DataError, PeriodfitWarning
 from periodfit.reading.numbers import is_missing
+from periodfit.reading.regressors import lacking
 from periodfit.reading.series import count_of
 from periodfit.reading.sheet import Sheet
 from periodfit.reading.time_columns import Parts
 
-Fates = NDArray[np.int8]
+Statuses = NDArray[np.int8]
 
 _FOOTER_LINES = 50
 
 
-class Fate(IntEnum):
+class RowStatus(IntEnum):
     KEPT = 0
     BLANK = 1
     NOTE = 2
@@ -32,25 +33,27 @@ class Fate(IntEnum):
 
 
 _WORDS = {
-    Fate.NO_VALUE: "dropped {rows} with no value",
-    Fate.NO_EXTRA: "dropped {rows} with no error or regressor",
-    Fate.UNREADABLE: "dropped {rows} that could not be read",
-    Fate.NOTE: "skipped {rows} of headers, comments or footer",
+    RowStatus.NO_VALUE: "dropped {rows} with no value",
+    RowStatus.NO_EXTRA: "dropped {rows} with no error or regressor",
+    RowStatus.UNREADABLE: "dropped {rows} that could not be read",
+    RowStatus.NOTE: "skipped {rows} of headers, comments or footer",
 }
 
 
-def describe_fates(fates: Fates) -> list[str]:
-    counts = np.bincount(fates[fates != Fate.KEPT], minlength=len(Fate))
-    return [text.format(rows=count_of(counts[fate], "row")) for fate, text in _WORDS.items() if counts[fate]]
+def describe_statuses(statuses: Statuses) -> list[str]:
+    counts = np.bincount(statuses[statuses != RowStatus.KEPT], minlength=len(RowStatus))
+    return [
+        text.format(rows=count_of(counts[status], "row")) for status, text in _WORDS.items() if counts[status]
+    ]
 
 
-def timeless_fates(sheet: Sheet, parts: Parts, stamps: pd.Index) -> Fates:
+def time_statuses(sheet: Sheet, parts: Parts, stamps: pd.Index) -> Statuses:
     """Tell blank lines, comments and footers from rows of data whose time can't be read."""
-    fates = np.zeros(len(sheet), np.int8)
+    statuses = np.zeros(len(sheet), np.int8)
     timeless = np.asarray(stamps.isna())
     rows = np.flatnonzero(timeless)
     if not len(rows):
-        return fates
+        return statuses
 
     def matches(column: int, pattern: str) -> Mask:
         return sheet.columns[column].iloc[rows].astype(str).str.match(pattern).isin([True]).to_numpy()
@@ -66,8 +69,8 @@ def timeless_fates(sheet: Sheet, parts: Parts, stamps: pd.Index) -> Fates:
     note = matches(0, r"\s*#([^A-Z]|[A-Z][a-z]|$)") | (bool(has_footer) & (rows >= end) & ~like_data)
     if sheet.names[time]:  # Files that were joined repeat their header.
         note |= matches(time, rf"\W*{re.escape(sheet.names[time])}\s*$")
-    fates[rows] = np.select([filled == 0, note], [Fate.BLANK, Fate.NOTE], Fate.UNREADABLE)
-    return fates
+    statuses[rows] = np.select([filled == 0, note], [RowStatus.BLANK, RowStatus.NOTE], RowStatus.UNREADABLE)
+    return statuses
 
 
 def unreadable_time(sheet: Sheet, parts: Parts, row: int) -> str:
@@ -76,37 +79,42 @@ def unreadable_time(sheet: Sheet, parts: Parts, row: int) -> str:
 
 
 def judge_rows(
-    sheet: Sheet, source: str, parts: Parts, stamps: pd.Index, numbers: dict[int, Floats]
-) -> Fates:
-    """Give each row its fate, and speak up about the unreadable. The first of `numbers` is the value."""
-    fates = timeless_fates(sheet, parts, stamps)
+    sheet: Sheet, source: str, parts: Parts, stamps: pd.Index, columns: dict[int, Floats | Texts]
+) -> Statuses:
+    """Give each row its status, and speak up about the unreadable. The first of `columns` is the value."""
+    statuses = time_statuses(sheet, parts, stamps)
     causes = {}
-    if (bad := np.flatnonzero(fates == Fate.UNREADABLE)).size:
+    if (bad := np.flatnonzero(statuses == RowStatus.UNREADABLE)).size:
         causes[bad[0]] = unreadable_time(sheet, parts, bad[0]), "--time and --time-format"
-    if sheet.overflow is not None and (bad := np.flatnonzero(sheet.overflow & (fates == Fate.KEPT))).size:
-        fates[bad] = Fate.UNREADABLE
+    if (
+        sheet.overflow is not None
+        and (bad := np.flatnonzero(sheet.overflow & (statuses == RowStatus.KEPT))).size
+    ):
+        statuses[bad] = RowStatus.UNREADABLE
         causes[bad[0]] = (
             f"{sheet.place(bad[0])}: more fields than the header",
             "that commas in numbers are quoted",
         )
-    for position, (column, read) in enumerate(numbers.items()):
-        lacking = np.flatnonzero(np.isnan(read) & (fates == Fate.KEPT))
-        if not len(lacking):
+    for position, (column, read) in enumerate(columns.items()):
+        rows = np.flatnonzero(lacking(read) & (statuses == RowStatus.KEPT))
+        if not len(rows):
             continue
-        missing = _missing(sheet.columns[column].iloc[lacking])
-        fates[lacking] = np.where(missing, Fate.NO_EXTRA if position else Fate.NO_VALUE, Fate.UNREADABLE)
-        for row in lacking[~missing][:1]:
+        missing = _missing(sheet.columns[column].iloc[rows])
+        statuses[rows] = np.where(
+            missing, RowStatus.NO_EXTRA if position else RowStatus.NO_VALUE, RowStatus.UNREADABLE
+        )
+        for row in rows[~missing][:1]:
             cell = _shown(sheet.columns[column].iloc[row])
             cause = f"{sheet.place(row)}: {cell!r} in {sheet.label(column)!r} is not a usable number"
             causes[row] = cause, "--error and --regressor" if position else "--value"
     if causes:
         cause, remedy = causes[min(causes)]
-        count = np.count_nonzero(fates == Fate.UNREADABLE)
-        if count > np.count_nonzero(fates == Fate.KEPT):
+        count = np.count_nonzero(statuses == RowStatus.UNREADABLE)
+        if count > np.count_nonzero(statuses == RowStatus.KEPT):
             raise DataError(f"most rows are unreadable, the first at {cause}; check {remedy}")
         message = f"{source}: dropped {count_of(int(count), 'unreadable row')}, the first at {cause}"
         warnings.warn(message, PeriodfitWarning, stacklevel=2)
-    return fates
+    return statuses
 
 
 def _missing(cells: pd.Series) -> Mask:

@@ -16,10 +16,11 @@ from periodfit.core.arrays import Floats, Ints
 from periodfit.core.errors import PeriodfitError, PeriodfitWarning, UsageError
 from periodfit.reading.columns import choose_columns
 from periodfit.reading.options import ReadOptions
+from periodfit.reading.regressors import is_category, read_regressor
 from periodfit.reading.row_status import judge_rows
 from periodfit.reading.sheet import Sheet
 from periodfit.reading.stamps import Stamps, read_stamps
-from periodfit.timeline.timeline import Reading, Timeline
+from periodfit.timeline.timeline import ReadingConventions, Regressors, Timeline
 
 
 class Data(NamedTuple):
@@ -28,17 +29,17 @@ class Data(NamedTuple):
     stamps: pd.Index
     values: Floats
     errors: Floats | None
-    regressors: dict[str, Floats]
+    regressors: Regressors
 
 
 @dataclass(frozen=True)
-class Rows:
+class ParsedRows:
     stamps: Stamps
     values: Floats
     errors: Floats | None
-    regressors: dict[str, Floats]
-    fates: NDArray[np.int8]
-    reading: Reading
+    regressors: Regressors
+    statuses: NDArray[np.int8]
+    reading: ReadingConventions
     notes: tuple[str, ...]
     ids: Ints | None = None
     id_names: tuple[str, ...] = ()
@@ -67,23 +68,29 @@ def rows_by_id(ids: Ints, rows: Ints) -> list[Ints]:
     return np.split(rows[np.argsort(ids[rows], kind="stable")], np.cumsum(np.bincount(ids[rows]))[:-1])
 
 
-def read_rows(sheet: Sheet, source: str, options: ReadOptions, like: Timeline | None) -> Rows:
+def read_rows(sheet: Sheet, source: str, options: ReadOptions, like: Timeline | None) -> ParsedRows:
     columns = choose_columns(sheet, options, like.reading if like else None)
     ids, id_names = (None, ()) if columns.id is None else read_ids(sheet, columns.id)
     stamps = read_stamps(sheet, columns.time, options, like, ids)
-    _settle_mark(sheet, (columns.value, *columns.regressors), like)
-    numbers = {column: sheet.numbers(column) for column in (columns.value, *columns.regressors)}
+    categories = [
+        i for i in columns.regressors if (_was_category(sheet, i, like) if like else is_category(sheet, i))
+    ]
+    _settle_mark(sheet, (columns.value, *(i for i in columns.regressors if i not in categories)), like)
+    values = sheet.numbers(columns.value)
+    numbers = {columns.value: values} | {
+        i: read_regressor(sheet, i, i in categories) for i in columns.regressors
+    }
     errors, notes = None, stamps.notes
     if columns.error is not None:
         errors = numbers[columns.error] = sheet.numbers(columns.error)
         errors[errors <= 0] = np.nan
         notes += (f"{sheet.label(columns.error)!r} is the standard error",)
-    fates = judge_rows(sheet, source, columns.time, stamps.index, numbers)
+    statuses = judge_rows(sheet, source, columns.time, stamps.index, numbers)
     if ids is None:
         _warn_of_many_series(sheet, source, stamps.index, columns.used())
 
     regressors = {sheet.label(column): numbers[column] for column in columns.regressors}
-    reading = Reading(
+    reading = ReadingConventions(
         time_name="+".join(map(sheet.label, columns.time.values())) or "row",
         value_name=sheet.label(columns.value),
         time_format=options.time_format,
@@ -91,8 +98,13 @@ def read_rows(sheet: Sheet, source: str, options: ReadOptions, like: Timeline | 
         mark=sheet.mark,
         regressors=tuple(regressors),
         holidays=options.holidays,
+        categories=tuple(map(sheet.label, categories)),
     )
-    return Rows(stamps, numbers[columns.value], errors, regressors, fates, reading, notes, ids, id_names)
+    return ParsedRows(stamps, values, errors, regressors, statuses, reading, notes, ids, id_names)
+
+
+def _was_category(sheet: Sheet, column: int, like: Timeline) -> bool:
+    return any(sheet.search(name) == column for name in like.reading.categories)
 
 
 def _settle_mark(sheet: Sheet, columns: tuple[int, ...], like: Timeline | None) -> None:

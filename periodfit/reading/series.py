@@ -9,7 +9,7 @@ import pandas as pd
 from periodfit.core.arrays import Floats, Rows
 from periodfit.core.errors import DataError
 from periodfit.core.observations import Observations
-from periodfit.timeline.timeline import Timeline
+from periodfit.timeline.timeline import Regressors, Timeline
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +22,7 @@ class Series:
     values: Floats
     timeline: Timeline
     errors: Floats | None = None
-    regressors: dict[str, Floats] = field(default_factory=dict)
+    regressors: Regressors = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     """What the reader decided or left out, as clauses for the summary."""
 

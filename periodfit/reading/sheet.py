@@ -18,7 +18,7 @@ from periodfit.core.errors import DataError, UsageError
 from periodfit.reading.cells import cell_kind
 from periodfit.reading.layout import Layout, find_layout, joined_stamps
 from periodfit.reading.names import folded
-from periodfit.reading.numbers import MISSING, decimal_mark, is_number, parse_numbers, spread
+from periodfit.reading.numbers import MISSING, decimal_mark, is_number, parse_numbers, sample_of
 from periodfit.reading.options import MAX_ROWS
 from periodfit.reading.source import load
 from periodfit.reading.spelling import month_number
@@ -89,7 +89,7 @@ class Sheet:
         sign = {";": ".", "\t": ","}.get(self.layout.separator) if self.layout else None
         if not sign or self.proven_mark or self.columns[column].dtype.kind in "biuf":
             return None
-        cells = spread(self.columns[column].dropna(), 200).tolist()
+        cells = sample_of(self.columns[column].dropna(), 200).tolist()
         doubtful = all(re.fullmatch(rf"-?[1-9]\d{{0,2}}[{sign}]\d{{3}}", cell) for cell in cells)
         return cells[0] if cells and doubtful else None
 
@@ -227,7 +227,7 @@ def _kind(cells: pd.Series, name: str) -> str:
         return "date" if cells.dtype.kind == "M" else "clock"
     if pd.api.types.is_numeric_dtype(cells.dtype):
         return "text" if np.isnan(cells.to_numpy(float, na_value=np.nan)).all() else "number"
-    kinds = Counter(cell_kind(cell.strip()) for cell in spread(cells.dropna()).tolist() if cell != name)
+    kinds = Counter(cell_kind(cell.strip()) for cell in sample_of(cells.dropna()).tolist() if cell != name)
     del kinds["missing"]
     return next(
         (kind for kind in ("number", "date", "clock") if 2 * kinds[kind] >= kinds.total() > 0), "text"

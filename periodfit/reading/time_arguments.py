@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from dataclasses import dataclass
 from datetime import UTC, date, datetime, tzinfo
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,14 +13,7 @@ from periodfit.core.errors import DataError, UsageError
 from periodfit.reading.dates import parse_dates
 from periodfit.reading.numeric_dates import numbers_as_dates, plain_dates
 from periodfit.timeline import clock
-
-
-@dataclass(frozen=True)
-class Moment:
-    """A date stands for all of its day, a month for all of its days. Both ends are inclusive."""
-
-    start: Any
-    end: Any
+from periodfit.timeline.spans import TimeSpan
 
 
 def now(zone: tzinfo | None) -> pd.Timestamp:
@@ -30,20 +21,20 @@ def now(zone: tzinfo | None) -> pd.Timestamp:
     return pd.Timestamp.now(zone).as_unit("us")
 
 
-def numeric_moment(given: object, option: str) -> Moment:
+def _numeric(given: object, option: str) -> TimeSpan:
     try:
         number = float(given)  # type: ignore[arg-type]
     except (TypeError, ValueError):
         number = math.nan
     if not math.isfinite(number):
         raise UsageError(f"{option}: {str(given)!r} is not a number, and the series' times are numbers")
-    return Moment(number, number)
+    return TimeSpan(number, number)
 
 
-def dated_moment(given: object, option: str, zone: tzinfo | None, date_order: str | None) -> Moment:
+def _dated(given: object, option: str, zone: tzinfo | None, date_order: str | None) -> TimeSpan:
     text = str(given).strip()
     if text.lower() == "now":
-        return Moment(*[now(zone)] * 2)
+        return TimeSpan(*[now(zone)] * 2)
     if isinstance(given, datetime | np.datetime64):
         start, span = pd.Timestamp(given), None
     else:
@@ -51,7 +42,7 @@ def dated_moment(given: object, option: str, zone: tzinfo | None, date_order: st
     if pd.isna(start):
         raise UsageError(f"{option}: {text!r} is not a date; write it like 2030-01-31 or 2030-01-31T18:00")
     end = start if span is None else start + span - pd.Timedelta(microseconds=1)
-    return Moment(_in_zone(start, zone), _in_zone(end, zone))
+    return TimeSpan(_in_zone(start, zone), _in_zone(end, zone))
 
 
 def _parse(text: str, option: str, date_order: str | None) -> tuple[pd.Timestamp, pd.DateOffset | None]:
@@ -83,8 +74,11 @@ def _in_zone(stamp: pd.Timestamp, zone: tzinfo | None) -> pd.Timestamp:
     return stamp.tz_convert(zone) if zone else stamp.tz_localize(None)
 
 
-def moment_like(sample: object, given: object, option: str, date_order: str | None) -> Moment:
+def time_argument(sample: object, given: object, option: str, date_order: str | None) -> TimeSpan:
     """Read a time for a series of which `sample` is one stamp."""
     if isinstance(sample, pd.Timestamp):
-        return dated_moment(given, option, sample.tzinfo, date_order)
-    return numeric_moment(given, option)
+        return _dated(given, option, sample.tzinfo, date_order)
+    return _numeric(given, option)
+
+
+moment_like = time_argument

@@ -9,7 +9,7 @@ import numpy as np
 
 from periodfit.core.errors import UsageError
 from periodfit.reading import names
-from periodfit.reading.numbers import spread
+from periodfit.reading.numbers import sample_of
 from periodfit.reading.numeric_dates import plain_dates
 from periodfit.reading.options import ReadOptions
 from periodfit.reading.sheet import Sheet
@@ -74,7 +74,7 @@ def _variety(sheet: Sheet, column: int) -> tuple[bool, int, bool]:
     cells = sheet.columns[column].dropna()
     return (
         len(cells) > len(sheet) / 2,
-        min(cells[:2000].nunique(), spread(cells, 2000).nunique()),
+        min(cells[:2000].nunique(), sample_of(cells, 2000).nunique()),
         column == sheet.index,
     )
 
@@ -158,7 +158,7 @@ def _holds_days(sheet: Sheet, column: int) -> bool:
     cells = sheet.columns[column]
     if sheet.kind(column) == "number":
         return (plain_dates(sheet.numbers(column), sheet.names[column]) or "").endswith(("DD", "dates"))
-    clocks = (split_stamp(str(cell))[1] for cell in spread(cells.dropna()).tolist())
+    clocks = (split_stamp(str(cell))[1] for cell in sample_of(cells.dropna()).tolist())
     return sheet.kind(column) == "date" and not any(clock_ticks(text)[0] for text in clocks)
 
 

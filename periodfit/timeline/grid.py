@@ -43,6 +43,10 @@ class Grid:
     def first_from(self, time: Any) -> int:
         return math.ceil(self.steps_to(time) - (0 if self.dated else _SLACK))
 
+    def first_after(self, last: Any) -> int:
+        """A last row that came a little early still fills its own slot."""
+        return math.floor(self.steps_to(last) + 0.25) + 1
+
     def last_until(self, time: Any) -> int:
         return math.floor(self.steps_to(time) + (0 if self.dated else _SLACK))
 

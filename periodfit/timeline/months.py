@@ -12,7 +12,7 @@ from periodfit.timeline.clock import DAY, month_of, month_start
 
 @dataclass(frozen=True)
 class MonthDay:
-    """The moment in each month that stands for it."""
+    """The instant in each month that stands for it."""
 
     day: int = 1
     """From 1. A shorter month uses its last day, so 31 is the month's end."""
@@ -21,7 +21,7 @@ class MonthDay:
     weekdays: str = "1111111"
     """The days allowed, from Monday. Any other moves on to the next, or back from the month's end."""
     loose: bool = False
-    """Whether the rows only fall near this moment."""
+    """Whether the rows only fall near this instant."""
 
     def ticks(self, months: Ints) -> Ints:
         days = np.minimum(month_start(months) // DAY + self.day, month_start(months + 1) // DAY) - 1
@@ -30,7 +30,7 @@ class MonthDay:
         return np.asarray(moved).view(np.int64) * DAY + self.time
 
     def position(self, wall: Ints, snap: bool = True) -> Floats:
-        """Months since 1970-01: a whole number at each month's moment, and linear in between."""
+        """Months since 1970-01: a whole number at each month's instant, and linear in between."""
         if not len(wall):
             return np.empty(0)
         first, last = month_of(np.array([wall.min(), wall.max()]))

@@ -66,5 +66,5 @@ def _stays_empty(seen: Ints, chances: Ints) -> Mask:
     if (seen[~rare].mean()) < 2:
         usual = min(usual, seen.sum() / chances.sum())
     rate = rate.clip(1e-12, 1 - 1e-12)
-    surprise = chances * (rate * np.log(rate / usual) + (1 - rate) * np.log((1 - rate) / (1 - usual)))
-    return rare & (rate < usual) & (surprise > np.log(100 * len(seen)))
+    minus_log_p = chances * (rate * np.log(rate / usual) + (1 - rate) * np.log((1 - rate) / (1 - usual)))
+    return rare & (rate < usual) & (minus_log_p > np.log(100 * len(seen)))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from datetime import tzinfo
 from functools import cached_property
 from typing import Any
@@ -13,7 +13,7 @@ import orjson
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from periodfit.core.arrays import Floats, Mask
+from periodfit.core.arrays import Floats, Mask, Texts
 from periodfit.core.observations import DAYS_PER_MONTH, Axis, Times
 from periodfit.timeline import clock
 from periodfit.timeline.cadence import Cadence, dated_cadence, numeric_cadence
@@ -23,9 +23,12 @@ from periodfit.timeline.holidays import holiday_masks
 from periodfit.timeline.months import MonthDay
 from periodfit.timeline.opening import is_open
 
+Regressors = dict[str, Floats | Texts]
+"""Each column is numbers, or the names of a category."""
+
 
 @dataclass(frozen=True)
-class Reading:
+class ReadingConventions:
     """How a series was read, so that later rows and times can be read the same way."""
 
     time_name: str = "time"
@@ -38,6 +41,8 @@ class Reading:
     """The decimal mark, which settles a later "1.234"."""
     regressors: tuple[str, ...] = ()
     holidays: str | None = None
+    categories: tuple[str, ...] = ()
+    """The regressors that are text."""
 
 
 @dataclass(frozen=True)
@@ -50,10 +55,10 @@ class Timeline:
     precision: str | None
     """How many digits dates are written with, as a key of `clock.PRECISIONS`. None for numeric time."""
     cadence: Cadence
-    reading: Reading = field(default_factory=Reading)
+    reading: ReadingConventions = field(default_factory=ReadingConventions)
 
     @classmethod
-    def of(cls, stamps: pd.Index, unit: str, reading: Reading) -> Timeline:
+    def of(cls, stamps: pd.Index, unit: str, reading: ReadingConventions) -> Timeline:
         """Describe ascending stamps, of which at least two differ."""
         if isinstance(stamps, pd.DatetimeIndex):
             cadence = dated_cadence(clock.utc_ticks(stamps), clock.wall_ticks(stamps))
@@ -86,22 +91,27 @@ class Timeline:
         """Whether rows are calendar days or longer, to which daylight saving means nothing."""
         return self.cadence.on_wall and self.cadence.regular and self.cadence.step % DAY == 0
 
-    def times(self, stamps: pd.Index, regressors: Mapping[str, Floats] | None = None) -> Times:
-        known = dict(regressors or {})
+    def times(self, stamps: pd.Index, regressors: Mapping[str, Floats | Texts] | None = None) -> Times:
+        columns: Mapping[str, Any] = regressors or {}
+        categories = {name: column for name, column in columns.items() if column.dtype.kind == "U"}
+        numbers = {name: column for name, column in columns.items() if name not in categories}
+        return replace(self._clocks(stamps), regressors=numbers, categories=categories)
+
+    def _clocks(self, stamps: pd.Index) -> Times:
         if not self.dated:
-            return Times(stamps.to_numpy(float) - self.first, regressors=known)
+            return Times(stamps.to_numpy(float) - self.first)
         wall = clock.wall_ticks(stamps)
         if month_day := self.cadence.month_day:
-            return Times((month_day.position(wall) - self._zero) * DAYS_PER_MONTH, regressors=known)
+            return Times((month_day.position(wall) - self._zero) * DAYS_PER_MONTH)
         local = (wall - self._zero * DAY) / DAY
         code = self.reading.holidays
         days_per_row = max(1, min(int(self.cadence.step // DAY), 14)) if self.cadence.regular else 1
         holidays = holiday_masks(code, wall, days_per_row) if code and len(wall) else {}
         months = clock.fractional_months(wall)
         if self.zone is None or self._counts_days:
-            return Times(local, None, months, known, holidays)
+            return Times(local, None, months, holidays=holidays)
         elapsed = (clock.utc_ticks(stamps) - self._zero * DAY) / DAY
-        return Times(elapsed, local if self.zone.utcoffset(None) is None else None, months, known, holidays)
+        return Times(elapsed, local if self.zone.utcoffset(None) is None else None, months, holidays=holidays)
 
     def stamps_at(self, elapsed: ArrayLike) -> pd.Index:
         """The inverse of `times(stamps).elapsed`, to the second unless the rows are closer than that."""
@@ -164,7 +174,9 @@ class Timeline:
             "unit": self.unit,
             "precision": self.precision,
             "cadence": asdict(self.cadence) | {"closed": [list(span) for span in self.cadence.closed]},
-            "reading": asdict(self.reading) | {"regressors": list(self.reading.regressors)},
+            "reading": {
+                name: list(x) if isinstance(x, tuple) else x for name, x in vars(self.reading).items()
+            },
         }
 
     @classmethod
@@ -173,12 +185,19 @@ class Timeline:
         ends = list(map(pd.Timestamp if state["precision"] else float, ends))
         if state["zone"]:
             ends = [end.tz_convert(clock.zone_named(state["zone"])) for end in ends]
-        cadence, reading = dict(state["cadence"]), dict(state["reading"])
+        cadence = dict(state["cadence"])
         cadence["month_day"] = cadence["month_day"] and MonthDay(**cadence["month_day"])
         cadence["closed"] = tuple((start, end) for start, end in cadence["closed"])
-        reading["regressors"] = tuple(reading["regressors"])
+        reading: dict[str, Any] = {
+            name: tuple(x) if isinstance(x, list) else x for name, x in state["reading"].items()
+        }
         return cls(
-            ends[0], ends[1], state["unit"], state["precision"], Cadence(**cadence), Reading(**reading)
+            ends[0],
+            ends[1],
+            state["unit"],
+            state["precision"],
+            Cadence(**cadence),
+            ReadingConventions(**reading),
         )
 
 
