@@ -25,11 +25,11 @@ class Rival(NamedTuple):
 
 def best_rival(fit: Fit, name: str) -> Rival | None:
     lattice, record = fit.lattice, fit.system.record
-    members = np.array([tone[0][0] == name and len(tone) == 1 for tone in lattice.tones])
+    members = np.array([tone.base == name and tone.is_harmonic for tone in lattice.tones])
     if not members.any():
         return None
     strongest = np.argmax(np.abs(fit.amplitudes) * members)
-    frequency, order = lattice.frequencies[strongest], lattice.tones[strongest][0][1]
+    frequency, order = lattice.frequencies[strongest], lattice.tones[strongest].order
     alone = fit.with_residual(fit.system.basis.synthesise(fit.amplitudes * members))
     peaks, powers = Scan(alone).peaks(max(record.lowest, 1), record.highest, candidates.PEAKS)
     own = np.abs(peaks[:, None] - lattice.frequencies).min(axis=1) < 1

@@ -1,4 +1,8 @@
-"""Where to try a new free cycle: significant peaks, and the guesses that only a fit can confirm."""
+"""Peak candidates: where to try a new free cycle.
+
+They are the periodogram's peaks, the minima of the difference function (a shape that repeats), and the
+maxima of harmonic sums (a comb of lines).
+"""
 
 from __future__ import annotations
 
@@ -7,7 +11,7 @@ import math
 import numpy as np
 
 from periodfit.core.arrays import Floats
-from periodfit.sine.detect.evidence import APART, SLOW_CYCLES, surprise
+from periodfit.sine.detect.evidence import APART, SLOW_CYCLES, neg_log_p
 from periodfit.sine.detect.families import FREE_ALARM
 from periodfit.sine.detect.scan import NEAR, Scan
 from periodfit.sine.detect.selection import log_tail
@@ -40,9 +44,9 @@ class Peaks:
         self.frequencies, self.powers = frequencies[order], powers[order]
         self.amplitudes = 2 * np.sqrt(self.powers / scan.information(self.frequencies))
         level, counts = scan.background(self.frequencies, distances[order])
-        self.surprises = np.maximum(surprise(self.powers / level, counts), scan.hump(self.frequencies))
-        trials = record.search_trials(self.frequencies) * np.sqrt(1 + self.surprises)
-        self.log_alarms = np.log(trials) - self.surprises
+        self.neg_log_ps = np.maximum(neg_log_p(self.powers / level, counts), scan.hump(self.frequencies))
+        trials = record.search_trials(self.frequencies) * np.sqrt(1 + self.neg_log_ps)
+        self.log_alarms = np.log(trials) - self.neg_log_ps
 
     def significant(self) -> list[int]:
         return np.flatnonzero(self.log_alarms < math.log(FREE_ALARM)).tolist()

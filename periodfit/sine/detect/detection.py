@@ -35,13 +35,15 @@ class Detection:
     gain: Floats
     """At each row."""
     outliers: Mask
+    converged: bool = True
+    """False if the search stopped at its limit of rounds, so that faint lines may be missing."""
 
 
 def detect(observations: Observations, settings: Settings, progress: Progress) -> Detection:
     record = Record(observations, settings)
     discovery = discover(record, observations, progress)
     shaped, scale = shape(discovery, steady=True), discovery.scale
-    coefficients = shaped.fit.coefficients[record.trend_size :] * scale.unit
+    coefficients = shaped.fit.coefficients * scale.unit
     return Detection(
         record.frame.with_stand_in(coefficients),
         [Cycle(c.name, c.clock, c.frequencies, c.knots, c.amplitudes * scale.unit) for c in shaped.cycles],
@@ -51,4 +53,5 @@ def detect(observations: Observations, settings: Settings, progress: Progress) -
         scale.exponent,
         np.broadcast_to(scale.gain, len(record)),
         discovery.outliers,
+        discovery.converged,
     )

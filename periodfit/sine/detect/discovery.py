@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,11 +10,13 @@ from periodfit.core.arrays import Floats, Mask, Rows
 from periodfit.core.observations import Observations
 from periodfit.core.protocol import Progress
 from periodfit.sine.detect import robust
+from periodfit.sine.detect.families import Catalogue
 from periodfit.sine.detect.finding import Finding
 from periodfit.sine.detect.growth import growth_exponent
 from periodfit.sine.detect.outliers import outliers
-from periodfit.sine.detect.search import Search
+from periodfit.sine.detect.search import Problem, search
 from periodfit.sine.detect.shifts import lone_shifts
+from periodfit.sine.detect.state import State
 from periodfit.sine.linear.fourier import thinned
 from periodfit.sine.linear.record import Record
 from periodfit.sine.linear.regression import Fit
@@ -53,6 +55,7 @@ class Discovery:
     """The solver's values, with outliers replaced by the model's."""
     outliers: Mask
     eventful: Rows
+    converged: bool
 
 
 def discover(record: Record, observations: Observations, progress: Progress) -> Discovery:
@@ -64,8 +67,8 @@ def discover(record: Record, observations: Observations, progress: Progress) -> 
     values = scale.inward(cleaned)
     errors = None if observations.errors is None else observations.errors / scale.unit
     record.add_steps(lone_shifts(record.blocks, record.without_regressors(values)))
-    search = Search(record, values, errors, size / scale.unit)
-    finding = search.run(values, progress)
+    problem = Problem(record, values, errors, size / scale.unit)
+    finding, state, converged = search(problem, State(Catalogue(record, values)), progress)
     for remaining in reversed(range(MOST_PASSES)):
         fit = finding.fit
         modelled = values - fit.residual
@@ -79,8 +82,8 @@ def discover(record: Record, observations: Observations, progress: Progress) -> 
         change = values - before
         if not remaining or change @ fit.system.noise.solve(change) < 0.1 * fit.misfit:
             break
-        finding = search.run(values, progress, fit)
-    return Discovery(finding, scale, values, wild, eventful)
+        finding, state, converged = search(replace(problem, values=values), state, progress, fit)
+    return Discovery(finding, scale, values, wild, eventful, converged)
 
 
 def _with_growth(scale: Scale, fit: Fit, cleaned: Floats) -> Scale:

@@ -1,4 +1,8 @@
-"""How strongly the data speak for each tone, fitted or not, against the noise at its frequency."""
+"""How strongly the data speak for each tone, fitted or not: an F test against the noise around it.
+
+With the ratio s of a tone's power to the mean of m noise powers, −log p = m · log(1 + s/m). Fitted tones are
+tested in order of strength, each given the stronger ones, by one Cholesky factor: O(K³).
+"""
 
 from __future__ import annotations
 
@@ -17,12 +21,12 @@ from periodfit.sine.linear.record import FEWEST_REPEATS
 from periodfit.sine.linear.regression import Fit, cholesky
 
 SLOW_CYCLES = 8.0
-"""Below this, too few neighbouring frequencies exist to measure the noise, and the blocks' family judges."""
+"""Below this, too few neighbouring frequencies exist to measure the noise, and the block means judge."""
 APART = 0.6
 """Cycles per record that tones must keep between them."""
 LONG_RECORD = 5000
-NEXT_RUNGS = 4.01
-"""The multiple of the highest fitted frequency up to which rungs are weighed."""
+NEXT_HARMONICS = 4.01
+"""The multiple of the highest fitted frequency up to which tones are weighed."""
 ROUNDING = 1e-12
 """The amplitude, beside the values' magnitude, that rounding alone can give."""
 
@@ -32,7 +36,7 @@ class Evidence(NamedTuple):
     power: float
     """The fall in misfit that the tone brings, halved."""
     snr: float
-    surprise: float
+    neg_log_p: float
     """−log of the chance that noise gives this much at this one frequency."""
     variance: float
     """Of the complex amplitude."""
@@ -40,7 +44,7 @@ class Evidence(NamedTuple):
     """What the fitted noise makes of the tone, once stronger ones are allowed for: 4 over its variance."""
 
 
-def surprise(snr: Floats, counts: Floats | float) -> Floats:
+def neg_log_p(snr: Floats, counts: Floats | float) -> Floats:
     """−log p of a power ratio whose denominator is the mean of `counts` noise powers (an F test)."""
     return counts * np.log1p(snr / counts)
 
@@ -63,16 +67,16 @@ def weigh(
     )
     variance = 4 * level / information + (ROUNDING * magnitude) ** 2
     snr = 4 * power / information / variance
-    surprises = surprise(snr, counts)
+    neg_log_ps = neg_log_p(snr, counts)
     alone = np.flatnonzero(fit.lattice.multiples.any(axis=1) & (np.abs(held - stronger) > 0.2 * held))
     if len(alone):
-        surprises[alone] = np.maximum(surprises[alone], scan.hump(held[alone], power[alone]))
+        neg_log_ps[alone] = np.maximum(neg_log_ps[alone], scan.hump(held[alone], power[alone]))
     slow = np.flatnonzero(frequencies <= min(SLOW_CYCLES, len(scan.record.blocks) / 3))
     if len(slow):
         fitted = fit.amplitudes[slow[slow < len(held)]]
         judged = _judge_slow(fit, frequencies[slow], fitted, ROUNDING * magnitude)
-        snr[slow], surprises[slow], variance[slow] = judged
-    columns = (frequencies, power, snr, surprises, variance, information)
+        snr[slow], neg_log_ps[slow], variance[slow] = judged
+    columns = (frequencies, power, snr, neg_log_ps, variance, information)
     return dict(zip(tones, map(Evidence._make, np.transpose(columns).tolist()), strict=True))
 
 
@@ -84,10 +88,12 @@ def _unfitted_power(
     if len(scan.record) > LONG_RECORD:
         own_clocks = {"wall"} | {fit.lattice.base(tone).clock for tone in fit.lattice.tones} - {"elapsed"}
         exact = np.array([lattice.base(tone).clock in own_clocks for tone in tones], bool)
-    # There is no end to the rungs past the scan, so they wait for lower ones.
+    # There is no end to the tones past the scan, so they wait for lower ones.
     unscanned = frequencies > scan.top + 1
     power[unscanned] = 0
-    exact[unscanned] = frequencies[unscanned] < NEXT_RUNGS * fit.lattice.frequencies.max(initial=scan.top / 4)
+    exact[unscanned] = frequencies[unscanned] < NEXT_HARMONICS * fit.lattice.frequencies.max(
+        initial=scan.top / 4
+    )
     sums = Basis(scan.record, lattice, list(compress(tones, exact))).sums(fit.weighted)
     power[exact] = np.abs(sums) ** 2 / fit.system.noise.information(frequencies[exact])
     return power
@@ -126,7 +132,7 @@ def _on_skirts(
     """
     lattice = fit.lattice
     distances = np.abs(lattice.frequencies - stronger).clip(0.1)
-    searched = np.array([tone[0][1:] == (1,) and lattice.base(tone).free for tone in lattice.tones], bool)
+    searched = np.array([tone.order == 1 and lattice.base(tone).free for tone in lattice.tones], bool)
     mirror = scan.power(np.abs(2 * stronger - lattice.frequencies))
     skirt = np.maximum(level * (3 / distances) ** 2, 0.3 * mirror)
     beside = (distances < np.clip(0.15 * stronger, 3, 8)) & (stronger > 0) & searched
@@ -136,16 +142,16 @@ def _on_skirts(
 
 
 def _judge_slow(fit: Fit, frequencies: Floats, fitted: Complexes, rounding: float) -> Floats:
-    """snr, surprise and variance of slow tones, the first of which are fitted already.
+    """snr, neg_log_p and variance of slow tones, the first of which are fitted already.
 
     Each compares "noise" with "tone and refitted noise" over the whole family, so that red noise can
     neither pass for a cycle nor absorb one. A trend and the other fitted tones stay in both.
     """
     blocks = fit.system.record.blocks
-    waves = phasors(frequencies[:, None, None] * blocks.spread_rows(8)).mean(axis=2)
+    waves = phasors(frequencies[:, None, None] * blocks.sample_times(8)).mean(axis=2)
     values = blocks.means(fit.residual) + (fitted @ waves[: len(fitted)]).real
     pairs = np.stack([waves.real, -waves.imag], axis=1).reshape(-1, len(blocks))
-    whitened = blocks.family.whiten(np.vstack([blocks.t, pairs, values]))
+    whitened = blocks.processes.whiten(np.vstack([blocks.t, pairs, values]))
     gram = whitened.transpose(0, 2, 1) @ whitened
     result = np.empty((3, len(frequencies)))
     for tone in range(len(frequencies)):
@@ -165,7 +171,7 @@ def _compare(
 ) -> tuple[float, float, float]:
     """From each member's Gram matrix of the trend, two columns for each tone, and the values."""
     columns = [0, *(1 + 2 * k + part for k in (*others, tone) for part in (0, 1)), -1]
-    spare, log_weights = len(blocks) - len(columns), blocks.family.log_weights(len(blocks))
+    spare, log_weights = len(blocks) - len(columns), blocks.processes.log_weights(len(blocks))
     if spare < 2:
         return 0.0, 0.0, 1.0
     gram = gram[:, columns][:, :, columns]
@@ -183,5 +189,5 @@ def _compare(
     weights, evidence = normalised(without + gain)
     log_odds = max(float(evidence - normalised(without)[1]), 0.0)
     typical = np.exp(weights @ np.log([snr + 1e-12, variance]).T)
-    # Log odds understate a surprise; the factor makes the chance about right on simulated noise.
-    return typical[0], min(1.2 * log_odds, float(surprise(typical[0], spare / 2))), typical[1]
+    # Log odds understate −log p; the factor makes the chance about right on simulated noise.
+    return typical[0], min(1.2 * log_odds, float(neg_log_p(typical[0], spare / 2))), typical[1]

@@ -1,7 +1,8 @@
-"""The candidates on the lattice: for each family of tones, its rungs in the order they are tested."""
+"""The candidates on the lattice: harmonic families, each with its tones in the order they are tested."""
 
 from __future__ import annotations
 
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations, product
@@ -37,7 +38,7 @@ SIDE_ALARM = 0.001
 
 
 @dataclass(frozen=True)
-class Ladder:
+class Family:
     groups: tuple[tuple[Tone, ...], ...]
     alarm: float
     """The false-alarm chance below which the family is accepted; infinite if it needs no evidence."""
@@ -51,30 +52,30 @@ class Ladder:
         return [tone for group in self.groups for tone in group]
 
 
-def _octaves(rungs: list[tuple[int, Tone]]) -> tuple[tuple[Tone, ...], ...]:
-    """Group rungs as 1, 2, 3–4, 5–8 and so on."""
+def _octaves(tones: list[tuple[int, Tone]]) -> tuple[tuple[Tone, ...], ...]:
+    """Group tones as 1, 2, 3–4, 5–8 and so on."""
     groups: dict[int, list[Tone]] = {}
-    for rank, tone in rungs:
+    for rank, tone in tones:
         groups.setdefault((rank - 1).bit_length(), []).append(tone)
     return tuple(map(tuple, groups.values()))
 
 
 class Catalogue:
-    """The fixed bases of a record, and the ladders that any lattice on it may climb."""
+    """The fixed bases of a record, and the families that any lattice on it may draw on."""
 
     def __init__(self, record: Record, values: Floats) -> None:
         self.record = record
         self.bases: dict[str, Base] = {}
         self.required: list[Tone] = []
-        self._tidal: Ladder | None = None
+        self._tidal: Family | None = None
         if record.days:
             self._add_clocks(record.days, values)
         for index, frequency in enumerate(record.given):
             same = (name for name, base in self.bases.items() if abs(base.frequency / frequency - 1) < 1e-3)
             name = next(same, f"given {index}")
             self.bases[name] = self.bases.get(name, Base(frequency))
-            self.required.append(((name, 1),))
-        self._harmonics = {name: self._rungs(name, base) for name, base in self.bases.items()}
+            self.required.append(Tone(name))
+        self._harmonics = {name: self._harmonics_of(name, base) for name, base in self.bases.items()}
         if step := record.clock().step:
             self.bases[SAMPLING] = Base(1 / step)
 
@@ -83,7 +84,7 @@ class Catalogue:
         for name, (period, _) in CLOCKS.items():
             if name != "monthly" or (record.has_clock("months") and days / period >= FEWEST_MONTHS):
                 clock = "months" if name == "monthly" else "elapsed"
-                self.bases[name] = Base(days / period, clock, family=name)
+                self.bases[name] = Base(days / period, clock, name=name)
         if record.has_clock("wall") and self._keeps_wall_time(days, values):
             for name in ("daily", "weekly"):
                 self.bases[name] = self.bases[name]._replace(clock="wall")
@@ -103,22 +104,22 @@ class Catalogue:
             frequencies <= self.record.ceiling + 0.01
         )
 
-    def _rungs(self, name: str, base: Base) -> tuple[tuple[Tone, ...], ...]:
-        required = ((name, 1),) in self.required
+    def _harmonics_of(self, name: str, base: Base) -> tuple[tuple[Tone, ...], ...]:
+        required = Tone(name) in self.required
         if base.frequency < (FEWEST_CYCLES if base.free else FEWEST_KNOWN_CYCLES):
-            return ((((name, 1),),),) if required else ()
+            return ((Tone(name),),) if required else ()
         most = CLOCKS[name][1] if name in CLOCKS else MOST_HARMONICS
         most = min(most, int((self.record.ceiling + 0.01) / base.frequency), max(len(self.record) // 4, 6))
         orders = [k for k in range(1, max(most, required) + 1) if name != "weekly" or k % 7]
-        return _octaves([(k, ((name, k),)) for k in orders])
+        return _octaves([(k, Tone(name, k)) for k in orders])
 
-    def set_tidal(self, tidal: bool) -> None:
+    def with_tides(self, tidal: bool) -> Catalogue:
         """Whether the day's lines are tidal constituents, rather than harmonics and side bands of the day."""
         groups = [group for group in tides.tidal_bases(self.record) if group] if tidal else []
-        for group in groups:
-            self.bases |= group
-        rungs = tuple(tuple(((name, 1),) for name in group) for group in groups)
-        self._tidal = Ladder(rungs, np.inf) if tidal else None
+        changed = copy(self)
+        changed.bases = self.bases | {name: base for group in groups for name, base in group.items()}
+        changed._tidal = Family(tuple(tuple(map(Tone, group)) for group in groups), np.inf) if tidal else None
+        return changed
 
     @property
     def tidal(self) -> bool:
@@ -127,18 +128,18 @@ class Catalogue:
     def start(self) -> Lattice:
         return Lattice(dict(self.bases), tuple(dict.fromkeys(self.required)))
 
-    def ladders(self, lattice: Lattice) -> list[Ladder]:
+    def families(self, lattice: Lattice) -> list[Family]:
         """In order of precedence, for when two candidates are too close to tell apart."""
-        required = [name for ((name, _),) in self.required]
+        required = [tone.base for tone in self.required]
         clocks = [name for name in (["yearly"] if self.tidal else CLOCKS) if self._harmonics.get(name)]
-        found = [Ladder(self._harmonics[name], np.inf) for name in required]
+        found = [Family(self._harmonics[name], np.inf) for name in required]
         found += [self._tidal] if self._tidal else []
         found += [
-            Ladder(self._harmonics[name], KNOWN_ALARM, len(clocks) ** 2)
+            Family(self._harmonics[name], KNOWN_ALARM, len(clocks) ** 2)
             for name in clocks
             if name not in required
         ]
-        held = dict.fromkeys(tone[0][0] for tone in lattice.tones if len(tone) == 1)
+        held = dict.fromkeys(tone.base for tone in lattice.tones if tone.is_harmonic)
         cycles = [name for name in held if name.startswith("cycle")]
         found += [self.of_cycle(lattice, name) for name in cycles]
         if not self.tidal and self._harmonics.get("yearly"):
@@ -153,50 +154,50 @@ class Catalogue:
                 found.append(subharmonics(name, parts, 1 / parts))
         return found + [_combinations(lattice, *pair) for pair in combinations(leading, 2)]
 
-    def of_cycle(self, lattice: Lattice, name: str) -> Ladder:
+    def of_cycle(self, lattice: Lattice, name: str) -> Family:
         base = lattice.bases[name]
-        return Ladder(
-            self._rungs(name, base), FREE_ALARM, float(self.record.search_trials(base.frequency)), True
+        return Family(
+            self._harmonics_of(name, base), FREE_ALARM, float(self.record.search_trials(base.frequency)), True
         )
 
 
-def _side_bands(lattice: Lattice, name: str) -> Ladder:
+def _side_bands(lattice: Lattice, name: str) -> Family:
     """A daily or weekly shape that changes with the season: k·day ± j·year."""
-    orders = sorted(tone[0][1] for tone in lattice.tones if len(tone) == 1 and tone[0][0] == name)
+    orders = sorted(tone.order for tone in lattice.tones if tone.is_harmonic and tone.base == name)
     orders = [k for k in orders if k <= (12 if name == "daily" else 17)]
     shells: dict[int, list[Tone]] = {}
     for (rank, k), j in product(enumerate(orders, 1), range(1, 7 if name == "daily" else 3)):
         shell = shells.setdefault((rank * j * (j + 1) // 2).bit_length() // 2, [])
-        shell += [((name, k), ("yearly", sign * j)) for sign in (1, -1)]
-    return Ladder(tuple(tuple(shells[key]) for key in sorted(shells)), SIDE_ALARM)
+        shell += [Tone(name, k, (("yearly", sign * j),)) for sign in (1, -1)]
+    return Family(tuple(tuple(shells[key]) for key in sorted(shells)), SIDE_ALARM)
 
 
-def _folded(lattice: Lattice, name: str) -> Ladder | None:
-    """Harmonics past the Nyquist limit, which a grid folds back, if the ladder reaches that far."""
+def _folded(lattice: Lattice, name: str) -> Family | None:
+    """Harmonics past the Nyquist limit, which a grid folds back, if the family reaches that far."""
     base, rate = lattice.bases[name], lattice.bases[SAMPLING].frequency
     last = int(rate / 2 / base.frequency)
-    reached = max(int(tone[0][1]) for tone in lattice.tones if len(tone) == 1 and tone[0][0] == name)
+    reached = max(int(tone.order) for tone in lattice.tones if tone.is_harmonic and tone.base == name)
     whole = abs(rate / base.frequency - round(rate / base.frequency)) * base.frequency < 0.6
-    if whole or reached < last / 2 or last >= MOST_HARMONICS or base.family == tides.FAMILY:
+    if whole or reached < last / 2 or last >= MOST_HARMONICS or base.name == tides.TIDE:
         return None
-    rungs: list[tuple[int, Tone]] = []
+    tones: list[tuple[int, Tone]] = []
     for k in range(last + 1, min(8 * reached, MOST_HARMONICS) + 1):
         wraps = round(k * base.frequency / rate)
         sign = 1 if k * base.frequency > wraps * rate else -1
-        rungs.append((k, ((name, sign * k), (SAMPLING, -sign * wraps))))
-    return Ladder(_octaves(rungs), SIDE_ALARM)
+        tones.append((k, Tone(name, sign * k, ((SAMPLING, -sign * wraps),))))
+    return Family(_octaves(tones), SIDE_ALARM)
 
 
-def subharmonics(name: str, parts: int, unit: float) -> Ladder:
+def subharmonics(name: str, parts: int, unit: float) -> Family:
     """The tones that would join a cycle's own if its true period were `parts` times as long: k·`unit`."""
     orders = [k for k in range(1, 16 * parts) if k % parts]
-    return Ladder(_octaves([(k, ((name, k * unit),)) for k in orders]), SIDE_ALARM)
+    return Family(_octaves([(k, Tone(name, k * unit)) for k in orders]), SIDE_ALARM)
 
 
-def _combinations(lattice: Lattice, first: str, second: str) -> Ladder:
+def _combinations(lattice: Lattice, first: str, second: str) -> Family:
     """The sums and differences by which two modes of a nonlinear system mix."""
     shells: dict[int, list[Tone]] = {}
     for i, j in product(range(1, 5), (1, -1, 2, -2, 3, -3)):
-        sign = 1 if lattice.frequency(((first, i), (second, j))) > 0 else -1
-        shells.setdefault(i + abs(j), []).append(((first, sign * i), (second, sign * j)))
-    return Ladder(tuple(tuple(shells[order]) for order in (2, 3, 4, 5)), SIDE_ALARM)
+        sign = 1 if lattice.frequency(Tone(first, i, ((second, j),))) > 0 else -1
+        shells.setdefault(i + abs(j), []).append(Tone(first, sign * i, ((second, sign * j),)))
+    return Family(tuple(tuple(shells[order]) for order in (2, 3, 4, 5)), SIDE_ALARM)

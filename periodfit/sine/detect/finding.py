@@ -25,11 +25,11 @@ class Finding:
 
     def __init__(self, fit: Fit, catalogue: Catalogue, magnitude: float) -> None:
         self.fit, self.lattice, self.catalogue, self.magnitude = fit, fit.lattice, catalogue, magnitude
-        self.scan, self.held = Scan(fit), set(fit.lattice.tones)
-        ladders = catalogue.ladders(self.lattice)
-        self.evidence = self.weigh(self.lattice, [tone for ladder in ladders for tone in ladder.tones])
+        self.record, self.scan, self.held = fit.system.record, Scan(fit), set(fit.lattice.tones)
+        families = catalogue.families(self.lattice)
+        self.evidence = self.weigh(self.lattice, [tone for family in families for tone in family.tones])
         self.verdicts: list[Verdict] = [
-            judge(ladder, self.evidence, self.held, self.scan) for ladder in ladders
+            judge(family, self.evidence, self.held, self.scan) for family in families
         ]
 
     def weigh(self, lattice: Lattice, candidates: Sequence[Tone]) -> dict[Tone, Evidence]:
@@ -49,12 +49,12 @@ class Finding:
 
     @cached_property
     def kept(self) -> list[Tone]:
-        """The fitted tones that their ladder supports, that stand alone, or that the user asked for."""
+        """The fitted tones that their family supports, that stand alone, or that the user asked for."""
         evidence, required = self.evidence, self.catalogue.required
         accepted = [verdict for verdict in self.verdicts if verdict.accepted]
         wanted = {tone for verdict in accepted for tone in supported(verdict, evidence, self.held)}
         for verdict in accepted:
-            if verdict.ladder.trained:
+            if verdict.family.trained:
                 wanted -= unfounded(verdict, evidence, self.held, self.scan)
         # A trained frequency may have slid out of the range that it was sought in.
         tones = list(compress(self.lattice.tones, self.catalogue.searched(self.lattice.frequencies)))
@@ -64,8 +64,8 @@ class Finding:
         return [tone for tone in self.lattice.tones if tone in clear or tone in required]
 
     def _stands_alone(self, tone: Tone) -> bool:
-        unrepeated = tone[0][1] > 1 and self.lattice.base(tone).frequency < FEWEST_REPEATS
-        return not unrepeated and stands_alone(self.scan.record, self.evidence[tone])
+        unrepeated = tone.order > 1 and self.lattice.base(tone).frequency < FEWEST_REPEATS
+        return not unrepeated and stands_alone(self.record, self.evidence[tone])
 
     @cached_property
     def rivals(self) -> dict[str, Rival]:

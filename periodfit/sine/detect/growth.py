@@ -1,4 +1,7 @@
-"""Cycles and noise that grow with the level: their size is the level to a power between 0 and 1."""
+"""Cycles and noise that grow with the level: their size is level^exponent, with an exponent from 0 to 1.
+
+It is the slope of a spread-versus-level plot, in logs, over a dozen stretches of the record: O(n).
+"""
 
 from __future__ import annotations
 

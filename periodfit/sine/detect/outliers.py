@@ -14,9 +14,9 @@ def outliers(fit: Fit, deviations: Floats, scale: Floats, exempt: Mask) -> Mask:
     wild = robust.abrupt((np.abs(deviations) > robust.GROSS * scale) & ~exempt, deviations)
     side = np.sign(deviations) * (np.abs(deviations) > robust.GROSS / 2 * scale) if wild.any() else deviations
     lattice, record = fit.lattice, fit.system.record
-    for name in dict.fromkeys(tone[0][0] for tone in lattice.tones[:200]):
+    for name in dict.fromkeys(tone.base for tone in lattice.tones[:200]):
         base = lattice.bases[name]
-        if base.family == tides.FAMILY or not wild.any():
+        if base.name == tides.TIDE or not wild.any():
             continue
         turns = np.round(base.frequency * record.clock(base.clock).t + 0.1234, 6)
         order = np.argsort(turns % 1, kind="stable")

@@ -14,7 +14,7 @@ from periodfit.core.settings import Settings
 from periodfit.sine.detect import robust
 from periodfit.sine.detect.families import FREE_ALARM
 from periodfit.sine.detect.scan import Scan
-from periodfit.sine.linear.lattice import Base, Lattice
+from periodfit.sine.linear.lattice import Base, Lattice, Tone
 from periodfit.sine.linear.noise import Noise, fit_noise
 from periodfit.sine.linear.record import Record
 from periodfit.sine.linear.regression import regress
@@ -38,7 +38,7 @@ def periodogram(observations: Observations, lines: list[Line], settings: Setting
     unit = float(observations.values.std()) or 1.0
     values = (observations.values - observations.values.mean()) / unit
     bases = {str(index): Base(record.frame.span / line.period) for index, line in enumerate(lines)}
-    lattice = Lattice(bases, tuple(((name, 1),) for name in bases))
+    lattice = Lattice(bases, tuple(Tone(name) for name in bases))
     fit = regress(record, values, lattice, Noise(record.gaps, 1.0))
     # Only what the lines leave is screened, so that a recurring spike keeps its height.
     values = values - fit.residual + robust.screened(fit.residual, np.zeros(len(record), bool))

@@ -33,7 +33,7 @@ def report(discovery: Discovery, shaped: Shaped) -> list[Line]:
     lines = []
     for index, tone in enumerate(lattice.tones):
         doubtful = alarms[tone] > REPORTED_ALARM and tone not in finding.catalogue.required
-        if doubtful or SAMPLING in dict(tone):
+        if doubtful or SAMPLING in tone.terms:
             continue
         base, frequency = lattice.base(tone), lattice.frequencies[index]
         amplitude = shaped.last_amplitudes[index]
@@ -48,7 +48,7 @@ def report(discovery: Discovery, shaped: Shaped) -> list[Line]:
             peak_time=peak,
             snr=evidence.snr,
             false_alarm=alarms[tone],
-            fundamental=span / (base.frequency if len(tone) == 1 else frequency),
+            fundamental=span / (base.frequency if tone.is_harmonic else frequency),
             rival_period=_rival_period(finding, tone),
             label=_label(base, tone),
         )
@@ -58,31 +58,30 @@ def report(discovery: Discovery, shaped: Shaped) -> list[Line]:
 
 def _label(base: Base, tone: Tone) -> str:
     """A constituent's name, or a known clock's for its fundamental."""
-    (name, multiple), *others = tone
-    if base.family == tides.FAMILY:
-        return name
-    return base.family if multiple == 1 and not others else ""
+    if base.name == tides.TIDE:
+        return tone.base
+    return base.name if tone == Tone(tone.base) else ""
 
 
 def _rival_period(finding: Finding, tone: Tone) -> float | None:
-    rival = finding.rivals.get(tone[0][0])
-    if rival is None or rival.log_odds < -RIVAL_ODDS or len(tone) > 1:
+    rival = finding.rivals.get(tone.base)
+    if rival is None or rival.log_odds < -RIVAL_ODDS or not tone.is_harmonic:
         return None
-    return finding.scan.record.frame.span / rival.lattice.frequency(tone)
+    return finding.record.frame.span / rival.lattice.frequency(tone)
 
 
 def _false_alarms(finding: Finding) -> dict[Tone, float]:
-    """A family's strongest line speaks for it. Any other pays for its rank on the ladder."""
+    """A family's strongest line speaks for it. Any other pays for its rank in the family."""
     evidence = finding.evidence
-    logs = {tone: log_alone(finding.scan.record, evidence[tone]) for tone in finding.kept}
+    logs = {tone: log_alone(finding.record, evidence[tone]) for tone in finding.kept}
     for verdict in finding.verdicts:
-        ranked = [(rank, tone) for rank, tone in enumerate(verdict.ladder.tones, 1) if tone in logs]
+        ranked = [(rank, tone) for rank, tone in enumerate(verdict.family.tones, 1) if tone in logs]
         if not verdict.accepted or not ranked:
             continue
         for rank, tone in ranked:
-            logs[tone] = min(logs[tone], math.log(3 * rank * math.log(1 + rank)) - evidence[tone].surprise)
-        if verdict.ladder.alarm < math.inf:
-            strongest = max((tone for _, tone in ranked), key=lambda tone: evidence[tone].surprise)
+            logs[tone] = min(logs[tone], math.log(3 * rank * math.log(1 + rank)) - evidence[tone].neg_log_p)
+        if verdict.family.alarm < math.inf:
+            strongest = max((tone for _, tone in ranked), key=lambda tone: evidence[tone].neg_log_p)
             logs |= {tone: max(logs[tone], verdict.log_alarm) for _, tone in ranked}
             logs[strongest] = verdict.log_alarm
     return {tone: -math.expm1(-math.exp(min(log, 5.0))) for tone, log in logs.items()}

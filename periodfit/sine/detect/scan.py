@@ -1,4 +1,8 @@
-"""The whitened periodogram of a residual, and the level of the noise around any frequency."""
+"""The whitened periodogram of a residual, and the level of the noise around any frequency.
+
+The power is |eᴴC⁻¹r|² / eᴴC⁻¹e, for the phasor e, the residual r and the noise's covariance C: one FFT.
+The level is a clipped mean of the power in a window, which is a smoothed periodogram that ignores lines.
+"""
 
 from __future__ import annotations
 

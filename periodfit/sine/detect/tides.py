@@ -12,7 +12,7 @@ from periodfit.sine.linear.fourier import TAU
 from periodfit.sine.linear.lattice import Base, Satellites
 from periodfit.sine.linear.record import Record
 
-FAMILY = "tide"
+TIDE = "tide"
 J2000 = 10957.5
 """In days since 1970."""
 # The mean solar day, then the mean longitudes of the moon, sun, lunar perigee, lunar node and perihelion.
@@ -161,7 +161,7 @@ def tidal_bases(record: Record) -> list[dict[str, Base]]:
             at = frequency(wave, days)
             if np.abs(taken - at).min() >= RESOLVED:
                 taken = np.append(taken, at)
-                groups[-1][name] = Base(at, family=FAMILY, satellites=_satellites(name, wave, record))
+                groups[-1][name] = Base(at, name=TIDE, satellites=_satellites(name, wave, record))
     return groups
 
 

@@ -1,4 +1,7 @@
-"""Families on probation: ones that their own unfitted power may be hiding, so that only a fit can tell."""
+"""Trial fits: families whose own unfitted power may pass for noise, so that only a refit can tell.
+
+Each costs a round of the search, and stays only if the refitted residual confirms it.
+"""
 
 from __future__ import annotations
 
@@ -9,12 +12,12 @@ from itertools import chain
 
 import numpy as np
 
-from periodfit.sine.detect import candidates as seeds
-from periodfit.sine.detect import tides
+from periodfit.sine.detect import candidates, tides
 from periodfit.sine.detect.evidence import APART
 from periodfit.sine.detect.finding import Finding
 from periodfit.sine.detect.scan import Scan
 from periodfit.sine.detect.selection import Verdict
+from periodfit.sine.detect.state import Proposal, State
 from periodfit.sine.linear.lattice import Lattice, Tone
 from periodfit.sine.linear.record import FEWEST_REPEATS
 from periodfit.sine.linear.regression import regress
@@ -26,112 +29,110 @@ CROWDED = 12
 """Cycles per record below which a family's harmonics fill enough of the spectrum to pass for noise."""
 
 
-Guess = tuple[float, Lattice]
+Trial = tuple[float, Lattice]
 """The family's frequency, and the lattice with it."""
 
 
-def next_guess(finding: Finding, tried: list[tuple[float, int]]) -> Lattice | None:
-    """The lattice with a new guess, whose frequency and number of tones are added to `tried`."""
-    failures = sum(finding.scan.distance(np.array([frequency for frequency, _ in tried])) > APART)
+def next_trial(finding: Finding, state: State) -> Proposal | None:
+    failures = sum(finding.scan.distance(np.array([frequency for frequency, _ in state.trial_fits])) > APART)
     if failures >= MOST_FAILURES or finding.scan.spare < 2.5 or finding.exhausted:
         return None
-    sources = (_rungs, _combs, _slow_peaks, _top_peaks, _absorbed_peak)
-    return _untried(finding, chain.from_iterable(source(finding) for source in sources), tried)
+    sources = (_harmonics, _combs, _slow_peaks, _top_peaks, _absorbed_peak)
+    return _untried(finding, chain.from_iterable(source(finding) for source in sources), state)
 
 
-def first_guess(finding: Finding, tried: list[tuple[float, int]]) -> Lattice | None:
+def sharp_shape(finding: Finding, state: State) -> Proposal | None:
     """A shape with sharp edges is sought whole. Its tallest peaks are stray harmonics, which lead nowhere."""
     on_a_clock = any(verdict.log_alarm < -50 for verdict in finding.verdicts)
     if finding.held or on_a_clock or finding.exhausted or finding.scan.burstiness < SHARP_EDGES:
         return None
-    return _untried(finding, _comb(finding, seeds.repetition(finding.fit)), tried)
+    return _untried(finding, _comb(finding, candidates.repetition(finding.fit)), state)
 
 
-def _untried(finding: Finding, guesses: Iterator[Guess], tried: list[tuple[float, int]]) -> Lattice | None:
-    for frequency, lattice in guesses:
+def _untried(finding: Finding, trials: Iterator[Trial], state: State) -> Proposal | None:
+    for frequency, lattice in trials:
         size = len(lattice.tones) - len(finding.held)
-        if not any(abs(frequency - other) < 0.3 and size == count for other, count in tried):
-            tried.append((frequency, size))
-            return lattice
+        if not any(abs(frequency - other) < 0.3 and size == count for other, count in state.trial_fits):
+            return Proposal(lattice, replace(state, trial_fits=(*state.trial_fits, (frequency, size))))
     return None
 
 
-def _rungs(finding: Finding) -> Iterator[Guess]:
+def _harmonics(finding: Finding) -> Iterator[Trial]:
     for verdict in finding.verdicts:
-        if rungs := _hidden_rungs(finding, verdict):
+        if tones := _hidden_harmonics(finding, verdict):
             yield (
-                finding.evidence[rungs[0]].frequency,
-                finding.lattice.holding([*finding.lattice.tones, *rungs]),
+                finding.evidence[tones[0]].frequency,
+                finding.lattice.holding([*finding.lattice.tones, *tones]),
             )
 
 
-def _combs(finding: Finding) -> Iterator[Guess]:
-    yield from _comb(finding, seeds.repetition(finding.fit))
-    yield from _comb(finding, seeds.dense_comb(finding.scan))
+def _combs(finding: Finding) -> Iterator[Trial]:
+    yield from _comb(finding, candidates.repetition(finding.fit))
+    yield from _comb(finding, candidates.dense_comb(finding.scan))
 
 
-def _comb(finding: Finding, frequency: float | None) -> Iterator[Guess]:
+def _comb(finding: Finding, frequency: float | None) -> Iterator[Trial]:
     if frequency:
-        record = finding.scan.record
+        record = finding.record
         yield frequency, finding.lattice.with_cycles(record, [frequency], min(8, len(record) // 8))
 
 
-def _slow_peaks(finding: Finding) -> Iterator[Guess]:
+def _slow_peaks(finding: Finding) -> Iterator[Trial]:
     held = finding.lattice.tones
-    widened = finding.lattice.with_cycles(finding.scan.record, seeds.slow_peaks(finding.scan))
-    candidates = widened.tones[len(held) :]
-    evidence = finding.weigh(widened, candidates) if candidates else {}
-    for tone in candidates:
-        if tone in evidence and evidence[tone].surprise > 4:
+    widened = finding.lattice.with_cycles(finding.record, candidates.slow_peaks(finding.scan))
+    slow = widened.tones[len(held) :]
+    evidence = finding.weigh(widened, slow) if slow else {}
+    for tone in slow:
+        if tone in evidence and evidence[tone].neg_log_p > 4:
             yield evidence[tone].frequency, widened.holding([*held, tone])
 
 
-def _top_peaks(finding: Finding) -> Iterator[Guess]:
+def _top_peaks(finding: Finding) -> Iterator[Trial]:
     """The most powerful, and the least likely."""
-    lattice, peaks, sparse = finding.lattice, finding.peaks, seeds.is_sparse(finding.fit)
+    lattice, peaks, sparse = finding.lattice, finding.peaks, candidates.is_sparse(finding.fit)
     for index in dict.fromkeys([0, int(peaks.log_alarms.argmin())] if len(peaks.powers) else []):
         if _might_stand(finding, index):
             top = peaks.best_comb(finding.fit) if sparse else float(peaks.frequencies[index])
             found = [top, *peaks.mirror(index, lattice.frequencies)]
-            yield top, lattice.with_cycles(finding.scan.record, found, seeds.HARMONICS if sparse else 1)
+            yield top, lattice.with_cycles(finding.record, found, candidates.HARMONICS if sparse else 1)
 
 
-def _absorbed_peak(finding: Finding) -> Iterator[Guess]:
+def _absorbed_peak(finding: Finding) -> Iterator[Trial]:
     """In clustered rows, red noise can absorb a whole cycle: ask what the scan says without it."""
-    fit, record = finding.fit, finding.scan.record
-    if seeds.is_sparse(fit) and fit.system.noise.red and len(finding.held) < seeds.HARMONICS:
+    fit, record = finding.fit, finding.record
+    if candidates.is_sparse(fit) and fit.system.noise.red and len(finding.held) < candidates.HARMONICS:
         white = replace(fit.system.noise, white=float(fit.residual.var()), red=0.0)
         plain = regress(record, fit.values, fit.lattice, white, fit)
-        if len((peaks := seeds.Peaks(Scan(plain), FEWEST_REPEATS)).powers):
+        if len((peaks := candidates.Peaks(Scan(plain), FEWEST_REPEATS)).powers):
             top = peaks.best_comb(plain)
             yield top, fit.lattice.with_cycles(record, [top], int(np.clip(len(record) // 12, 1, 6)))
 
 
-def _hidden_rungs(finding: Finding, verdict: Verdict) -> list[Tone]:
-    """The first rungs of a known clock, or the next ones of an accepted family, if they look promising."""
+def _hidden_harmonics(finding: Finding, verdict: Verdict) -> list[Tone]:
+    """The first tones of a known clock, or the next ones of an accepted family, if they look promising."""
     lattice, evidence = finding.lattice, finding.evidence
-    if verdict.groups and verdict.groups[0][0][0][1] % 1:
+    if verdict.groups and verdict.groups[0][0].order % 1:
         # Unfitted subharmonics, such as the difference between two eclipses, pass for bursts of noise.
         return [tone for group in verdict.groups for tone in group] if verdict.log_alarm < -4 else []
     whole: list[Tone] = [
-        tone for tone in verdict.ladder.tones if tone in evidence and len(tone) == 1 and not tone[0][1] % 1
+        tone for tone in verdict.family.tones if tone in evidence and tone.is_harmonic and not tone.order % 1
     ]
     reached = max((place for place, tone in enumerate(whole, 1) if tone in finding.held), default=0)
-    if not whole or lattice.base(whole[0]).family == tides.FAMILY or bool(reached) != verdict.accepted:
+    if not whole or lattice.base(whole[0]).name == tides.TIDE or bool(reached) != verdict.accepted:
         return []
     room = int(0.7 * finding.scan.spare)
-    rungs = whole[reached : reached + min(max(reached // 2, 4 if reached else 12), room)]
+    tones = whole[reached : reached + min(max(reached // 2, 4 if reached else 12), room)]
     crowded = lattice.base(whole[0]).frequency < CROWDED
-    crowded &= bool(reached) or finding.scan.record.filled > 0.5
-    if rungs and crowded and np.mean([evidence[tone].snr for tone in rungs]) > (1.7 if reached else 1.4):
-        return rungs
+    crowded &= bool(reached) or finding.record.filled > 0.5
+    if tones and crowded and np.mean([evidence[tone].snr for tone in tones]) > (1.7 if reached else 1.4):
+        return tones
     promising = not reached and (crowded or room < 28) and verdict.log_alarm < -1.5
     return [tone for group in verdict.groups for tone in group][:room] if promising else []
 
 
 def _might_stand(finding: Finding, index: int) -> bool:
     """Whether a peak could be significant against the noise that would be left without it."""
-    if seeds.is_sparse(finding.fit) and len(finding.fit.residual) < 200 and not finding.held:
+    if candidates.is_sparse(finding.fit) and len(finding.fit.residual) < 200 and not finding.held:
         return True
     share = min(2 * finding.peaks.powers[index] / finding.fit.misfit, 0.99)
     gain = finding.scan.spare * (-math.log1p(-share) - math.log1p(share))

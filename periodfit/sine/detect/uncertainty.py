@@ -1,4 +1,7 @@
-"""How well the data pin each trained frequency."""
+"""The standard error of each trained frequency: the Gauss–Newton covariance, scaled to the local noise.
+
+For one tone of amplitude A in white noise this is the Cramér–Rao bound, √(6/n) · σ / (πA) cycles per record.
+"""
 
 from __future__ import annotations
 

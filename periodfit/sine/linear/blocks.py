@@ -1,7 +1,8 @@
-"""The record as a few dozen block means, and a family of Gaussian processes that may have made them.
+"""The record as a few dozen block means, and the Gaussian processes that may have made them.
 
-The same family judges slow cycles and forecasts the slow part. Each member is white noise, plus a
-level that wanders (for ever, or back to a mean), plus a slope that wanders.
+Each process is white noise, plus an Ornstein–Uhlenbeck level, plus an integrated Ornstein–Uhlenbeck slope.
+Their restricted likelihoods judge slow cycles. The cost is one Cholesky factor of B × B for each of about 75
+processes, whatever the number of rows, and series with the same sampling share it.
 """
 
 from __future__ import annotations
@@ -71,7 +72,7 @@ class Blocks:
     def __len__(self) -> int:
         return len(self.starts)
 
-    def spread_rows(self, count: int) -> Floats:
+    def sample_times(self, count: int) -> Floats:
         """The times of this many rows spread evenly through each block, which stand for them all."""
         return self._t[
             self.starts[:, None] + (self.counts[:, None] * (np.arange(count) + 0.5) / count).astype(int)
@@ -86,12 +87,12 @@ class Blocks:
         return (np.median(self.counts) / self.counts) ** 0.75
 
     @cached_property
-    def family(self) -> Family:
+    def processes(self) -> Processes:
         # Series in a batch often share their sampling, and with it all the factorisations.
-        return _family(self.spread_rows(3).tobytes(), self.white.tobytes())
+        return _processes(self.sample_times(3).tobytes(), self.white.tobytes())
 
 
-class Family:
+class Processes:
     """Every member's covariance of the block means' differences from the first, factorised.
 
     Differences need no prior on the mean. A leading corner of each whitener serves a shorter record.
@@ -134,8 +135,8 @@ class Family:
 
 
 @lru_cache(maxsize=4)
-def _family(t: bytes, white: bytes) -> Family:
-    return Family(np.frombuffer(t).reshape(-1, 3), np.frombuffer(white))
+def _processes(t: bytes, white: bytes) -> Processes:
+    return Processes(np.frombuffer(t).reshape(-1, 3), np.frombuffer(white))
 
 
 def normalised(log_weights: Floats) -> tuple[Floats, Floats]:

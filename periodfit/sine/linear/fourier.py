@@ -1,4 +1,8 @@
-"""The one primitive: Fourier sums over rows, and their transpose, without an n × K matrix when large."""
+"""Fourier sums S(f) = Σ y · e^{−2πi·f·t} over the rows, and their transpose.
+
+For K frequencies on a grid they are two matrix products, O(nK) with O(K√n) sines. Off a grid they are a
+matrix when small, and otherwise a non-uniform FFT, O(n + F log F) for a band of F cycles per record.
+"""
 
 from __future__ import annotations
 
@@ -10,12 +14,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from periodfit.core.arrays import Complexes, Floats, Ints
+from periodfit.core.grid import grid_rate
 
 TAU = 2 * np.pi
 DIRECT_CELLS = 1_000_000
 """The rows × frequencies product up to which a matrix is always quicker than a fast transform."""
 SAMPLE = 20_000
 """Rows enough for a quantile, or for a preconditioner."""
+SPARSEST_GRID = 8
+"""Places per row, past which a sum over the grid is slower than one over the rows."""
 GRID_FREQUENCIES = 3000
 """Past this many frequencies a fast transform beats the matrix products on a grid."""
 
@@ -48,15 +55,14 @@ class Clock:
         self.size = len(t)
         self.slots: Ints | None = None
         """Each row's place on the grid; None when the rows are the grid itself."""
-        self._find_grid()
+        self._place_on_grid()
 
-    def _find_grid(self) -> None:
+    def _place_on_grid(self) -> None:
         span = self.t.max() - self.start
-        gaps = np.diff(self.t[-4096:])
-        gaps = gaps[gaps > 0]
-        if not len(gaps) or span / gaps.min() > 8 * len(self.t):
+        rate = grid_rate(np.diff(self.t[-4096:]), share=1.0)
+        if rate is None or span * rate > SPARSEST_GRID * len(self.t):
             return
-        steps = round(span / gaps[gaps < 1.5 * gaps.min()].mean())
+        steps = round(span * rate)
         places = (self.t - self.start) * (steps / span)
         slots = np.rint(places)
         places -= slots

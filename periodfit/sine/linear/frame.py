@@ -8,6 +8,7 @@ import numpy as np
 
 from periodfit.core.arrays import Floats
 from periodfit.core.observations import DAYS_PER_MONTH, Times
+from periodfit.sine.linear.columns import Column
 
 
 @dataclass(frozen=True)
@@ -18,7 +19,7 @@ class Frame:
     span: float
     month_centre: float
     regressors: dict[str, tuple[float, float]]
-    """The mean and spread of each."""
+    """The mean and standard deviation of each."""
     holidays: list[str]
     holiday_hours: bool
     """Whether a holiday's effect changes through its day."""
@@ -42,7 +43,8 @@ class Frame:
         """From the covariates' coefficients: the holiday with the median effect."""
         if not self.holidays:
             return self
-        effects = coefficients[len(self.regressors) :].reshape(-1, len(self.holidays))
+        effects = coefficients[[column.kind == "holiday" for column in self.columns]]
+        effects = effects.reshape(-1, len(self.holidays))
         daily = np.array([1, 0.5])[: len(effects)] @ effects
         return replace(self, stand_in=self.holidays[np.argsort(daily)[len(daily) // 2]])
 
@@ -51,6 +53,15 @@ class Frame:
             return (times.months - self.month_centre) * (DAYS_PER_MONTH / self.span)
         reading = times.wall if clock == "wall" and times.wall is not None else times.elapsed
         return (reading - self.centre) / self.span
+
+    @property
+    def columns(self) -> list[Column]:
+        """What each of the `covariates` is."""
+        holidays = self.holidays * (2 if self.holiday_hours else 1)
+        return [
+            *(Column(name, "regressor") for name in self.regressors),
+            *(Column(name, "holiday") for name in holidays),
+        ]
 
     def covariates(self, times: Times) -> list[Floats]:
         """Standardised regressors, then holiday indicators, then the same for the middle of their days.

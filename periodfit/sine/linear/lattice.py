@@ -1,4 +1,7 @@
-"""Frequencies on a lattice: each tone is a sum of small multiples of a few base frequencies."""
+"""Frequencies on a lattice, ω = Mθ: each tone is a sum of small multiples of a few base frequencies.
+
+Only the bases θ are trained, so harmonics stay exact however far ahead they are evaluated.
+"""
 
 from __future__ import annotations
 
@@ -16,11 +19,32 @@ from periodfit.core.arrays import Complexes, Floats, Ints
 from periodfit.sine.linear.fourier import Waves
 from periodfit.sine.linear.record import Record
 
-Tone = tuple[tuple[str, float], ...]
-"""(base, multiple) terms. The first names the tone's family. Fractions stand only until `tidied`."""
 Satellites = tuple[tuple[float, complex], ...]
 """(frequency offset, relative amplitude) of the pure waves that make up one modulated tone."""
 PURE: Satellites = ((0.0, 1.0),)
+
+
+class Tone(NamedTuple):
+    """A harmonic of a base, offset by multiples of other bases if it is a side band or a combination."""
+
+    base: str
+    order: float = 1
+    """A fraction stands only until the lattice is `tidied`."""
+    offsets: tuple[tuple[str, float], ...] = ()
+
+    @classmethod
+    def of(cls, terms: dict[str, float]) -> Tone:
+        first, *others = terms.items()
+        return cls(*first, tuple(others))
+
+    @property
+    def terms(self) -> dict[str, float]:
+        """The multiple of each base."""
+        return {self.base: self.order, **dict(self.offsets)}
+
+    @property
+    def is_harmonic(self) -> bool:
+        return not self.offsets
 
 
 class Base(NamedTuple):
@@ -28,8 +52,8 @@ class Base(NamedTuple):
     clock: str = "elapsed"
     free: bool = False
     """Whether the frequency is trained."""
-    family: str = ""
-    """The name shown to users, for known clocks."""
+    name: str = ""
+    """As shown to users, for known clocks and tides."""
     satellites: Satellites = PURE
 
 
@@ -46,8 +70,8 @@ class Lattice:
     tones: tuple[Tone, ...] = ()
 
     def frequency(self, tone: Tone) -> float:
-        total = 0.0
-        for name, multiple in tone:  # A fit asks this thousands of times, and `sum` takes thrice as long.
+        total = self.bases[tone.base].frequency * tone.order
+        for name, multiple in tone.offsets:
             total += self.bases[name].frequency * multiple
         return total
 
@@ -55,7 +79,7 @@ class Lattice:
         return np.array([self.frequency(tone) for tone in tones], dtype=float)
 
     def base(self, tone: Tone) -> Base:
-        return self.bases[tone[0][0]]
+        return self.bases[tone.base]
 
     @cached_property
     def frequencies(self) -> Floats:
@@ -64,14 +88,17 @@ class Lattice:
     @cached_property
     def free(self) -> list[str]:
         """The trained bases that some tone uses."""
-        return list(dict.fromkeys(name for tone in self.tones for name, _ in tone if self.bases[name].free))
+        used = dict.fromkeys(
+            name for tone in self.tones for name in (tone.terms if tone.offsets else [tone.base])
+        )
+        return [name for name in used if self.bases[name].free]
 
     @cached_property
     def multiples(self) -> Floats:
         """M, in ω = Mθ + fixed: tones by trained bases."""
-        terms = [dict(tone) for tone in self.tones]
+        terms = [tone.terms for tone in self.tones] if self.free else []
         rows = [[tone.get(name, 0) for name in self.free] for tone in terms]
-        return np.array(rows, dtype=float).reshape(len(terms), len(self.free))
+        return np.array(rows, dtype=float).reshape(len(self.tones), len(self.free))
 
     def moved(self, steps: Floats) -> Lattice:
         bases = dict(self.bases)
@@ -92,18 +119,19 @@ class Lattice:
         for frequency in frequencies:
             lattice, name = lattice.with_base(cycle_base(record, frequency))
             orders = [k for k in range(1, harmonics + 1) if k == 1 or k * frequency <= record.ceiling]
-            lattice = lattice.holding([*lattice.tones, *(((name, k),) for k in orders)])
+            lattice = lattice.holding([*lattice.tones, *(Tone(name, k) for k in orders)])
         return lattice
 
     def substituted(self, name: str, target: Tone) -> Lattice:
-        """Lock a base to a tone of other bases."""
+        """Tie a base to a tone of other bases."""
 
-        def rewritten(tone: Tone) -> Tone:
+        def rewritten(tone: Tone) -> Tone | None:
             terms: dict[str, float] = {}
-            for base, multiple in tone:
-                for new, factor in target if base == name else ((base, 1),):
+            for base, multiple in tone.terms.items():
+                for new, factor in (target.terms if base == name else {base: 1}).items():
                     terms[new] = terms.get(new, 0) + factor * multiple
-            return tuple((base, multiple) for base, multiple in terms.items() if multiple)
+            terms = {base: multiple for base, multiple in terms.items() if multiple}
+            return Tone.of(terms) if terms else None
 
         return self.holding(filter(None, map(rewritten, self.tones)))
 
@@ -115,7 +143,10 @@ class Lattice:
             unit = math.gcd(*(r.numerator for r in ratios)) / math.lcm(*(r.denominator for r in ratios))
             if unit != 1:
                 base = self.bases[name]._replace(frequency=self.bases[name].frequency * unit)
-                tones = [tuple((b, round(k / unit) if b == name else k) for b, k in t) for t in lattice.tones]
+                tones = [
+                    Tone.of({b: round(k / unit) if b == name else k for b, k in tone.terms.items()})
+                    for tone in lattice.tones
+                ]
                 lattice = Lattice(lattice.bases | {name: base}, tuple(tones))
         return lattice
 

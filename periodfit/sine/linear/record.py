@@ -8,9 +8,11 @@ import numpy as np
 
 from periodfit.core.arrays import Floats, Ints, Mask
 from periodfit.core.errors import UsageError
+from periodfit.core.grid import grid_rate
 from periodfit.core.observations import Observations
 from periodfit.core.settings import Settings
 from periodfit.sine.linear.blocks import Blocks
+from periodfit.sine.linear.columns import LEVEL, Column, Design
 from periodfit.sine.linear.fourier import Clock, Sweep
 from periodfit.sine.linear.frame import Frame
 
@@ -31,12 +33,14 @@ class Record:
         self.axis, self._times = observations.axis, observations.times
         self.frame = Frame.of(self._times)
         self.t = self.frame.time(self._times)
-        self.columns = np.array([np.ones(len(self.t)), self.t, *self.frame.covariates(self._times)])
-        """The trend's, then the covariates': one row each."""
-        self.trend_size = 2
+        self.design = Design(
+            (Column("mean", "trend"), Column("slope", "trend"), *self.frame.columns),
+            np.array([np.ones(len(self.t)), self.t, *self.frame.covariates(self._times)]),
+        )
         self._clocks: dict[str, Clock] = {}
         self.gaps = np.diff(self.t)
-        self.nyquist = _nyquist(self.gaps)
+        rate = grid_rate(self.gaps)
+        self.nyquist = rate and rate / 2
         self.given = [self.frame.span / period for period in settings.periods]
         for frequency, period in zip(self.given, settings.periods, strict=True):
             turns = frequency / (2 * self.nyquist) if self.nyquist else 0.0
@@ -48,7 +52,7 @@ class Record:
         self.highest = self._highest(settings.min_period)
         """The top of the blind search."""
         self.ceiling = self.highest if settings.min_period else self.nyquist or MOST_CYCLES
-        """The top for rungs of the lattice, which cost no search."""
+        """The top for tones of the lattice, which cost no search."""
 
     def __len__(self) -> int:
         return len(self.t)
@@ -56,17 +60,18 @@ class Record:
     def add_steps(self, rows: Ints) -> None:
         """Let the trend step at these rows."""
         if len(rows):
-            self.columns = np.insert(self.columns, 2, np.arange(len(self)) >= rows[:, None], axis=0)
-            self.trend_size += len(rows)
+            steps = [Column(f"row {row}", "shift") for row in rows]
+            self.design = self.design.with_columns(steps, np.arange(len(self)) >= rows[:, None])
 
     def without_regressors(self, values: Floats) -> Floats:
         """By plain least squares: enough to tell a shift of level from a price that changed."""
-        if not self.frame.regressors:
+        known = self.design.values("regressor", "category")
+        if not len(known):
             return values
-        columns = self.columns[: self.trend_size + len(self.frame.regressors)]
+        columns = np.vstack([known, self.design.values(*LEVEL)])
         effects = np.linalg.lstsq(columns @ columns.T, columns @ values)[0]
         # An exact regressor leaves a step of rounding error, which is no shift.
-        return np.round(values - effects[self.trend_size :] @ columns[self.trend_size :], 9)
+        return np.round(values - effects[: len(known)] @ known, 9)
 
     def clock(self, name: str = "elapsed") -> Clock:
         if name not in self._clocks:
@@ -88,12 +93,12 @@ class Record:
 
     @property
     def on_holiday(self) -> Mask:
-        return self.columns[self.trend_size + len(self.frame.regressors) :].sum(axis=0) > 0
+        return self.design.values("holiday").sum(axis=0) > 0
 
     @property
     def may_be_extreme(self) -> Mask:
         """Rows that a holiday or an extreme regressor may explain, however wild they look."""
-        return self.on_holiday | (np.abs(self.columns[self.trend_size :]) > 3).any(axis=0)
+        return self.on_holiday | (np.abs(self.design.values("regressor")) > 3).any(axis=0)
 
     @cached_property
     def blocks(self) -> Blocks:
@@ -133,19 +138,3 @@ class Record:
         if self.nyquist:
             reach = min(self.nyquist, max(reach, 4.0 * rows))
         return min(reach, MOST_CYCLES)
-
-
-def _nyquist(gaps: Floats) -> float | None:
-    """Half the rate of the grid that nearly all the gaps are multiples of, if there is one."""
-    gaps = gaps[:: max(1, len(gaps) // 5000) | 1]
-    gaps = np.sort(gaps[gaps > 0])
-    if not len(gaps):
-        return None
-    rises = np.diff(gaps)
-    for guess in (gaps[len(gaps) // 2], gaps[0], rises[rises > 1e-3 * gaps[0]].min(initial=gaps[0])):
-        steps = np.rint(gaps / guess)
-        # A logger that seldom misses a beat may jitter more than a survey that comes back some nights.
-        close = (steps > 0) & (np.abs(gaps / guess - steps) < (0.15 if np.mean(steps == 1) > 0.8 else 0.05))
-        if close.mean() > 0.97:
-            return float(0.5 * steps[close].sum() / gaps[close].sum())
-    return None

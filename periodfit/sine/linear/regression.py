@@ -1,4 +1,8 @@
-"""Amplitudes by generalised least squares, and frequencies by Gauss–Newton with variable projection."""
+"""Generalised least squares for the amplitudes, and Gauss–Newton with variable projection for frequencies.
+
+The unknowns x minimise (y − Ax)ᵀC⁻¹(y − Ax) + xᵀPx, for the noise's covariance C and a diagonal prior P.
+With K tones, forming AᵀC⁻¹A costs O(nK²). Conjugate gradients instead cost O(K³), and O(nK) a step.
+"""
 
 from __future__ import annotations
 
@@ -9,6 +13,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from periodfit.core.arrays import Complexes, Floats
+from periodfit.sine.linear.columns import COVARIATES, LEVEL, Kind
 from periodfit.sine.linear.fourier import TAU, window
 from periodfit.sine.linear.lattice import Basis, Lattice
 from periodfit.sine.linear.noise import Noise
@@ -41,13 +46,13 @@ class System:
     def __init__(self, record: Record, lattice: Lattice, noise: Noise, priors: Floats | None = None) -> None:
         self.record, self.lattice, self.noise = record, lattice, noise
         self.basis = Basis(record, lattice)
-        self.split = len(record.columns)
+        self.split = len(record.design)
         count = len(lattice.tones)
         self.precision = np.full(self.split + 2 * count, 1 / (25 * WIDE_PRIOR))
         self.precision[self.split :] = 2 / WIDE_PRIOR if priors is None else np.repeat(2 / priors, 2)
         self.exact = len(record) * count <= (60_000 if record.filled > 0.98 else 400_000)
         if self.exact:
-            self._design = np.concatenate([record.columns, self.basis.matrix()])
+            self._design = np.concatenate([record.design.matrix, self.basis.matrix()])
             self._whitened = noise.solve(self._design)
             self.gram = self._whitened @ self._design.T
         else:
@@ -55,7 +60,7 @@ class System:
         self._factor = cholesky(self.gram + np.diag(self.precision))
 
     def _approximate_gram(self) -> Floats:
-        frequencies, columns = self.lattice.frequencies, self.record.columns
+        frequencies, columns = self.lattice.frequencies, self.record.design.matrix
         upper = np.triu_indices(len(frequencies))
         first, second = frequencies[upper[0]], frequencies[upper[1]]
         differences, totals = window(self.record.clock(), np.array([first - second, first + second]))
@@ -75,13 +80,15 @@ class System:
     def apply(self, unknowns: Floats) -> Floats:
         if self.exact:
             return unknowns @ self._design
-        return unknowns[: self.split] @ self.record.columns + self.basis.synthesise(self.amplitudes(unknowns))
+        return unknowns[: self.split] @ self.record.design.matrix + self.basis.synthesise(
+            self.amplitudes(unknowns)
+        )
 
     def _project(self, values: Floats) -> Floats:
         if self.exact:
             return self._whitened @ values
         weighted = self.noise.solve(values)
-        return np.concatenate([self.record.columns @ weighted, self.basis.sums(weighted).view(float)])
+        return np.concatenate([self.record.design.matrix @ weighted, self.basis.sums(weighted).view(float)])
 
     def _precondition(self, vector: Floats) -> Floats:
         return lapack.dpotrs(self._factor, vector, lower=True)[0]
@@ -148,19 +155,22 @@ class Fit:
 
     @property
     def coefficients(self) -> Floats:
-        return self.unknowns[: self.system.split]
+        """Of the frame's covariates."""
+        return self._of_kind(*COVARIATES)
+
+    def _of_kind(self, *kinds: Kind) -> Floats:
+        return self.unknowns[: self.system.split][self.system.record.design.of_kind(*kinds)]
 
     @property
     def trend(self) -> Floats:
-        record = self.system.record
-        return self.unknowns[: record.trend_size] @ record.columns[: record.trend_size]
+        return self._of_kind(*LEVEL) @ self.system.record.design.values(*LEVEL)
 
     @cached_property
     def cycles(self) -> Floats:
         """The tones and the covariates at each row."""
-        return self.system.apply(
-            self.unknowns * (np.arange(len(self.unknowns)) >= self.system.record.trend_size)
-        )
+        unknowns = self.unknowns.copy()
+        unknowns[: self.system.split] *= self.system.record.design.of_kind(*COVARIATES)
+        return self.system.apply(unknowns)
 
     def with_residual(self, extra: Floats) -> Fit:
         """As if this part of the model had not been fitted."""
@@ -198,7 +208,7 @@ def regress(
     if previous is not None:
         known = dict(zip(previous.lattice.tones, previous.amplitudes.tolist(), strict=True))
         amplitudes = np.array([known.get(tone, 0) for tone in lattice.tones], complex)
-        start = np.concatenate([previous.coefficients, amplitudes.view(float)])
+        start = np.concatenate([previous.unknowns[: system.split], amplitudes.view(float)])
     return Fit(system, values, *system.solve(values, start))
 
 

@@ -49,7 +49,7 @@ def _model(observations: Observations, settings: Settings, progress: Progress) -
     knots, level = _with_short_memory(record, slow, recent)
     noise_variance, model_variance = _variances(shaped, slow, recent, residual, knots, scale.unit)
     uncleaned = (scale.inward(observations.values) - discovery.values + residual) / sizes
-    coefficients = fit.coefficients[record.trend_size :] * scale.unit
+    coefficients = fit.coefficients * scale.unit
     return SineModel(
         frame=record.frame.with_stand_in(coefficients),
         knots=knots,

@@ -53,7 +53,7 @@ class Hypotheses:
         self._columns[FIRST_SHIFT:] = (
             (blocks.starts + blocks.counts - shifts[:, None]) / blocks.counts
         ).clip(0, 1)
-        self._whitened = blocks.family.whiten(np.vstack([self._columns, *self._scales]))
+        self._whitened = blocks.processes.whiten(np.vstack([self._columns, *self._scales]))
 
     def _columns_at(self, t: Floats) -> Floats:
         once, twice = phasors(np.outer([1, 2], t * (self._years or 1.0)))
@@ -73,11 +73,11 @@ class Hypotheses:
 
     def weigh(self, origin: int) -> list[Posterior]:
         """Given the blocks before `origin`."""
-        family, whitened, count = self._blocks.family, self._whitened[:, : origin - 1], origin - 1
+        processes, whitened, count = self._blocks.processes, self._whitened[:, : origin - 1], origin - 1
         gram, found = whitened.transpose(0, 2, 1) @ whitened, []
         for scale, values in enumerate(self._scales):
             # The Jacobian puts evidence on the log scale in the data's unit.
-            shared = family.log_weights(origin) - scale * values[:origin].mean() * count
+            shared = processes.log_weights(origin) - scale * values[:origin].mean() * count
             for option in self._options(origin):
                 used = [*option.columns, len(self._columns) + scale]
                 precision = np.diag(1 / (np.array(option.sizes) * (values.std() or 1.0)) ** 2)
@@ -91,7 +91,7 @@ class Hypotheses:
         self, posteriors: list[Posterior], origin: int, members: Ints, t: Floats
     ) -> tuple[Floats, ...]:
         """The level, its variance and a block's variance about it: each posteriors × members × times."""
-        reach, unexplained = self._blocks.family.reach(members, origin, t)
+        reach, unexplained = self._blocks.processes.reach(members, origin, t)
         unexplained = np.maximum(unexplained - (reach**2).sum(axis=1), 0)
         # What the process itself predicts of each column and scale, as a change from the first block.
         followed = self._whitened[members, : origin - 1].transpose(0, 2, 1) @ reach

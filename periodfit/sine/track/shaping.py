@@ -107,8 +107,8 @@ def _families(fit: Fit) -> dict[tuple[str, str, bool], list[int]]:
     for index in np.argsort(-np.abs(fit.amplitudes), kind="stable").tolist():
         tone = lattice.tones[index]
         base = lattice.base(tone)
-        name = base.family or names.setdefault(tone[0][0], f"cycle_{len(names) + 1}")
-        families.setdefault((name, base.clock, len(tone) == 1 and name != tides.FAMILY), []).append(index)
+        name = base.name or names.setdefault(tone.base, f"cycle_{len(names) + 1}")
+        families.setdefault((name, base.clock, tone.is_harmonic and name != tides.TIDE), []).append(index)
     return families
 
 

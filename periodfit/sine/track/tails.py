@@ -69,14 +69,14 @@ def growths(sides: Floats) -> Floats:
     A short record allows many tails, and the heavier ones give far more than their share of false alarms.
     So these are not the quantiles of the likeliest tail, but of them all, weighted by their evidence.
     """
-    family, rows = _family(), sides.shape[1]
+    family, rows = _processes(), sides.shape[1]
     logs = np.array([_log_likelihood(side) for side in sides])
     likelihood = np.exp(logs - logs.max(axis=1, keepdims=True))
     likelihood /= (likelihood @ family.prior)[:, None]
     posterior = family.prior * likelihood * (ALIKE * likelihood[::-1] + 1 - ALIKE)
-    surprises = -np.log(posterior @ family.at_sizes / posterior.sum(axis=1, keepdims=True))
+    neg_log_ps = -np.log(posterior @ family.at_sizes / posterior.sum(axis=1, keepdims=True))
     chances = _chances(SCORES)
-    quantiles = np.array([np.interp(-np.log(chances), side, family.log_sizes) for side in surprises])
+    quantiles = np.array([np.interp(-np.log(chances), side, family.log_sizes) for side in neg_log_ps])
     seen, beyond = np.log(np.quantile(sides, 1 - chances, axis=1).T.clip(SHOULDER)), chances * rows
     quantiles = np.select(
         [beyond > TOP_ROWS, beyond > TOP_ROWS / 3], [seen, np.maximum(seen, quantiles)], quantiles
@@ -89,7 +89,7 @@ def _log_likelihood(side: Floats) -> Floats:
     beyond = np.count_nonzero(_episode_peaks(side) > EDGES[:, None], axis=1)
     far = slice(min(np.count_nonzero(beyond > TOP_ROWS), len(EDGES) - 1), None)
     incidents = min(INCIDENTS / len(side), 0.01) * np.minimum(np.sqrt(5.5 / EDGES), 1)
-    chances = -np.diff((_family().at_edges + incidents)[:, far], prepend=1, append=0)
+    chances = -np.diff((_processes().at_edges + incidents)[:, far], prepend=1, append=0)
     return np.log(chances) @ -np.diff(beyond[far], prepend=len(side), append=0)
 
 
@@ -106,7 +106,7 @@ def _chances(scores: Floats) -> Floats:
 
 
 @cache
-def _family() -> _Family:
+def _processes() -> _Family:
     scores, priors = np.linspace(1, 12, 221), STRENGTHS / (STRENGTHS + 0.25) ** 4
     members = [(0 * scores, IS_NORMAL)] + [
         (

@@ -272,7 +272,7 @@ def test_a_sharp_rise_tells_a_star_from_its_aliases():
         (322, "15min", [6.21, 21.99, 3.19]),
     ],
 )
-def test_a_clean_slow_cycle_is_not_tied_to_a_rung_beside_it(rows, step, cycles):
+def test_a_clean_slow_cycle_is_not_tied_to_a_tone_beside_it(rows, step, cycles):
     stamps, misses = pd.date_range("1990-01-01", periods=rows * 4 // 3, freq=step), []
     for seed in range(5):
         rng = np.random.default_rng(seed)

@@ -9,7 +9,7 @@ from periodfit.sine.linear import fourier
 from periodfit.sine.linear.blocks import WEIGHTS, variograms
 from periodfit.sine.linear.cycles import Cycle
 from periodfit.sine.linear.fourier import Sweep, Waves, window
-from periodfit.sine.linear.lattice import Base, Lattice
+from periodfit.sine.linear.lattice import Base, Lattice, Tone
 from periodfit.sine.linear.noise import Noise, fit_noise
 from periodfit.sine.linear.regression import regress, settle
 
@@ -25,7 +25,7 @@ def covariance(t, noise):
 
 def lattice_of(frequencies, free=False):
     bases = {str(k): Base(f, free=free) for k, f in enumerate(frequencies)}
-    return Lattice(bases, tuple(((name, 1),) for name in bases))
+    return Lattice(bases, tuple(Tone(name) for name in bases))
 
 
 @pytest.mark.parametrize("cells", [10**9, 0], ids=["matrix", "transform"])
@@ -90,7 +90,7 @@ def test_conjugate_gradients_match_dense_least_squares(record_of, rng):
     noise, waves = Noise(record.gaps, 0.01, 0.1, 0.003), dense(record.t, frequencies)
     values = (waves @ rng.normal(0, 0.2, 160).view(complex)).real + rng.normal(0, 0.1, 6000)
     fit = regress(record, values, lattice_of(frequencies), noise)
-    design = np.vstack([record.columns, waves.conj().view(float).T])
+    design = np.vstack([record.design.matrix, waves.conj().view(float).T])
     normal = noise.solve(design) @ design.T + np.diag(fit.system.precision)
     miss = fit.unknowns - np.linalg.solve(normal, design @ noise.solve(values))
     assert not fit.system.exact
@@ -110,10 +110,10 @@ def test_gauss_newton_reaches_the_true_frequencies(record_of, rows):
 
 def test_every_member_whitens_its_own_covariance(record_of):
     blocks = record_of(500).blocks
-    times = blocks.spread_rows(3)
+    times = blocks.sample_times(3)
     among = variograms(np.abs(times[:, None, :, None] - times[None, :, None, :])).mean(axis=(3, 4))
     differencing = np.c_[-np.ones(len(blocks) - 1), np.eye(len(blocks) - 1)]
-    for weights, whitener in zip(WEIGHTS, blocks.family.whiteners, strict=True):
+    for weights, whitener in zip(WEIGHTS, blocks.processes.whiteners, strict=True):
         full = differencing @ (np.diag(blocks.white) - np.tensordot(weights, among, 1)) @ differencing.T
         np.testing.assert_allclose(whitener @ full @ whitener.T, np.eye(len(full)), atol=1e-5)
 
