@@ -1,6 +1,8 @@
 """What a spectrum holds."""
 
-from dataclasses import dataclass
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -20,3 +22,6 @@ class Line:
     fundamental: float
     rival_period: float | None = None
     label: str = ""
+
+    def scaled(self, factor: float) -> Line:
+        return replace(self, amplitude=self.amplitude * factor, amplitude_error=self.amplitude_error * factor)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,12 +11,13 @@ from periodfit.core.lines import Line
 from periodfit.core.observations import Observations
 from periodfit.core.protocol import Progress
 from periodfit.core.settings import Settings
+from periodfit.sine.detect.decimation import Decimated, decimate
 from periodfit.sine.detect.discovery import discover
 from periodfit.sine.detect.report import report
+from periodfit.sine.detect.shrinkage import shrink
 from periodfit.sine.linear.cycles import Cycle
 from periodfit.sine.linear.frame import Frame
 from periodfit.sine.linear.record import Record
-from periodfit.sine.track.shaping import shape
 
 
 @dataclass(frozen=True)
@@ -40,18 +41,39 @@ class Detection:
 
 
 def detect(observations: Observations, settings: Settings, progress: Progress) -> Detection:
+    if decimated := decimate(observations, settings):
+        return _of_rows(_detect(decimated.means, settings, progress), decimated, observations)
+    return _detect(observations, settings, progress)
+
+
+def _detect(observations: Observations, settings: Settings, progress: Progress) -> Detection:
     record = Record(observations, settings)
     discovery = discover(record, observations, progress)
-    shaped, scale = shape(discovery, steady=True), discovery.scale
-    coefficients = shaped.fit.coefficients * scale.unit
+    shrunk, scale = shrink(discovery), discovery.scale
+    coefficients = shrunk.fit.coefficients * scale.unit
     return Detection(
         record.frame.with_stand_in(coefficients),
-        [Cycle(c.name, c.clock, c.frequencies, c.knots, c.amplitudes * scale.unit) for c in shaped.cycles],
-        [record.frame.span / frequency for frequency in shaped.fundamentals],
+        shrunk.cycles,
+        [record.frame.span / frequency for frequency in shrunk.fundamentals],
         coefficients,
-        report(discovery, shaped),
+        report(discovery),
         scale.exponent,
         np.broadcast_to(scale.gain, len(record)),
         discovery.outliers,
         discovery.converged,
+    )
+
+
+def _of_rows(found: Detection, decimated: Decimated, observations: Observations) -> Detection:
+    """From what was found in the means of runs, which blunt the fast waves."""
+    span = found.frame.span
+    return replace(
+        found,
+        cycles=[
+            replace(cycle, amplitudes=cycle.amplitudes / decimated.response(cycle.frequencies / span))
+            for cycle in found.cycles
+        ],
+        lines=[line.scaled(1 / float(decimated.response(np.array(1 / line.period)))) for line in found.lines],
+        gain=np.interp(observations.times.elapsed, decimated.means.times.elapsed, found.gain),
+        outliers=decimated.outliers,
     )

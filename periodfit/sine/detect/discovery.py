@@ -12,7 +12,7 @@ from periodfit.core.protocol import Progress
 from periodfit.sine.detect import robust
 from periodfit.sine.detect.families import Catalogue
 from periodfit.sine.detect.finding import Finding
-from periodfit.sine.detect.growth import growth_exponent
+from periodfit.sine.detect.growth import gain, growth_exponent, smooth_level
 from periodfit.sine.detect.outliers import outliers
 from periodfit.sine.detect.search import Problem, search
 from periodfit.sine.detect.shifts import lone_shifts
@@ -20,9 +20,6 @@ from periodfit.sine.detect.state import State
 from periodfit.sine.linear.fourier import thinned
 from periodfit.sine.linear.record import Record
 from periodfit.sine.linear.regression import Fit
-from periodfit.sine.track.fitted import gain
-from periodfit.sine.track.scatter import row_spreads
-from periodfit.sine.track.slow import forecast_slow
 
 MOST_PASSES = 3
 
@@ -73,7 +70,7 @@ def discover(record: Record, observations: Observations, progress: Progress) -> 
         fit = finding.fit
         modelled = values - fit.residual
         rows = robust.Surroundings(scale.inward(raw) - modelled)
-        spreads = row_spreads(fit.cycles, robust.Surroundings(fit.residual).scatter, eventful)
+        spreads = robust.row_spreads(fit.cycles, robust.Surroundings(fit.residual).scatter, eventful)
         wild = outliers(fit, rows.excursions, np.maximum(spreads, 1e-10), exempt | (spreads == 0))
         cleaned = np.where(wild, scale.outward(modelled + rows.usual), raw)
         if cleaned.min() >= 0:
@@ -92,7 +89,6 @@ def _with_growth(scale: Scale, fit: Fit, cleaned: Floats) -> Scale:
     means = record.blocks.means(deseasonalised)
     if means.min() <= 0 or means.max() < max(1.05 * means.min(), 1e-4 * cleaned.max()):
         return Scale(scale.offset, scale.unit)
-    slow = forecast_slow(record, deseasonalised, fit.lattice.frequencies, ahead=False)
-    level = slow.at(record.t)
+    level = smooth_level(record, deseasonalised)
     exponent = growth_exponent(fit, level, np.broadcast_to(scale.gain, level.shape))
-    return Scale(scale.offset, scale.unit, level, gain(level, slow.last, exponent), exponent)
+    return Scale(scale.offset, scale.unit, level, gain(level, exponent), exponent)

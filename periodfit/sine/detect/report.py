@@ -13,35 +13,34 @@ from periodfit.sine.detect.discovery import Discovery
 from periodfit.sine.detect.families import SAMPLING
 from periodfit.sine.detect.finding import Finding
 from periodfit.sine.detect.selection import log_alone
-from periodfit.sine.detect.uncertainty import skirts
+from periodfit.sine.detect.uncertainty import skirts, tone_errors
 from periodfit.sine.linear.fourier import TAU
 from periodfit.sine.linear.lattice import Base, Tone
-from periodfit.sine.linear.regression import Fit
-from periodfit.sine.track.shaping import Shaped
+from periodfit.sine.linear.regression import WIDE_PRIOR, Fit, regress
 
 REPORTED_ALARM = 0.01
 RIVAL_ODDS = 4.6
 """An alias is a rival if its log likelihood is within this of the best: odds of 100 to 1."""
 
 
-def report(discovery: Discovery, shaped: Shaped) -> list[Line]:
-    finding, fit = discovery.finding, shaped.fit
+def report(discovery: Discovery) -> list[Line]:
+    finding, fit = discovery.finding, _unshrunk_fit(discovery)
     lattice, record = fit.lattice, fit.system.record
     span, unit = record.frame.span, discovery.scale.unit
     alarms = _false_alarms(finding)
     beside = 4 * skirts(finding.scan, lattice.frequencies) / fit.system.noise.information(lattice.frequencies)
-    lines = []
+    errors, lines = tone_errors(finding, lattice), []
     for index, tone in enumerate(lattice.tones):
         doubtful = alarms[tone] > REPORTED_ALARM and tone not in finding.catalogue.required
         if doubtful or SAMPLING in tone.terms:
             continue
         base, frequency = lattice.base(tone), lattice.frequencies[index]
-        amplitude = shaped.last_amplitudes[index]
+        amplitude = fit.amplitudes[index]
         evidence = finding.evidence[tone]
         phase, peak = _timing(fit, base.clock, frequency, float(np.angle(amplitude)))
         line = Line(
             period=span / frequency,
-            period_error=span * shaped.frequency_errors[index] / frequency**2,
+            period_error=span * errors[index] / frequency**2,
             amplitude=unit * abs(amplitude),
             amplitude_error=unit * math.sqrt(max(evidence.variance, beside[index]) / 2),
             phase=phase,
@@ -54,6 +53,12 @@ def report(discovery: Discovery, shaped: Shaped) -> list[Line]:
         )
         lines.append(line)
     return sorted(lines, key=lambda line: -line.amplitude)
+
+
+def _unshrunk_fit(discovery: Discovery) -> Fit:
+    found, kept = discovery.finding.fit, discovery.finding.kept
+    lattice, priors = found.lattice.holding(kept), np.full(len(kept), 10 * WIDE_PRIOR)
+    return regress(found.system.record, discovery.values, lattice, found.system.noise, found, priors)
 
 
 def _label(base: Base, tone: Tone) -> str:

@@ -67,6 +67,21 @@ def spread(deviations: Floats) -> float:
     return float(np.clip(2.5 * middle, high / 20, high)) if middle else float(high)
 
 
+def row_spreads(cycles: Floats, deviations: Floats, eventful: Rows) -> Floats:
+    """A robust standard deviation for each row, by the height of the cycles: calm nights, busy noons."""
+    heights, misses = thinned(cycles), np.abs(thinned(deviations))
+    count, overall = min(len(heights) // 40, 10), misses.mean()
+    if count < 2 or not overall or not np.ptp(heights):
+        return np.full(len(cycles), spread(deviations[eventful]))
+    order = np.argsort(heights)[: len(heights) // count * count].reshape(count, -1)
+    sizes = misses[order].mean(axis=1) / overall
+    # As far as chance explains their differences, the sizes are all one.
+    chance = 3 * misses[order].var(axis=1).mean() / overall**2 / order.shape[1]
+    sizes = np.maximum(1 + (sizes - 1) * max(1 - chance / (sizes.var() + 1e-12), 0), 0.05)
+    sizes = np.interp(cycles, heights[order].mean(axis=1), sizes / np.sqrt(np.mean(sizes**2))).clip(0.3)
+    return sizes * spread((deviations / sizes)[eventful])
+
+
 def memory(residuals: Floats) -> float:
     """The correlation of each row with the next, if positive."""
     covariance = float(residuals[1:] @ residuals[:-1])

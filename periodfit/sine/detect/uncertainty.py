@@ -10,6 +10,7 @@ import numpy as np
 from periodfit.core.arrays import Floats
 from periodfit.sine.detect.finding import Finding
 from periodfit.sine.detect.scan import NEAR, Scan
+from periodfit.sine.linear.lattice import Lattice
 
 
 def base_errors(finding: Finding) -> dict[str, float]:
@@ -28,6 +29,12 @@ def base_errors(finding: Finding) -> dict[str, float]:
     snr = (lattice.multiples.T != 0) * powers / levels
     errors *= np.minimum(1 + 20 * wandering[snr.argmax(axis=1)] / (snr.max(axis=1) + 1e-9), 6)
     return dict(zip(lattice.free, errors.tolist(), strict=True))
+
+
+def tone_errors(finding: Finding, lattice: Lattice) -> Floats:
+    """The standard error of the frequency of each of a lattice's tones, which are among the finding's."""
+    errors = base_errors(finding)
+    return np.sqrt(lattice.multiples**2 @ np.array([errors[name] for name in lattice.free]) ** 2)
 
 
 def skirts(scan: Scan, frequencies: Floats) -> Floats:

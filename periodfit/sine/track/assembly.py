@@ -12,13 +12,14 @@ from periodfit.core.observations import Observations
 from periodfit.core.protocol import Progress
 from periodfit.core.settings import Settings
 from periodfit.sine.detect import robust
+from periodfit.sine.detect.decimation import Decimated, decimate
 from periodfit.sine.detect.discovery import Discovery, discover
 from periodfit.sine.detect.report import report
 from periodfit.sine.linear.cycles import Cycle
+from periodfit.sine.linear.fourier import thinned
 from periodfit.sine.linear.noise import Noise, fit_noise
 from periodfit.sine.linear.record import Record
-from periodfit.sine.track.decimation import condense, expand
-from periodfit.sine.track.fitted import SineModel
+from periodfit.sine.track.fitted import SineModel, gain
 from periodfit.sine.track.scatter import Profile, Shape
 from periodfit.sine.track.shaping import Shaped, shape
 from periodfit.sine.track.slow import END, LEADS, Slow, forecast_slow
@@ -26,7 +27,7 @@ from periodfit.sine.track.slow import END, LEADS, Slow, forecast_slow
 
 def assemble(observations: Observations, settings: Settings, progress: Progress) -> SineModel:
     usable = robust.usable(observations)
-    if condensed := condense(usable, settings):
+    if condensed := decimate(usable, settings):
         model = expand(_model(condensed.means, settings, progress), condensed, usable)
     else:
         model = _model(usable, settings, progress)
@@ -64,7 +65,7 @@ def _model(observations: Observations, settings: Settings, progress: Progress) -
         coefficients=coefficients,
         profile=Profile(profile.heights * scale.unit, profile.sizes),
         shape=Shape.of(uncleaned, residual / sizes),
-        spectrum=report(discovery, shaped),
+        spectrum=report(discovery),
         ignored=int(discovery.outliers.sum()),
     )
 
@@ -123,3 +124,32 @@ def _variances(
     rows = inflation * (blend * far + (1 - blend) * np.minimum(near, 1.5 * (far + level)))
     cycles = square * np.interp(leads, LEADS, shaped.variance)
     return rows, blend * level + cycles
+
+
+def expand(model: SineModel, condensed: Decimated, observations: Observations) -> SineModel:
+    """The model of the rows, from that of their means: amplitudes restored, and the scatter within runs."""
+    span = model.frame.span
+    cycles = [
+        replace(c, amplitudes=c.amplitudes / condensed.response(c.frequencies / span)) for c in model.cycles
+    ]
+    lines = [
+        replace(line, amplitude=line.amplitude / float(condensed.response(np.array(1 / line.period))))
+        for line in model.spectrum
+    ]
+    of_means, model = model, replace(model, cycles=cycles, spectrum=lines)
+    rows = thinned(np.arange(condensed.starts[0], len(observations)))
+    runs = np.searchsorted(condensed.starts, rows, side="right") - 1
+    sample, means = observations[rows], condensed.means[runs]
+    fitted = model.predict(sample.times, parts=True)
+    size = gain(fitted.parts["trend"], model.reference, model.exponent)
+    residual, swing = (sample.values - fitted.center) / size, (fitted.center - fitted.parts["trend"]) / size
+    limit = 1.5 * robust.GROSS * robust.spread(residual[robust.eventful(sample.values)]) or np.inf
+    within = (residual - (means.values - of_means.predict(means.times).center) / size).clip(-limit, limit)
+    profile = Profile.of(swing, residual.clip(-limit, limit))
+    return replace(
+        model,
+        noise_variance=model.noise_variance + np.mean(within**2),
+        profile=profile,
+        shape=Shape.of(residual / profile.at(swing), residual.clip(-limit, limit) / profile.at(swing)),
+        ignored=int(condensed.outliers.sum()),
+    )

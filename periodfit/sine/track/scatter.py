@@ -7,8 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from periodfit.core.arrays import Floats, Rows
-from periodfit.sine.detect.robust import spread
+from periodfit.core.arrays import Floats
 from periodfit.sine.linear.fourier import thinned
 from periodfit.sine.track import tails
 from periodfit.sine.track.tails import NORMAL, SHOULDER
@@ -38,12 +37,6 @@ class Profile:
 
     def at(self, cycles: Floats) -> Floats:
         return np.interp(cycles, self.heights, self.sizes)
-
-
-def row_spreads(cycles: Floats, deviations: Floats, eventful: Rows) -> Floats:
-    """A robust standard deviation for each row, in the measure of the eventful ones."""
-    sizes = Profile.of(cycles, deviations).at(cycles).clip(0.3)
-    return sizes * spread((deviations / sizes)[eventful])
 
 
 @dataclass(frozen=True)

@@ -168,7 +168,7 @@ def test_a_broad_peak_is_one_cycle(rng):
 
 
 def test_the_sunspot_cycle_is_one_line():
-    lines = periodfit.fit(Path(__file__).parents[2] / "sample_data" / "sunspots.csv").spectrum()
+    lines = periodfit.fit(Path(__file__).parents[3] / "sample_data" / "sunspots.csv").spectrum()
     assert list(lines.fundamental) == pytest.approx([11.0] * len(lines), abs=0.2) and len(lines)
 
 

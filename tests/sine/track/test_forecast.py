@@ -7,7 +7,7 @@ import pytest
 from scipy.signal import lfilter
 
 import periodfit
-from periodfit.sine.track import decimation
+from periodfit.sine.detect import decimation
 
 TIME = np.arange(1300.0)
 CYCLE = np.cos(2 * np.pi * TIME / 17.3)

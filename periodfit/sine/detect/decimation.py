@@ -1,4 +1,7 @@
-"""A very long record is fitted as the means of short runs of rows, if no line is too fast for that."""
+"""Decimation: a very long record is fitted as the means of short runs of rows, if no line is too fast.
+
+A mean over the width w of rows h apart keeps sinc(fw) / sinc(fh) of a wave. The cost is one FFT.
+"""
 
 from __future__ import annotations
 
@@ -7,14 +10,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from periodfit.core.arrays import Floats, Ints
+from periodfit.core.arrays import Floats, Ints, Mask
 from periodfit.core.observations import Observations, Times
 from periodfit.core.settings import Settings
 from periodfit.sine.detect import robust
-from periodfit.sine.linear.fourier import Sweep, thinned
+from periodfit.sine.linear.fourier import Sweep
 from periodfit.sine.linear.record import Record
-from periodfit.sine.track.fitted import SineModel, gain
-from periodfit.sine.track.scatter import Profile, Shape
 
 FEWEST_MEANS = 2**16
 SHORTEST_RUN = 4
@@ -24,23 +25,23 @@ BAND = 2048
 
 
 @dataclass(frozen=True)
-class Condensed:
+class Decimated:
     means: Observations
     starts: Ints
     """The first row of each run."""
     width: float
     step: float
     """A run's length and the spacing of its rows, in the axis's unit."""
-    ignored: int
+    outliers: Mask
 
     def response(self, frequency: Floats) -> Floats:
         """The share of a wave's amplitude that its means keep."""
         return np.sinc(frequency * self.width) / np.sinc(frequency * self.step)
 
 
-def condense(observations: Observations, settings: Settings) -> Condensed | None:
+def decimate(observations: Observations, settings: Settings) -> Decimated | None:
     rows = len(observations)
-    if rows < SHORTEST_RUN * FEWEST_MEANS or observations.errors is not None:
+    if rows < SHORTEST_RUN * FEWEST_MEANS or observations.errors is not None or observations.times.categories:
         return None
     record = Record(observations, settings)
     values = robust.screened(observations.values, record.may_be_extreme)
@@ -55,8 +56,8 @@ def condense(observations: Observations, settings: Settings) -> Condensed | None
         return None
     means = _means(replace(observations, values=values), starts)
     step = grid or width * math.sqrt(len(starts) / rows)
-    ignored = int(np.count_nonzero(values != observations.values))
-    return Condensed(means, starts, width * record.frame.span, step * record.frame.span, ignored)
+    wild = values != observations.values
+    return Decimated(means, starts, width * record.frame.span, step * record.frame.span, wild)
 
 
 def _fastest_line(record: Record, values: Floats) -> float:
@@ -86,32 +87,3 @@ def _means(observations: Observations, starts: Ints) -> Observations:
         errors = (robust.spread(np.diff(observations.values[:100_000])) or 1.0) / np.sqrt(2 * counts)
     runs = Times(elapsed, wall, months, regressors, middle.holidays)
     return Observations(observations.axis, runs, mean(observations.values), errors)
-
-
-def expand(model: SineModel, condensed: Condensed, observations: Observations) -> SineModel:
-    """The model of the rows, from that of their means: amplitudes restored, and the scatter within runs."""
-    span = model.frame.span
-    cycles = [
-        replace(c, amplitudes=c.amplitudes / condensed.response(c.frequencies / span)) for c in model.cycles
-    ]
-    lines = [
-        replace(line, amplitude=line.amplitude / float(condensed.response(np.array(1 / line.period))))
-        for line in model.spectrum
-    ]
-    of_means, model = model, replace(model, cycles=cycles, spectrum=lines)
-    rows = thinned(np.arange(condensed.starts[0], len(observations)))
-    runs = np.searchsorted(condensed.starts, rows, side="right") - 1
-    sample, means = observations[rows], condensed.means[runs]
-    fitted = model.predict(sample.times, parts=True)
-    size = gain(fitted.parts["trend"], model.reference, model.exponent)
-    residual, swing = (sample.values - fitted.center) / size, (fitted.center - fitted.parts["trend"]) / size
-    limit = 1.5 * robust.GROSS * robust.spread(residual[robust.eventful(sample.values)]) or np.inf
-    within = (residual - (means.values - of_means.predict(means.times).center) / size).clip(-limit, limit)
-    profile = Profile.of(swing, residual.clip(-limit, limit))
-    return replace(
-        model,
-        noise_variance=model.noise_variance + np.mean(within**2),
-        profile=profile,
-        shape=Shape.of(residual / profile.at(swing), residual.clip(-limit, limit) / profile.at(swing)),
-        ignored=condensed.ignored,
-    )
