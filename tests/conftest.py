@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from periodfit.cli import execute
+from periodfit.cli.app import execute
 
 EXACT = ("forecast", "lower_80", "upper_80", "lower_95", "upper_95")
 """pandas 2 would read these a last digit off."""

@@ -14,7 +14,7 @@ import pandas as pd
 import pytest
 import typer
 
-from periodfit.cli import app
+from periodfit.cli.app import app
 from periodfit.forecast.registry import MODELS
 
 ROOT = Path(__file__).parent.parent

@@ -13,7 +13,8 @@ from typing import Any, TypeVar
 
 from periodfit.api.groups import FORECASTING
 from periodfit.core.options import Option, PathLike, declared
-from periodfit.output.files import check_outputs
+from periodfit.core.paths import resolved
+from periodfit.output.files import STANDARD_STREAM, check_outputs
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 DOCSTRING_WIDTH = 100
@@ -45,7 +46,8 @@ def takes(*groups: type) -> Callable[[Function], Function]:
 
 def paths(*sources: Any) -> list[PathLike]:
     """The sources that are files, which no output may overwrite."""
-    return [source for source in sources if isinstance(source, str | os.PathLike)]
+    named = [source for source in sources if isinstance(source, str | os.PathLike)]
+    return [path if path == STANDARD_STREAM else resolved(path) for path in named]
 
 
 def check_files(keywords: Mapping[str, Any], groups: tuple[type, ...], *inputs: Any) -> None:

@@ -1,73 +1,78 @@
-"""The command line. Each command imports the API as it runs, so that --help loads nothing numeric."""
+"""The command line's process: its signals, its standard streams and its exit.
+
+Nothing slow is imported before the signals are taken over, so that an early Ctrl-C is quiet too.
+"""
 
 import gc
 import os
 import signal
 import sys
-from collections.abc import Sequence
-from typing import Annotated
+import time
 
-import typer
-
-from periodfit import __version__
-from periodfit.cli import backtest, check, fit, predict, read, spectrum
-from periodfit.cli.messages import complain
-from periodfit.cli.options import Command
-from periodfit.core.errors import PeriodfitError, UsageError
-from periodfit.core.threads import GC_THRESHOLD, ONE_THREAD
-
-EXIT_CODES = (
-    "Exit codes: 0 done; 1 unusable or stale data, nothing written; 2 wrong usage; "
-    "3 check found abnormal rows; 4 some series of a batch failed."
-)
-
-app = typer.Typer(
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-    epilog=f"Start with: periodfit fit data.csv --horizon 30d --plot forecast.png\n\n{EXIT_CODES}",
-)
-for command in (fit.fit, spectrum.spectrum, backtest.backtest, predict.predict, check.check, read.read):
-    app.command(cls=Command)(command)
+STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+CLEANUP_SECONDS = 2
+"""A closing terminal signals twice, and so does an impatient user. The echo must not stop the cleanup."""
 
 
-def _show_version(asked: bool) -> None:
-    if asked:
-        print(f"periodfit {__version__}")
-        raise typer.Exit
+class Stopper:
+    """Unwinds, where the default would die on the spot: that removes drafts and stops the workers."""
 
+    def __init__(self) -> None:
+        self.code = 0
+        self._since = -float("inf")
+        # What the caller ignores, as nohup does, stays ignored.
+        self._signals = [number for number in STOP_SIGNALS if signal.getsignal(number) != signal.SIG_IGN]
+        for number in self._signals:
+            signal.signal(number, self._stop)
 
-@app.callback()
-def _program(
-    version: Annotated[
-        bool,
-        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit."),
-    ] = False,
-) -> None:
-    """Find the cycles in a timestamped CSV and forecast far ahead."""
+    def _stop(self, number: int, frame: object) -> None:
+        if time.monotonic() - self._since > CLEANUP_SECONDS:
+            self.code, self._since = 128 + number, time.monotonic()
+            raise SystemExit(self.code)
 
-
-def execute(arguments: Sequence[str]) -> int:
-    """Run one command line in this process and return its exit code."""
-    try:
-        return app(list(arguments) or ["--help"], prog_name="periodfit", standalone_mode=False) or 0
-    except PeriodfitError as error:
-        complain("error", str(error))
-        return error.exit_code
-    except typer.TyperException as error:
-        complain("error", error.format_message())
-        return UsageError.exit_code
-    except MemoryError:
-        complain("error", "out of memory: try --resample, a shorter --horizon or fewer --jobs")
-        return PeriodfitError.exit_code
+    def release(self) -> None:
+        for number in self._signals:
+            signal.signal(number, signal.SIG_IGN if self.code else signal.SIG_DFL)
 
 
 def main() -> None:
-    os.environ.update(ONE_THREAD)
-    # Unwinding, where the default would die on the spot, removes half-written drafts and stops the workers.
-    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
-    # Sweeping the imports' objects, as they come and at exit, would be a sixth of a small run.
-    gc.set_threshold(GC_THRESHOLD)
-    code = execute(sys.argv[1:])
-    gc.freeze()
+    stopper = Stopper()
+    try:
+        code = _run()
+    except BaseException:
+        # A library that is interrupted as it loads may raise an error of its own.
+        if not (code := stopper.code):
+            raise
+    stopper.release()
+    gc.freeze()  # Sweeping the imports' objects, as they come and at exit, would be a sixth of a small run.
     sys.exit(code)
+
+
+def _run() -> int:
+    _fill_closed_streams()
+    from periodfit.core.threads import GC_THRESHOLD, ONE_THREAD
+
+    os.environ.update(ONE_THREAD)
+    gc.set_threshold(GC_THRESHOLD)
+    import logging
+
+    from periodfit.cli.app import execute
+
+    logging.disable()  # Libraries' logs, such as Dask's on losing its scheduler, would bury our one line.
+    return execute(sys.argv[1:])
+
+
+def _fill_closed_streams() -> None:
+    """The next file opened would take a closed stream's number, and with it all that is written there.
+
+    A closed stdin becomes empty, stderr discards, and stdout still refuses a result.
+    """
+    for name, mode, access in (
+        ("stdin", "r", os.O_RDONLY),
+        ("stdout", "w", os.O_RDONLY),
+        ("stderr", "w", os.O_WRONLY),
+    ):
+        if getattr(sys, name) is None:
+            descriptor = os.open(os.devnull, access)
+            os.set_inheritable(descriptor, True)
+            setattr(sys, name, os.fdopen(descriptor, mode, errors="replace", closefd=False))

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import os
 import shutil
 import sys
 import textwrap
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, TextIO
 
 from periodfit.output.text import printable
 
@@ -14,7 +16,7 @@ if TYPE_CHECKING:
 
 
 def complain(kind: str, message: str) -> None:
-    print(f"periodfit: {kind}: {printable(' '.join(message.splitlines()))}", file=sys.stderr)
+    _say(f"periodfit: {kind}: {printable(' '.join(message.splitlines()))}")
 
 
 def summarize(paragraph: str) -> None:
@@ -22,7 +24,21 @@ def summarize(paragraph: str) -> None:
     if sys.stderr.isatty():
         width = min(shutil.get_terminal_size().columns, 100)
         paragraph = textwrap.fill(paragraph, width, break_on_hyphens=False, break_long_words=False)
-    print(paragraph, file=sys.stderr)
+    _say(paragraph)
+
+
+def _say(text: str) -> None:
+    """A log that is full or gone is no reason to lose the result."""
+    try:
+        print(text, file=sys.stderr, flush=True)
+    except OSError:
+        discard(sys.stderr)
+
+
+def discard(stream: TextIO) -> None:
+    """Drop what a failed stream still holds, on which Python would fail again at exit."""
+    with Path(os.devnull).open("wb") as nowhere:
+        os.dup2(nowhere.fileno(), stream.fileno())
 
 
 class Bar:
@@ -47,7 +63,10 @@ class Bar:
 
     def close(self) -> None:
         if self._display:
-            self._display.stop()
+            try:
+                self._display.stop()
+            except OSError:  # The terminal has hung up.
+                discard(sys.stderr)
             self._display = None
 
 

@@ -8,7 +8,7 @@ from inspect import Parameter, signature
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperCommand
+from typer.core import TyperArgument, TyperCommand, TyperGroup
 
 from periodfit.core.errors import UsageError
 from periodfit.core.options import Option, declared, flag, option
@@ -43,10 +43,17 @@ class Keywords(dict[str, Any]):
                 self[keyword] = parse(value) if parse else value
 
 
+class Program(TyperGroup):
+    def get_params(self, ctx: Any) -> list[Any]:
+        return _without_type_names(super().get_params(ctx))
+
+
 class Command(TyperCommand):
-    """Refuses a repeated option, where the parser would silently keep the last."""
+    def get_params(self, ctx: Any) -> list[Any]:
+        return _without_type_names(super().get_params(ctx))
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Refuse a repeated option, where the parser would silently keep the last."""
         *_, met = self.make_parser(ctx).parse_args(list(args))
         for parameter, times in Counter(met).items():
             if times > 1 and not parameter.multiple:
@@ -72,6 +79,14 @@ def takes(*groups: type) -> Callable[[Callable[..., int]], Callable[..., int]]:
         return called
 
     return extend
+
+
+def _without_type_names(parameters: list[Any]) -> list[Any]:
+    """Typer's help would show <str> beside an argument and <bool> beside a switch."""
+    for parameter in parameters:
+        if isinstance(parameter, TyperArgument) or parameter.is_flag:
+            vars(parameter)["display_type_rich"] = lambda ctx: None
+    return parameters
 
 
 def _parameter(option: Option) -> Parameter:

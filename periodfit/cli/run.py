@@ -75,10 +75,10 @@ class Run:
     def finish(
         self, tables: Iterable[Table] | None, summary: Callable[[], str], abnormal: bool = False
     ) -> int:
-        """Write the files, then the streams, whose reader may leave early; return the exit code."""
+        """Draft the files, write the streams, and only then put the files in place. Returns the exit code."""
         if tables is not None:
             chunks = encode(tables, self.output, self._format, self._on_terminal)
-            # Whatever is wrong with the request shows in the first chunk, before any file is replaced.
+            # Whatever is wrong with the request shows in the first chunk, before anything is written.
             self._files.append((self.output, chain(list(islice(chunks, 1)), chunks)))
         with ExitStack() as drafts:
             for path, content in self._files:
@@ -86,8 +86,8 @@ class Run:
                     draft = drafts.enter_context(writing(path))
                     draft.writelines(content)
                     draft.flush()  # A full disk must show now, before any draft takes its place.
-        self.bar.close()
-        streams = [_stream(path, content) for path, content in self._files if is_stream(path)]
+            self.bar.close()
+            streams = [_stream(path, content) for path, content in self._files if is_stream(path)]
         if all(streams) and not self.quiet:
             summarize(summary())
         return FOUND_ABNORMAL if abnormal else SOME_FAILED if self._some_failed else 0

@@ -42,6 +42,8 @@ class Option:
     """The models or solvers that use it, if not all do. The others refuse it."""
     file: Literal["input", "table", "plot", "model"] | None = None
     """What the file that it names holds. Outputs are checked before any work, and spare the inputs."""
+    remembered: bool = False
+    """Whether a saved model keeps this reading option, for the feed's next file."""
     parse: Callable[[str], Any] | None = None
     """Reads the command line's one word, for a tuple that is not given by repeating the option."""
     accepts: Any = None

@@ -9,7 +9,8 @@ import gc
 import signal
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Future
+from concurrent.futures import BrokenExecutor
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
@@ -36,15 +37,15 @@ def results(workers: int, work: Callable[[Any], Any], parcels: Iterable[Any]) ->
     """In the order of the parcels."""
     import loky
 
-    pool = loky.get_reusable_executor(workers, timeout=IDLE_SECONDS, env=ENVIRONMENT, initializer=_prepare)
-    futures: deque[Future[Any]] = deque()
+    with _signals_held():
+        pool = loky.get_reusable_executor(
+            workers, timeout=IDLE_SECONDS, env=ENVIRONMENT, initializer=_prepare
+        )
     try:
-        futures.extend(pool.submit(work, parcel) for parcel in parcels)
+        with _signals_held():
+            futures = deque(pool.submit(work, parcel) for parcel in parcels)
         while futures:
             yield futures.popleft().result()
-    except GeneratorExit:
-        for future in futures:
-            future.cancel()
     except BaseException as error:
         pool.shutdown(kill_workers=True)
         if isinstance(error, BrokenExecutor):
@@ -52,9 +53,21 @@ def results(workers: int, work: Callable[[Any], Any], parcels: Iterable[Any]) ->
         raise
 
 
+@contextmanager
+def _signals_held() -> Iterator[None]:
+    """Ctrl-C and a hang-up reach the workers too. Started in this block, they leave both to their parent."""
+    if not hasattr(signal, "pthread_sigmask"):
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGHUP})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
 def _prepare() -> None:
-    # Ctrl-C reaches the workers too; they leave it to their parent, which stops them quietly.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # For a system that cannot hold signals.
     # The imports' objects are put beyond the collector, which loky runs every second and again at exit.
     gc.set_threshold(GC_THRESHOLD)
     import_module("periodfit.forecast.forecaster")

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import os
+import shutil
 import stat
 import sys
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from periodfit.core.errors import PeriodfitError, UsageError
 from periodfit.core.options import PathLike
+from periodfit.core.paths import resolved
 
 STANDARD_STREAM = "-"
 
@@ -25,10 +27,10 @@ def writing(path: PathLike) -> Iterator[BinaryIO]:
             with open(sys.stdout.fileno(), "wb", closefd=False) as stream:
                 yield stream
         elif is_stream(path):
-            with Path(path).open("ab") as stream:
+            with resolved(path).open("ab") as stream:
                 yield stream
         else:
-            with _replacing(Path(path).resolve()) as file:
+            with _replacing(_target(path)) as file:
                 yield file
     except BrokenPipeError:
         raise
@@ -39,7 +41,7 @@ def writing(path: PathLike) -> Iterator[BinaryIO]:
 
 def is_stream(path: PathLike) -> bool:
     """/dev/stdout counts even when the shell pointed it at a file, which must stay in place."""
-    target = Path(path).absolute()
+    target = resolved(path)
     return (
         path == STANDARD_STREAM
         or str(target).startswith(("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/"))
@@ -68,13 +70,28 @@ def _replacing(target: Path) -> Iterator[BinaryIO]:
     try:
         with draft.open("xb") as file:
             if target.exists():
-                draft.chmod(stat.S_IMODE(target.stat().st_mode))
+                _inherit(draft, target)
             yield file
             file.flush()
             os.fsync(file.fileno())
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _inherit(draft: Path, old: Path) -> None:
+    """Take over the group, owner, permissions and access list. Only root may give a file away."""
+    status = old.stat()
+    for owner, group in ((-1, status.st_gid), (status.st_uid, -1)) if hasattr(os, "chown") else ():
+        with suppress(OSError):
+            os.chown(draft, owner, group)
+    shutil.copystat(old, draft)
+    os.utime(draft)
+
+
+def _target(path: PathLike) -> Path:
+    """The file that writing replaces, at the end of any links."""
+    return Path(os.path.realpath(resolved(path)))
 
 
 def _draft_beside(target: Path) -> Path:
@@ -85,7 +102,9 @@ def _problem(path: PathLike) -> str | None:
     try:
         if is_stream(path):
             return None
-        target = Path(path).resolve()
+        target = _target(path)
+        with suppress(FileNotFoundError):
+            target.stat()  # Unlike the tests below, this reports a loop of links.
         if target.is_dir() or str(path).endswith(os.sep):
             return "it is a folder"
         if not target.parent.is_dir():
@@ -103,8 +122,11 @@ def _problem(path: PathLike) -> str | None:
 def _identity(path: PathLike, descriptor: int) -> Hashable | None:
     """Equal for all names of one file. None for a terminal or /dev/null, which can be shared."""
     try:
-        status = os.fstat(descriptor) if path == STANDARD_STREAM else Path(path).stat()
+        if path == STANDARD_STREAM:
+            status = os.fstat(descriptor)
+        else:
+            status = (resolved(path) if is_stream(path) else _target(path)).stat()
     except OSError:
-        return os.path.realpath(path)
+        return _target(path)
     holds_data = stat.S_ISREG(status.st_mode) or stat.S_ISFIFO(status.st_mode)
     return (status.st_dev, status.st_ino) if holds_data else None

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import orjson
 
+from periodfit.core.floats import float_text
 from periodfit.forecast.table import TIME_COLUMNS, Table
 
 FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
@@ -53,7 +54,7 @@ def _csv_columns(table: Table) -> Iterator[Iterable[str]]:
     columns = table.with_id()
     for numeric, names in groupby(columns, lambda name: _is_numeric(name, columns[name])):
         if numeric:
-            yield _number_rows(np.column_stack([columns[name] for name in names]))
+            yield float_text(np.column_stack([columns[name] for name in names]))
             continue
         for name in names:
             yield table.timeline.format(columns[name]) if name in TIME_COLUMNS else map(_cell, columns[name])
@@ -61,18 +62,6 @@ def _csv_columns(table: Table) -> Iterator[Iterable[str]]:
 
 def _is_numeric(name: str, column: Any) -> bool:
     return name not in TIME_COLUMNS and isinstance(column, np.ndarray)
-
-
-def _number_rows(block: np.ndarray) -> list[str]:
-    """orjson prints the shortest digits that read back exactly, some twenty times as fast as `repr`."""
-    text = orjson.dumps(np.ascontiguousarray(block + 0.0), option=orjson.OPT_SERIALIZE_NUMPY).decode()
-    rows = text[2:-2].split("],[")
-    if np.isfinite(block).all():
-        return rows
-    return [
-        ",".join("" if np.isnan(number) else str(number) for number in numbers) if "null" in row else row
-        for row, numbers in zip(rows, block.tolist(), strict=True)
-    ]
 
 
 @lru_cache(maxsize=256)

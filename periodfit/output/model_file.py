@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from datetime import timedelta
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,16 +12,22 @@ import orjson
 
 from periodfit import __version__
 from periodfit.core.errors import DataError, UsageError
+from periodfit.core.options import PathLike, build, declared
+from periodfit.core.paths import resolved
 from periodfit.forecast.batch import Id
 from periodfit.forecast.forecaster import Forecaster
-from periodfit.output.files import PathLike
 from periodfit.output.migrations import upgrade
 from periodfit.reading.options import ReadOptions
 from periodfit.timeline.durations import parse_duration
 
 FORMAT = 2
 PROGRAM = "periodfit"
-REMEMBERED = ("time", "value", "id", "decimal", "time_unit", "timezone", "resample")
+REMEMBERED = {
+    keyword: option.field_name
+    for keyword, option in declared(ReadOptions).items()
+    if option.remembered
+    or keyword in ("time", "value", "error", "id", "decimal", "time_unit", "timezone", "resample")
+}
 """Reading options that hold for the feed's next file too. Each series' timeline keeps the rest."""
 
 
@@ -31,7 +36,7 @@ def dumps(forecasters: Mapping[Id, Forecaster], reading: ReadOptions) -> bytes:
         "format": FORMAT,
         "program": PROGRAM,
         "version": __version__,
-        "reading": {name: getattr(reading, name) for name in REMEMBERED},
+        "reading": {keyword: getattr(reading, name) for keyword, name in REMEMBERED.items()},
         "series": [{"id": id} | forecaster.state() for id, forecaster in forecasters.items()],
     }
     return orjson.dumps(
@@ -44,7 +49,7 @@ def load(path: PathLike) -> tuple[dict[Id, Forecaster], ReadOptions]:
     try:
         upgrade(document)
         forecasters = {entry["id"]: Forecaster.restore(entry, str(path)) for entry in document["series"]}
-        reading = ReadOptions(**{name: document["reading"][name] for name in REMEMBERED})
+        reading = build(ReadOptions, {keyword: document["reading"].get(keyword) for keyword in REMEMBERED})
     except (
         ArithmeticError,
         AttributeError,
@@ -63,9 +68,9 @@ def load(path: PathLike) -> tuple[dict[Id, Forecaster], ReadOptions]:
 def is_model(path: PathLike) -> bool:
     """Whether a file starts like JSON. A pipe is left unread, and so counts as data."""
     try:
-        if not Path(path).is_file():
+        if not resolved(path).is_file():
             return False
-        with Path(path).open("rb") as file:
+        with resolved(path).open("rb") as file:
             return re.match(rb'\s*\{\s*"', file.read(256)) is not None
     except OSError:
         return False
@@ -79,7 +84,7 @@ def _as_text(option: object) -> str:
 
 def _document(path: PathLike) -> dict[str, Any]:
     try:
-        document = orjson.loads(Path(path).read_bytes())
+        document = orjson.loads(resolved(path).read_bytes())
     except OSError as error:
         raise DataError(f"{path}: cannot be read: {error.strerror}") from error
     except orjson.JSONDecodeError as error:

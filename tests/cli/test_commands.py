@@ -126,3 +126,16 @@ def test_a_model_with_a_regressor_is_saved_without_its_future(command, hourly):
     assert command.ok("check", "m.json", "new.csv").table.empty
     forecast = command.ok("predict", "m.json", "--at", "new.csv").table.forecast
     assert np.std(forecast - hourly.value[400:].to_numpy()) < 0.4
+
+
+@pytest.mark.parametrize("name", [(), ("fit",), ("check",)])
+def test_help_names_no_python_types(command, name):
+    assert "<" not in command.ok(*name, "--help").out
+
+
+@pytest.mark.parametrize(
+    "words", ["--horizon 5 --horizon=9", "--output a.csv -o b.csv", "--quiet -q", "--learn-a --fixed-a"]
+)
+def test_an_option_given_twice_is_refused(command, hourly_csv, words):
+    message = command.refusal(2, "fit", hourly_csv, *words.split())
+    assert words.split()[0] in message and "give it once" in message

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+import periodfit
 from periodfit.output.files import writing
 
 QUICK = ("--model", "naive", "--horizon", 3)
@@ -95,3 +96,50 @@ def test_a_gz_name_is_compressed(command, hourly_csv):
     assert (
         gzip.decompress(Path("out.csv.gz").read_bytes()).decode() == command.ok("fit", hourly_csv, *QUICK).out
     )
+
+
+@pytest.mark.parametrize(
+    ("source", "output"),
+    [("~/data.csv", "data.csv"), ("data.csv", "~/data.csv"), ("data.csv", "absent/../data.csv")],
+)
+def test_an_input_is_safe_under_any_spelling(command, hourly_csv, tmp_path, monkeypatch, source, output):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    assert "overwrite the input" in command.refusal(2, "fit", source, *QUICK, "-o", output)
+
+
+def test_a_tilde_is_home_for_models_and_outputs(command, hourly_csv, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    first = command.ok("fit", hourly_csv, *QUICK, "--save", "~/m.json").out
+    command.ok("predict", "~/m.json", "--horizon", 3, "-o", "~/out.csv")
+    assert Path("out.csv").read_text() == first
+
+
+def test_the_data_stays_safe_after_a_change_of_folder(command, hourly_csv, monkeypatch):
+    fitted = periodfit.fit(hourly_csv, "naive")
+    Path("below").mkdir()
+    monkeypatch.chdir("below")
+    with pytest.raises(periodfit.UsageError, match="overwrite"):
+        fitted.save(f"../{hourly_csv}")
+
+
+@pytest.mark.parametrize("output", ["loop", "loop/out.csv"])
+def test_a_loop_of_links_is_refused(command, hourly_csv, output):
+    Path("loop").symlink_to("loop")
+    assert "links" in command.refusal(2, "fit", hourly_csv, *QUICK, "-o", output)
+
+
+def test_a_run_that_fails_on_stdout_keeps_the_old_model(shell, hourly_csv, tmp_path):
+    (tmp_path / "m.json").write_text("yesterday")
+    done = shell("periodfit fit data.csv --model naive --save m.json > /dev/full")
+    assert done.returncode == 1 and (tmp_path / "m.json").read_text() == "yesterday"
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away")
+def test_a_replaced_file_keeps_its_owner_but_not_its_date(tmp_path):
+    target = tmp_path / "out.csv"
+    target.touch()
+    os.chown(target, 1234, 5678)
+    os.utime(target, (0, 0))
+    with writing(target):
+        pass
+    assert (target.stat().st_uid, target.stat().st_gid) == (1234, 5678) and target.stat().st_mtime > 0

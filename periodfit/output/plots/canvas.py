@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import math
+import os
+import sys
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -58,9 +60,9 @@ STYLE: dict[Any, Any] = {
 
 @contextmanager
 def new_figure(height: float) -> Iterator[Figure]:
-    from matplotlib.figure import Figure
-
     with _styled():
+        from matplotlib.figure import Figure
+
         yield Figure(figsize=(WIDTH, height), layout="constrained")
 
 
@@ -135,8 +137,21 @@ def saved(figure: Figure, path: PathLike | None) -> Figure:
     return figure
 
 
+def _import_matplotlib() -> None:
+    """Its import fails if MPLBACKEND names an absent package, as in a notebook's child."""
+    if "matplotlib" in sys.modules or not (backend := os.environ.pop("MPLBACKEND", None)):
+        return
+    try:
+        import matplotlib
+    finally:
+        os.environ["MPLBACKEND"] = backend
+    with suppress(ValueError):
+        matplotlib.rcParams["backend"] = backend
+
+
 @contextmanager
 def _styled() -> Iterator[None]:
+    _import_matplotlib()
     from matplotlib import font_manager, style
 
     installed = set(font_manager.get_font_names())
