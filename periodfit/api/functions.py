@@ -15,11 +15,14 @@ from periodfit.api.sources import Source, read_usable
 from periodfit.api.training import Training
 from periodfit.core.options import PathLike, build, several
 from periodfit.core.protocol import Progress
+from periodfit.forecast.backtest import forecast_tables, score_tables
 from periodfit.forecast.batch import silent
+from periodfit.forecast.options import Levels
 from periodfit.forecast.registry import DEFAULT_MODEL, with_baselines
 from periodfit.forecast.results import series_table
 from periodfit.forecast.table import frame
 from periodfit.output import plots
+from periodfit.output.tables import save_tables
 from periodfit.reading.options import ReadOptions
 
 __all__ = ["Fitted", "backtest", "fit", "load", "read"]
@@ -71,5 +74,7 @@ def backtest(
     training = Training(data, with_baselines(several(model)), options)
     results = training.backtest(options, progress or silent)
     if options.get("plot") is not None:
-        plots.saved(plots.draw_backtest(results, training.usable), options["plot"])
-    return frame(result.scores for result in results.values())
+        plots.saved(plots.draw_backtest(results), options["plot"])
+    if options.get("forecasts") is not None:
+        save_tables(forecast_tables(results, build(Levels, options)), options["forecasts"])
+    return frame(score_tables(results))

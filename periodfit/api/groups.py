@@ -8,6 +8,7 @@ from periodfit.forecast.options import (
     Digest,
     ForecastOptions,
     Levels,
+    LimitOptions,
     WorkerOptions,
 )
 from periodfit.forecast.spectrum_options import SpectrumOptions
@@ -18,7 +19,7 @@ Groups = tuple[type, ...]
 
 READING: Groups = (ReadOptions,)
 WORKERS: Groups = (WorkerOptions,)
-MODELLING: Groups = (TrainingOptions, Settings, NetworkOptions)
+MODELLING: Groups = (TrainingOptions, Settings, LimitOptions, NetworkOptions)
 FITTING: Groups = (*MODELLING, *WORKERS)
 PLOTTING: Groups = (When, Levels, ForecastOptions)
 FORECASTING: Groups = (*PLOTTING, Digest)

@@ -14,7 +14,8 @@ from typing import Any, TypeVar
 from periodfit.api.groups import FORECASTING
 from periodfit.core.options import Option, PathLike, declared
 from periodfit.core.paths import resolved
-from periodfit.output.files import STANDARD_STREAM, check_outputs
+from periodfit.output.files import STANDARD_STREAM
+from periodfit.output.named_files import check_named_files
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 DOCSTRING_WIDTH = 100
@@ -52,10 +53,7 @@ def paths(*sources: Any) -> list[PathLike]:
 
 def check_files(keywords: Mapping[str, Any], groups: tuple[type, ...], *inputs: Any) -> None:
     """Refuse the output files that the keywords name, if they cannot be written or are also inputs."""
-    files = {name: option.file for name, option in declared(*groups).items() if option.file}
-    named = [keywords.get(name) for name, kind in files.items() if kind == "input"]
-    outputs = {name: keywords.get(name) for name, kind in files.items() if kind != "input"}
-    check_outputs(outputs, paths(*inputs, *named))
+    check_named_files(declared(*groups), keywords, paths(*inputs))
 
 
 def _hint(name: str, known: list[str]) -> str:

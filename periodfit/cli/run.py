@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import sys
 import warnings
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
 from periodfit.cli.messages import Bar, complain, summarize
 from periodfit.cli.options import Keywords
-from periodfit.core.errors import PeriodfitWarning, UsageError
-from periodfit.core.options import build, flag
-from periodfit.output.files import STANDARD_STREAM, check_outputs, is_stream, writing
+from periodfit.core.errors import PeriodfitWarning
+from periodfit.core.options import build
+from periodfit.output.files import STANDARD_STREAM, is_stream, writing
+from periodfit.output.named_files import check_named_files
 from periodfit.output.options import Writing
-from periodfit.output.tables import encode, format_of
+from periodfit.output.tables import encode
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -34,9 +35,8 @@ class Run:
         chosen = build(Writing, options)
         self.quiet, self.output = chosen.quiet, chosen.output
         self.bar = Bar(wanted=not self.quiet)
-        kinds = {keyword: kind for keyword in options if (kind := options.declared[keyword].file)}
-        self._paths = {keyword: options[keyword] for keyword, kind in kinds.items() if kind != "input"}
-        self._refuse_bad_files([*inputs, *(options[name] for name in kinds.keys() - self._paths)], kinds)
+        check_named_files(options.declared, options, inputs, self.output)
+        self._options = options
         self._on_terminal = self.output == STANDARD_STREAM and sys.stdout.isatty()
         self._format = chosen.format or ("table" if for_people and self._on_terminal else None)
         self._files: list[tuple[str, Iterable[bytes]]] = []
@@ -55,21 +55,21 @@ class Run:
         self._stack.close()
 
     def wants(self, option: str) -> bool:
-        return option in self._paths
+        return option in self._options
 
     def add_plot(self, draw: Callable[[], Figure]) -> None:
-        if path := self._paths.get("plot"):
+        if path := self._options.get("plot"):
             from periodfit.output import plots
 
             self.bar.stage("Drawing")
             self._files.append((path, [plots.render(draw(), path)]))
 
     def add_table(self, option: str, tables: Callable[[], Iterable[Table]]) -> None:
-        if path := self._paths.get(option):
+        if path := self._options.get(option):
             self._files.append((path, encode(tables(), path)))
 
     def add_model(self, dumps: Callable[[], bytes]) -> None:
-        if path := self._paths.get("save"):
+        if path := self._options.get("save"):
             self._files.append((path, [dumps()]))
 
     def finish(
@@ -91,19 +91,6 @@ class Run:
         if all(streams) and not self.quiet:
             summarize(summary())
         return FOUND_ABNORMAL if abnormal else SOME_FAILED if self._some_failed else 0
-
-    def _refuse_bad_files(self, inputs: list[str], kinds: Mapping[str, str]) -> None:
-        if inputs.count(STANDARD_STREAM) > 1:
-            raise UsageError("stdin can be read only once: give one of the inputs as a file")
-        check_outputs({"-o": self.output} | {flag(name): path for name, path in self._paths.items()}, inputs)
-        format_of(self.output)
-        for keyword, path in self._paths.items():
-            if kinds[keyword] == "table":
-                format_of(path)
-            elif kinds[keyword] == "plot":
-                from periodfit.output import plots
-
-                plots.format_of(path)
 
     def _relay(self, message: Warning | str, *where: Any, **more: Any) -> None:
         from periodfit.forecast.batch import SeriesFailed

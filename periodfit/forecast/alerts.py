@@ -91,15 +91,16 @@ def check(tail: float, id: Id, item: tuple[Forecaster, Series], progress: Progre
     center, lower, upper = np.empty((3, len(values)))
     for rows in chunk_rows(len(values)):
         chunk = series.only(rows)
-        prediction = forecaster.predict_unfloored(chunk.stamps, chunk.regressors, (tail, 1 - tail))
+        prediction = forecaster.predict_unlimited(chunk.stamps, chunk.regressors, (tail, 1 - tail))
         center[rows], (lower[rows], upper[rows]) = prediction.center, prediction.quantiles
     if series.errors is not None:
         reach = -NormalDist().inv_cdf(tail) * series.errors
         lower, upper = np.minimum(lower, center - reach), np.maximum(upper, center + reach)
-    if forecaster.never_negative:
-        # A first frost is no fault: a negative value is judged by the band as it was before the floor.
-        center, upper = np.maximum(center, 0), np.maximum(upper, 0)
-        lower = np.where(values < 0, lower, np.maximum(lower, 0))
+    # A first frost is no fault: a value past a limit is judged by the band as it was without that limit.
+    limits = forecaster.limits
+    center[:] = limits.clip(center)
+    lower = np.where(values < limits.low, lower, limits.clip(lower))
+    upper = np.where(values > limits.high, upper, limits.clip(upper))
     slack = ROUNDING * np.abs(center).max()
     columns = {"time": series.stamps, "value": values, "forecast": center, "lower": lower, "upper": upper}
     return Checked(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
@@ -10,8 +11,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from periodfit.core.arrays import Floats, Mask
-from periodfit.core.errors import DataError
+from periodfit.core.arrays import Mask
+from periodfit.core.errors import DataError, PeriodfitWarning
 from periodfit.core.lines import Line
 from periodfit.core.observations import Observations
 from periodfit.core.protocol import Model, Prediction, Progress
@@ -19,13 +20,11 @@ from periodfit.core.settings import Settings
 from periodfit.core.threads import one_thread
 from periodfit.forecast import registry
 from periodfit.forecast.batch import Id
+from periodfit.forecast.limits import Limits
 from periodfit.forecast.recipe import Recipe
-from periodfit.reading.series import Series
+from periodfit.reading.series import Series, count_of
 from periodfit.sine.detect.robust import fill_values
-from periodfit.timeline.timeline import Timeline
-
-FLOOR_PART = "zero_floor"
-"""The part that lifts a negative forecast to zero, so that the parts still sum to it."""
+from periodfit.timeline.timeline import Regressors, Timeline
 
 
 @dataclass(frozen=True)
@@ -33,7 +32,7 @@ class Forecaster:
     entry: registry.Entry
     model: Model
     timeline: Timeline
-    never_negative: bool
+    limits: Limits
     weekly_swing: float
     """How far the series moves within a typical week: the doubt about an hour or weekday never observed."""
     name: str
@@ -48,17 +47,16 @@ class Forecaster:
     def predict(
         self,
         stamps: pd.Index,
-        regressors: dict[str, Floats],
+        regressors: Regressors,
         probabilities: Sequence[float] = (),
         parts: bool = False,
     ) -> Prediction:
-        prediction = self.predict_unfloored(stamps, regressors, probabilities, parts)
-        return _floored(prediction) if self.never_negative else prediction
+        return self.limits.applied(self.predict_unlimited(stamps, regressors, probabilities, parts))
 
-    def predict_unfloored(
+    def predict_unlimited(
         self,
         stamps: pd.Index,
-        regressors: dict[str, Floats],
+        regressors: Regressors,
         probabilities: Sequence[float],
         parts: bool = False,
     ) -> Prediction:
@@ -92,7 +90,7 @@ class Forecaster:
         return {
             "model": self.entry.name,
             "solver": self.entry.solver,
-            "never_negative": self.never_negative,
+            "limits": self.limits.state(),
             "weekly_swing": self.weekly_swing,
             "timeline": self.timeline.state(),
             "state": self.model.state(),
@@ -105,7 +103,9 @@ class Forecaster:
             entry,
             entry.load().restore(state["state"]),
             Timeline.restore(state["timeline"]),
-            bool(state["never_negative"]),
+            Limits.stated(
+                state["limits"] if "limits" in state else [0 if state["never_negative"] else None, None]
+            ),
             float(state["weekly_swing"]),
             name,
         )
@@ -124,11 +124,20 @@ def train(recipe: Recipe, id: Id, series: Series, progress: Progress) -> Forecas
         recipe.entry,
         model,
         series.timeline,
-        never_negative=bool(observations.values[~fill_values(observations.values)].min(initial=0) >= 0),
+        limits=_limits(recipe, series, model),
         weekly_swing=_weekly_swing(observations),
         name=series.name,
         settings=settings,
     )
+
+
+def _limits(recipe: Recipe, series: Series, model: Model) -> Limits:
+    if recipe.limits is None:
+        return Limits.found(series.values[~fill_values(series.values)], model.lines() or [])
+    if outside := int(recipe.limits.excludes(series.values).sum()):
+        message = f"{series.name}: has {count_of(outside, 'row')} outside --bounds, fitted like the rest"
+        warnings.warn(message, PeriodfitWarning, stacklevel=2)
+    return recipe.limits
 
 
 def _weekly_swing(observations: Observations) -> float:
@@ -145,10 +154,3 @@ def _widen(prediction: Prediction, rows: Mask, probabilities: Sequence[float], d
     for quantile, probability in zip(prediction.quantiles, probabilities, strict=True):
         score = NormalDist().inv_cdf(probability)
         quantile[rows] = center + np.sign(score) * np.hypot(quantile[rows] - center, score * doubt)
-
-
-def _floored(prediction: Prediction) -> Prediction:
-    center, parts = np.maximum(prediction.center, 0), dict(prediction.parts)
-    if parts and (prediction.center < 0).any():
-        parts[FLOOR_PART] = parts.get(FLOOR_PART, 0) + center - prediction.center
-    return Prediction(center, np.maximum(prediction.quantiles, 0), parts)

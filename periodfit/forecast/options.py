@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from periodfit.core.errors import UsageError
-from periodfit.core.options import Instant, Span, option
+from periodfit.core.options import Instant, PathLike, Span, option
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,17 @@ class Levels:
 
 
 @dataclass(frozen=True)
+class LimitOptions:
+    PANEL = "What is known"
+
+    bounds: str | tuple[float | None, float | None] | None = option(
+        "LOW..HIGH",
+        "Limits of the quantity; either may be open, and .. means none.",
+        unset="those that the data rests on, and zero if it is never negative",
+    )
+
+
+@dataclass(frozen=True)
 class ForecastOptions:
     """What a forecast holds, as a table and as a plot."""
 
@@ -58,6 +69,10 @@ class BacktestOptions:
         "STEPS|DURATION", "How far past each origin.", unset="a quarter of the record"
     )
     origins: int = option("N", "How many times to refit and forecast.", 3)
+    every: Span | None = option("STEPS|DURATION", "The spacing of the origins.", unset="the horizon")
+    forecasts: PathLike | None = option(
+        "FILE", "Also write every forecast beside the value that came.", panel="Writing", file="table"
+    )
 
     def __post_init__(self) -> None:
         if self.origins < 1:

@@ -12,6 +12,8 @@ from periodfit.core.network_options import NetworkOptions
 from periodfit.core.options import Span, build, declared, flag, given
 from periodfit.core.settings import Settings
 from periodfit.forecast import registry
+from periodfit.forecast.limits import Limits
+from periodfit.forecast.options import LimitOptions
 
 if TYPE_CHECKING:
     from periodfit.timeline.timeline import Timeline
@@ -23,6 +25,8 @@ class Recipe:
     common: Settings
     spans: Mapping[str, Any]
     """The settings that are still as the user wrote them, because their unit depends on the series."""
+    limits: Limits | None = None
+    """None leaves them to the data."""
 
     def settings(self, timeline: Timeline) -> Settings:
         measured = {keyword: _measured(span, timeline, flag(keyword)) for keyword, span in self.spans.items()}
@@ -63,7 +67,8 @@ def _recipe(entry: registry.Entry, keywords: Mapping[str, Any]) -> Recipe:
     chosen = given(own | {"solver": entry.solver}, Settings)
     spans = {name: chosen.pop(name) for name in list(chosen) if declared(Settings)[name].accepts == Span}
     common = build(Settings, chosen, Settings(entry.name, network=build(NetworkOptions, own)))
-    return Recipe(entry, common, spans)
+    bounds = build(LimitOptions, own).bounds
+    return Recipe(entry, common, spans, None if bounds is None else Limits.stated(bounds))
 
 
 def _measured(span: Any, timeline: Timeline, option: str) -> float | tuple[float, ...]:

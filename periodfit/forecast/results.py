@@ -17,7 +17,7 @@ from periodfit.forecast.batch import Id, Workers
 from periodfit.forecast.extremes import highs_and_lows
 from periodfit.forecast.forecaster import Forecaster
 from periodfit.forecast.options import Digest, ForecastOptions, Levels
-from periodfit.forecast.table import Table, chunk_rows
+from periodfit.forecast.table import Table, chunk_rows, text_as_list
 from periodfit.reading.at import At, read_at
 from periodfit.reading.future import plan_future
 from periodfit.reading.options import ReadOptions, When
@@ -106,5 +106,5 @@ def series_table(id: Id, series: Series) -> Table:
     columns = {"time": series.stamps, "value": series.values}
     if series.errors is not None:
         columns["error"] = series.errors
-    columns |= {f"regressor_{name}": column for name, column in series.regressors.items()}
+    columns |= {f"regressor_{name}": text_as_list(column) for name, column in series.regressors.items()}
     return Table(columns, series.timeline, id)

@@ -15,7 +15,7 @@ from periodfit.timeline.timeline import Timeline
 
 CHUNK_ROWS = 1 << 17
 """Rows predicted and written at once, which bounds the memory of a long horizon."""
-TIME_COLUMNS = ("time", "peak_time")
+TIME_COLUMNS = ("time", "origin", "peak_time")
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,11 @@ class Table:
 
     def chunks(self) -> Iterator[Table]:
         return (self[rows] for rows in chunk_rows(len(self)))
+
+
+def text_as_list(column: np.ndarray) -> Any:
+    """A column as a table holds it."""
+    return column if column.dtype.kind in "fiu" else column.tolist()
 
 
 def chunk_rows(count: int) -> Iterator[slice]:

@@ -17,6 +17,7 @@ from periodfit.forecast.alerts import Checked
 from periodfit.forecast.backtest import Backtest
 from periodfit.forecast.batch import Id
 from periodfit.forecast.forecaster import Forecaster
+from periodfit.forecast.limits import Limits
 from periodfit.output.cycles import families, swing_and_peak
 from periodfit.reading.series import Series, count_of
 from periodfit.timeline.timeline import Timeline
@@ -88,7 +89,9 @@ def reading(history: Mapping[Id, Series]) -> str:
         return history[None].summary() if history else ""
     first = next(iter(history.values()))
     rows = count_of(sum(map(len, history.values())), "row")
-    return f"Read {rows} of {first.value_name!r} against {first.time_name!r} in {len(history):,} series."
+    names = list(dict.fromkeys(series.value_name for series in history.values()))
+    values = repr(names[0]) if len(names) == 1 else f"{len(names):,} columns"
+    return f"Read {rows} of {values} against {first.time_name!r} in {len(history):,} series."
 
 
 def scores(results: Mapping[Id, Backtest]) -> str:
@@ -118,7 +121,14 @@ def alerts(checked: Mapping[Id, Checked]) -> str:
 def findings(forecasters: Mapping[Id, Forecaster]) -> str:
     outliers = sum(forecaster.outliers for forecaster in forecasters.values())
     aside = f"Set aside {count_of(outliers, 'row')} as outlying or filled in. " if outliers else ""
-    return aside + _cycles(forecasters)
+    return aside + _cycles(forecasters) + (_limits(forecasters[None].limits) if None in forecasters else "")
+
+
+def _limits(limits: Limits) -> str:
+    """Never being negative goes without saying."""
+    ends = [f"at or above {limits.low:.10g}"] * (limits.low not in (0, -math.inf))
+    ends += [f"at or below {limits.high:.10g}"] * (limits.high < math.inf)
+    return f" The forecast is held {' and '.join(ends)}." if ends else ""
 
 
 def _cycles(forecasters: Mapping[Id, Forecaster]) -> str:

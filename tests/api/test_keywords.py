@@ -1,8 +1,17 @@
+import ast
+import inspect
+import pydoc
+import re
+import runpy
+from pathlib import Path
+
 import pandas as pd
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
+from typer.main import get_command
 
 import periodfit
+from periodfit.cli.app import app
 
 
 def test_the_api_gives_the_numbers_that_the_command_prints(command, hourly_csv):
@@ -41,3 +50,23 @@ def test_a_fit_runs_on_one_thread_and_gives_the_setting_back(hourly):
         before = threads()
         periodfit.fit(hourly, progress=lambda fraction, state: during.update(threads()))
         assert during == {1} and threads() == before
+
+
+def test_help_gives_every_keyword_its_meaning_and_default():
+    text = pydoc.render_doc(periodfit.fit, renderer=pydoc.plaintext)
+    flags = {parameter.name for parameter in get_command(app).commands["fit"].params}
+    keywords = inspect.signature(periodfit.fit).parameters.keys()
+    assert keywords - flags == {"progress"} and all(f" {keyword}: " in text for keyword in keywords)
+    assert "window=10.0" in text and "min_period: The shortest cycle" in text and "Default: newton." in text
+
+
+def test_the_stub_for_editors_is_current():
+    maker = runpy.run_path(str(Path(__file__).with_name("make_stub.py")))
+    is_current = ast.dump(ast.parse(maker["STUB"].read_text())) == ast.dump(ast.parse(maker["stub"]()))
+    assert is_current, "run: python tests/api/make_stub.py"
+
+
+def test_fitted_shows_only_what_the_manual_lists(hourly):
+    manual = (Path(__file__).parents[2] / "docs" / "python.md").read_text()
+    listed = re.findall(r"^\| `(\w+)", manual.split("## Fitted")[1].split("\n## ")[0], re.MULTILINE)
+    assert {name for name in dir(periodfit.fit(hourly, "naive")) if name[0] != "_"} == set(listed)

@@ -11,6 +11,7 @@ import pytest
 
 import periodfit
 from periodfit.api import training
+from periodfit.forecast.forecaster import Forecaster
 
 
 def imported_by(shell, script):
@@ -139,3 +140,34 @@ def test_help_names_no_python_types(command, name):
 def test_an_option_given_twice_is_refused(command, hourly_csv, words):
     message = command.refusal(2, "fit", hourly_csv, *words.split())
     assert words.split()[0] in message and "give it once" in message
+
+
+def test_a_text_regressor_reaches_the_model_in_every_command(command, hourly, monkeypatch):
+    hourly.assign(kind=np.resize(["none", "=a", "b"], 480)).to_csv("data.csv", index=False)
+    seen, predict = [], Forecaster.predict_unlimited
+
+    def spy(self, stamps, regressors, *rest):
+        seen.append(set(self.timeline.times(stamps, regressors).categories["kind"]))
+        return predict(self, stamps, regressors, *rest)
+
+    monkeypatch.setattr(Forecaster, "predict_unlimited", spy)
+    kind = ("data.csv", "--regressor", "kind")
+    assert list(command.ok("read", *kind).table.regressor_kind[:3]) == ["none", "'=a", "b"]
+    for words in (
+        ("fit", *kind, "--at", "data.csv", "--save", "m.json"),
+        ("predict", "m.json", "--at", "data.csv"),
+        ("check", "m.json", "data.csv"),
+        ("backtest", *kind, "--origins", 1),
+    ):
+        seen.clear()
+        command.ok(*words)
+        assert seen[0] == {"none", "=a", "b"}
+
+
+def test_check_remembers_the_error_column(command, hourly):
+    hourly = hourly.assign(doubt=0.3)
+    hourly[:400].to_csv("old.csv", index=False)
+    hourly.loc[450, ["value", "doubt"]] = 50, 30
+    hourly[400:].to_csv("new.csv", index=False)
+    command.ok("fit", "old.csv", "--value", "value", "--error", "doubt", "--save", "m.json")
+    assert command.ok("check", "m.json", "new.csv").table.empty

@@ -50,14 +50,74 @@ def test_a_cycle_that_starts_after_the_origin_is_not_known_to_the_fit():
 def test_models_stand_beside_the_baselines_each_with_its_own_options(command, hourly_csv):
     models = ("--model", "sine-reg", "--model", "relu", "--steps", 10, "--period", "24h")
     table = command.ok("backtest", hourly_csv, *models, "--horizon", "2d", "--origins", 2).table
-    assert list(table.columns) == ["model", "mae", "rmse", "mase", "coverage_80", "coverage_95", "seconds"]
+    assert list(table.columns) == [
+        *("model", "mae", "rmse", "mase", "coverage_80", "coverage_95", "seconds"),
+        "bias",
+        "wape",
+    ]
     assert list(table.model) == ["sine-reg", "relu", "naive", "seasonal-naive"]
     assert table.mae[0] < table.mae[3] < 0.5 < table.mae[2]
 
 
 @pytest.mark.parametrize(
     "option",
-    [("--horizon", 479), ("--horizon", "1y"), ("--horizon", 0), ("--horizon", 2.5), ("--origins", 0)],
+    [
+        ("--horizon", 479),
+        ("--horizon", "1y"),
+        ("--horizon", 0),
+        ("--horizon", 2.5),
+        ("--origins", 0),
+        ("--every", "9d"),
+        ("--every", 0.5),
+        ("--every", "1e9y"),
+    ],
 )
 def test_an_impossible_plan_is_refused(command, hourly_csv, option):
     assert option[0] in command.refusal(2, "backtest", hourly_csv, *option)
+
+
+def test_bias_has_a_sign_and_wape_is_a_share():
+    naive = periodfit.backtest(RAMP, "naive", horizon=10).iloc[0]
+    assert (naive.bias, naive.wape) == pytest.approx((-11, 11 / RAMP.value[70:].mean()))
+
+
+@pytest.mark.parametrize(
+    ("every", "fitted"), [("7d", [77, 84, 91]), (2, [87, 89, 91]), ("1mo", [31, 60, 91])]
+)
+def test_origins_are_spaced_back_from_the_last(seen, every, fitted):
+    periodfit.backtest(RAMP, "naive", horizon=9, every=every)
+    assert seen == fitted
+
+
+def test_daily_origins_keep_their_hour_when_the_clocks_change(tmp_path):
+    time = pd.date_range("2024-03-20", "2024-04-02 23:00", freq="h", tz="Europe/London")
+    data = pd.DataFrame({"time": time, "value": np.arange(len(time)) % 5})
+    periodfit.backtest(data, "naive", horizon=24, every="2d", forecasts=tmp_path / "rows.csv")
+    origins = pd.read_csv(tmp_path / "rows.csv").origin.unique()
+    assert [origin[5:16] for origin in origins] == ["03-28T23:00", "03-30T23:00", "04-01T23:00"]
+
+
+def test_the_pooled_row_scores_all_the_forecasts_of_a_batch(command):
+    parts = [
+        RAMP.assign(id="a"),
+        RAMP[:60].assign(id="b", value=-(RAMP.value**2)),
+        RAMP.assign(id="c", value=0),
+    ]
+    pd.concat(parts).to_csv("data.csv", index=False)
+    words = ("backtest", "data.csv", "--id", "id", "--model", "naive", "--forecasts", "rows.csv")
+    scores = command.ok(*words).table
+    rows = pd.read_csv("rows.csv").query("model == 'naive'")
+    assert list(rows.columns[:7]) == ["id", "model", "origin", "time", "value", "forecast", "lower_80"]
+    assert (rows.origin < rows.time).all() and rows[rows.id == "a"].origin.is_monotonic_increasing
+    assert list(scores.id.isna()) == [False] * 6 + [True] * 2
+    pooled, error = scores.iloc[6], rows.forecast - rows.value
+    assert (pooled.mae, pooled.rmse, pooled.bias, pooled.wape, pooled.coverage_80) == pytest.approx(
+        (
+            error.abs().mean(),
+            np.sqrt((error**2).mean()),
+            error.mean(),
+            error.abs().sum() / rows.value.abs().sum(),
+            rows.value.between(rows.lower_80, rows.upper_80).mean(),
+        )
+    )
+    assert pooled.mase == pytest.approx(np.average(scores.mase[[0, 2]], weights=[75, 45]))

@@ -68,3 +68,9 @@ def test_thinning_keeps_every_extreme():
     values[[12_345, 987_654]] = 7, -3
     thinned = Trace(np.arange(1e6), values).thinned()
     assert len(thinned.x) < 5000 and (thinned.y.min(), thinned.y.max()) == (-3, 7)
+
+
+def test_the_forecast_fills_much_of_each_panel_of_a_batch(sites):
+    for axes in periodfit.fit(sites, "naive", id="site").plot(horizon=15).axes:
+        left, right = axes.get_xlim()
+        assert left < 190 and 214 <= right < left + 45

@@ -9,7 +9,7 @@ from periodfit.forecast.alerts import Checked
 from periodfit.forecast.batch import Id
 from periodfit.output import words
 from periodfit.output.plots import traces
-from periodfit.output.plots.canvas import RED, legend, name, new_figure, small_multiples
+from periodfit.output.plots.canvas import RED, legend, new_figure, small_multiples, value_title
 from periodfit.output.plots.traces import Trace
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 def draw_check(checked: Mapping[Id, Checked]) -> Figure:
-    value_name = name(next(iter(checked.values())).rows.timeline.reading.value_name)
+    value_name = value_title(result.series.value_name for result in checked.values())
     title = f"{value_name}: {words.abnormal_share(checked)}"
     if None not in checked:
         worst_first = sorted(checked, key=lambda id: -checked[id].abnormal.sum())

@@ -6,7 +6,7 @@ import math
 import os
 import sys
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from io import BytesIO
 from pathlib import Path
@@ -106,6 +106,11 @@ def share_of_page(axes: Axes) -> float:
 def name(text: str, longest: int = MAX_NAME) -> str:
     text = printable(text)
     return text if len(text) <= longest else text[: longest - 1] + "…"
+
+
+def value_title(value_names: Iterable[str]) -> str:
+    """What a figure shows. The series of a batch may come from several columns."""
+    return name(", ".join(dict.fromkeys(value_names)))
 
 
 def format_of(path: PathLike) -> str:

@@ -14,7 +14,15 @@ from periodfit.forecast.forecaster import Forecaster
 from periodfit.forecast.table import Table
 from periodfit.output import cycles, words
 from periodfit.output.plots import traces
-from periodfit.output.plots.canvas import GREY, MAX_PANELS, legend, name, new_figure, small_multiples
+from periodfit.output.plots.canvas import (
+    GREY,
+    MAX_PANELS,
+    legend,
+    name,
+    new_figure,
+    small_multiples,
+    value_title,
+)
 from periodfit.output.plots.traces import Trace, Window
 from periodfit.reading.series import Series
 
@@ -25,6 +33,10 @@ if TYPE_CHECKING:
 LEGIBLE_CYCLES = 50
 CLOSE_UP_CYCLES = 14
 MAX_PARTS = 8
+PANEL_PAST = 1.5
+"""The past that a panel of a batch shows, in lengths of its forecast."""
+PANEL_ROWS = 20
+"""And in rows, at least."""
 
 
 @dataclass(frozen=True)
@@ -81,6 +93,15 @@ class Scene:
         right = min(x[0] + (0.6 if len(self.past.within((x[0] - width, x[0])).x) else 1) * width, end)
         return right - width, right
 
+    def recent(self) -> Window | None:
+        """For a small panel: the forecast, after only as much of the past as it can be compared with."""
+        x, past = self.future["forecast"].x, self.past.x
+        if not len(past):
+            return None
+        end = min(x[0], past[-1])
+        start = min(end - PANEL_PAST * (x[-1] - x[0]), past[max(np.searchsorted(past, end) - PANEL_ROWS, 0)])
+        return start, x[-1]
+
     def _periods(self) -> list[float]:
         """The cycles that show, largest first. A model without a spectrum is judged by its forecast."""
         if lines := self.forecaster.lines():
@@ -103,10 +124,11 @@ def draw_forecast(
         chunks.setdefault(table.id, []).append(table)
     scenes = {id: Scene.of(forecasters[id], history.get(id), chunks[id]) for id in list(chunks)[:MAX_PANELS]}
     forecaster = next(iter(scenes.values())).forecaster
-    title = f"{name(forecaster.value_name)}: {forecaster.entry.name} forecast"
+    values = value_title(scene.forecaster.value_name for scene in scenes.values())
+    title = f"{values}: {forecaster.entry.name} forecast"
     if None in scenes:
         return _one_series(scenes[None], title)
-    return small_multiples(list(chunks), title, lambda axes, id: scenes[id].draw(axes))
+    return small_multiples(list(chunks), title, lambda axes, id: scenes[id].draw(axes, scenes[id].recent()))
 
 
 def _one_series(scene: Scene, title: str) -> Figure:
