@@ -3,6 +3,24 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Waveform:
+    """A whole cycle, all its harmonics together. Times are as `Times.elapsed`."""
+
+    period: float
+    period_error: float
+    mean: float
+    """The level at the end of the record."""
+    swing: float
+    peak_time: float
+    peak_time_error: float
+    trough_time: float
+    residual_rms: float
+    rival_period: float | None
+    label: str
 
 
 @dataclass(frozen=True)
@@ -22,6 +40,21 @@ class Line:
     fundamental: float
     rival_period: float | None = None
     label: str = ""
+    phase_error: float | None = None
+    greenwich_phase: float | None = None
+    """The lag in degrees behind the equilibrium tide at Greenwich."""
+    probability: float | None = None
+    """That the line's cycle has the right period."""
+    cycle: str = ""
+    """The name of the cycle that the line belongs to."""
+    waveform: Waveform | None = None
+    """Of that cycle. Only its first line has it."""
+
+    @classmethod
+    def restore(cls, state: dict[str, Any]) -> Line:
+        """From what `dataclasses.asdict` gave, in this version or an earlier one."""
+        waveform = state.get("waveform")
+        return cls(**state | {"waveform": waveform and Waveform(**waveform)})
 
     def scaled(self, factor: float) -> Line:
         return replace(self, amplitude=self.amplitude * factor, amplitude_error=self.amplitude_error * factor)

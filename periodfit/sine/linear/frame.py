@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from periodfit.core.arrays import Floats
+from periodfit.core.arrays import Floats, Texts
+from periodfit.core.errors import UsageError
 from periodfit.core.observations import DAYS_PER_MONTH, Times
 from periodfit.sine.linear.columns import Column
+
+MOST_CATEGORIES = 200
+"""Each is a column of the regression."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,10 @@ class Frame:
     """Whether a holiday's effect changes through its day."""
     stand_in: str | None = None
     """The holiday whose effect is given to those that the record never met."""
+    categories: dict[str, list[str]] = field(default_factory=dict)
+    """The names in each text regressor, commonest first. The others' effects are measured from the first."""
+    gains: dict[str, dict[str, float]] = field(default_factory=dict)
+    """The size of the cycles under each name, for the text regressors that change it."""
 
     @classmethod
     def of(cls, times: Times) -> Frame:
@@ -37,7 +45,8 @@ class Frame:
         }
         holidays = [name for name, rows in times.holidays.items() if rows.any()]
         hours = bool(holidays and np.median(np.diff(times.elapsed[-1000:])) < 1 / 5)
-        return cls((first + last) / 2, last - first, months, regressors, holidays, hours)
+        categories = {name: _commonest_first(name, texts) for name, texts in times.categories.items()}
+        return cls((first + last) / 2, last - first, months, regressors, holidays, hours, None, categories)
 
     def with_stand_in(self, coefficients: Floats) -> Frame:
         """From the covariates' coefficients: the holiday with the median effect."""
@@ -60,16 +69,30 @@ class Frame:
         holidays = self.holidays * (2 if self.holiday_hours else 1)
         return [
             *(Column(name, "regressor") for name in self.regressors),
+            *(Column(f"{name}={text}", "category") for name, text in self._contrasts),
             *(Column(name, "holiday") for name in holidays),
         ]
 
+    @property
+    def _contrasts(self) -> list[tuple[str, str]]:
+        return [(name, text) for name, texts in self.categories.items() for text in texts[1:]]
+
+    def cycle_gain(self, times: Times) -> Floats:
+        """What multiplies the cycles at each row, such as a star's amplitude in that row's band."""
+        result = np.ones(len(times))
+        for name, gains in self.gains.items():
+            for text, gain in gains.items():
+                result[times.categories[name] == text] *= gain
+        return result
+
     def covariates(self, times: Times) -> list[Floats]:
-        """Standardised regressors, then holiday indicators, then the same for the middle of their days.
+        """Standardised regressors, indicators of categories and of holidays, then the middles of holidays.
 
         A holiday empties the working hours and leaves the nights alone. Under noise with a long memory, an
         indicator is judged by the steps at its two midnights, and would find next to nothing.
         """
         columns = [(times.regressors[name] - mean) / size for name, (mean, size) in self.regressors.items()]
+        columns += [(times.categories[name] == text).astype(float) for name, text in self._contrasts]
         never = np.zeros(len(times))
         days = [times.holidays.get(name, never).astype(float) for name in self.holidays]
         if self.stand_in is not None:
@@ -79,3 +102,12 @@ class Frame:
             return columns + days
         noon = np.sin(np.pi * (times.elapsed if times.wall is None else times.wall)) ** 2
         return columns + days + [day * noon for day in days]
+
+
+def _commonest_first(name: str, texts: Texts) -> list[str]:
+    distinct, counts = np.unique(texts, return_counts=True)
+    if len(distinct) > MOST_CATEGORIES:
+        raise UsageError(
+            f"--regressor {name!r} holds {len(distinct):,} different texts, and the limit is {MOST_CATEGORIES}"
+        )
+    return distinct[np.argsort(-counts, kind="stable")].tolist()

@@ -66,6 +66,7 @@ class SineModel:
         ]
         own = {"trend", "holidays", *(cycle.name for cycle in self.cycles)}
         names = [f"regressor_{name}" if name in own else name for name in self.frame.regressors]
+        names += [name for name, texts in self.frame.categories.items() for _ in texts[1:]]
         names += ["holidays"] * (len(self.coefficients) - len(names))
         effects = (
             c * column for c, column in zip(self.coefficients, self.frame.covariates(times), strict=True)
@@ -91,7 +92,7 @@ class SineModel:
             ],
             "profile": Profile(**_arrays(state["profile"], "heights", "sizes")),
             "shape": Shape(**_arrays(state["shape"], "widths", "growths")),
-            "spectrum": [Line(**line) for line in state["spectrum"]],
+            "spectrum": [Line.restore(line) for line in state["spectrum"]],
         }
         return cls(
             **_arrays(state, "knots", "level", "noise_variance", "model_variance", "coefficients") | nested
