@@ -21,6 +21,7 @@ from periodfit.forecast.options import AlertOptions
 from periodfit.forecast.table import Table, aligned
 from periodfit.output import model_file, words
 from periodfit.reading.options import ReadOptions
+from periodfit.reading.resample import as_fitted
 from periodfit.reading.series import Series
 
 
@@ -47,7 +48,7 @@ class Models:
     def only(self, id: Id) -> Models:
         """One series of a batch, as if it had been fitted alone."""
         history: dict[Id, Series] = {None: self.history[id]} if id in self.history else {}
-        reading = replace(self.reading, id=None)
+        reading = replace(self.reading, id=(), value=() if self.reading.value[1:] else self.reading.value)
         return Models({None: self.forecasters[id]}, reading, history=history, sources=self.sources)
 
     def summary(self) -> str:
@@ -68,9 +69,9 @@ class Models:
         self, data: Source, keywords: Mapping[str, Any], progress: Progress = silent
     ) -> dict[Id, alerts.Checked]:
         options, reading = build(AlertOptions, keywords), build(ReadOptions, keywords, self.reading)
-        if reading.id is not None and None in self.forecasters:
-            raise UsageError("--id needs a model that was fitted with --id")
-        found = read_all(data, replace(reading, resample=None), like=self.first.timeline)
+        if reading.is_batch and None in self.forecasters:
+            raise UsageError("--id, or several --value, needs a model that was fitted with them")
+        found = read_all(data, reading, like=self.first.timeline)
         items = {id: self._paired(id, series, reading, options) for id, series in found.items()}
         if reading.max_age is not None:
             absent = DataError("it has no rows at all, so none within --max-age")
@@ -87,6 +88,7 @@ class Models:
         if id not in self.forecasters:
             return DataError(f"{series.name}: the model has no such series: fit again to add it")
         forecaster = self.forecasters[id]
-        series = alerts.as_fitted(series, forecaster.timeline, reading.resample)
+        if isinstance(series := as_fitted(series, forecaster.timeline, reading), DataError):
+            return series
         rows = alerts.recent(series, options.start, options.last)
         return rows if isinstance(rows, DataError) else (forecaster, rows)

@@ -18,7 +18,7 @@ Source = PathLike | pd.DataFrame | pd.Series
 def read_all(
     data: Source, options: ReadOptions, like: Timeline | None = None
 ) -> dict[Id, Series | DataError]:
-    if options.id is None:
+    if not options.is_batch:
         return {None: read_series(data, options, like)}
     return dict(read_batch(data, options, like).items())
 

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from statistics import NormalDist
 
 import numpy as np
-import pandas as pd
 
 from periodfit.core.arrays import Mask
 from periodfit.core.errors import DataError, UsageError
@@ -14,16 +13,11 @@ from periodfit.core.protocol import Progress
 from periodfit.forecast.batch import Id
 from periodfit.forecast.forecaster import Forecaster
 from periodfit.forecast.table import Table, chunk_rows
-from periodfit.reading.resample import resampled
-from periodfit.reading.rows import Data
-from periodfit.reading.series import Series, count_of
-from periodfit.reading.time_arguments import moment_like
-from periodfit.timeline.timeline import Timeline
+from periodfit.reading.series import Series
+from periodfit.reading.time_arguments import time_argument
 
 ROUNDING = 1e-9
 """A band is at least this wide, relative to the values, so that exact data does not alarm on rounding."""
-WHOLE_BIN = 0.9
-"""A bin at either end of the file counts if it has this share of the usual rows."""
 SMALLEST_TAIL = 1e-15
 """Below this, one minus the tail is one in floating point."""
 
@@ -49,33 +43,12 @@ def tail_probability(false_alarm: float, rows: int) -> float:
     return max(false_alarm / (2 * max(rows, 1)), SMALLEST_TAIL)
 
 
-def as_fitted(series: Series, timeline: Timeline, size: object) -> Series:
-    """New rows in the zone and the bins of their own model, which differ from series to series in a batch."""
-    stamps = series.stamps
-    if isinstance(stamps, pd.DatetimeIndex) and stamps.tz and timeline.zone:
-        stamps = stamps.tz_convert(timeline.zone)
-    series = replace(series, stamps=stamps, timeline=timeline)
-    if size is None:
-        return series
-    bins = resampled(
-        Data(stamps, series.values, series.errors, series.regressors), size, timeline.unit, timeline.first
-    )
-    counts = np.diff(stamps.searchsorted(bins.stamps), append=len(stamps))
-    # The mean of half a day is no fault: a file may begin and end within a bin.
-    whole = counts >= WHOLE_BIN * np.median(counts[1:-1] if len(counts) > 2 else counts.max())
-    whole[1:-1] = True
-    partial = count_of(int(np.sum(~whole)), "partial bin")
-    note = f"averaged {count_of(len(stamps), 'row')} over {size} and skipped {partial}"
-    series = replace(series, **bins._asdict())
-    return replace(series.only(whole), notes=(*series.notes, note))
-
-
 def recent(series: Series, start: object, last: object) -> Series | DataError:
     """The rows from the time `start` on, and within the duration `last` of the newest. Either may be None."""
     timeline, rows = series.timeline, np.ones(len(series), bool)
     if start is not None:
         rows &= (
-            series.stamps >= moment_like(timeline.last, start, "--from", timeline.reading.date_order).start
+            series.stamps >= time_argument(timeline.last, start, "--from", timeline.reading.date_order).start
         )
     if last is not None:
         elapsed = timeline.times(series.stamps).elapsed

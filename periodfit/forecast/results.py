@@ -34,7 +34,7 @@ class Request:
     def of(cls, keywords: Mapping[str, Any], reading: ReadOptions) -> Request:
         when = build(When, keywords)
         if when.at is not None:
-            when = replace(when, at=read_at(when.at, reading.id))
+            when = replace(when, at=read_at(when.at, reading))
         return cls(when, build(Levels, keywords), build(ForecastOptions, keywords))
 
 

@@ -23,10 +23,7 @@ from periodfit.timeline.durations import parse_duration
 FORMAT = 2
 PROGRAM = "periodfit"
 REMEMBERED = {
-    keyword: option.field_name
-    for keyword, option in declared(ReadOptions).items()
-    if option.remembered
-    or keyword in ("time", "value", "error", "id", "decimal", "time_unit", "timezone", "resample")
+    keyword: option.field_name for keyword, option in declared(ReadOptions).items() if option.remembered
 }
 """Reading options that hold for the feed's next file too. Each series' timeline keeps the rest."""
 

@@ -10,10 +10,13 @@ import pandas as pd
 
 from periodfit.core.arrays import Ints
 from periodfit.core.errors import DataError
+from periodfit.core.options import Column
+from periodfit.reading.fill_codes import filled_rows
+from periodfit.reading.ids import ids_for, listed_ids, read_ids
 from periodfit.reading.options import ReadOptions
 from periodfit.reading.regressors import lacking, read_regressor
 from periodfit.reading.row_status import RowStatus, time_statuses, unreadable_time
-from periodfit.reading.rows import naming, read_ids, rows_by_id
+from periodfit.reading.rows import naming
 from periodfit.reading.sheet import Sheet, open_sheet, source_name
 from periodfit.reading.stamps import read_stamps
 from periodfit.reading.time_columns import Parts, time_columns
@@ -34,43 +37,50 @@ class At:
 
     name: str
     sheet: Sheet
-    id_name: str | None = None
+    id_names: tuple[Column, ...] = ()
     _listings: dict[object, _Listing] = field(default_factory=dict)
+    _shared: set[str] = field(default_factory=set)
 
     def select(self, timeline: Timeline, id: str | None) -> tuple[pd.Index, Regressors]:
-        key = (timeline.dated, timeline.zone, timeline.reading, id is None)
+        reading = timeline.reading
+        key = (timeline.dated, timeline.zone, reading.date_order, reading.categories, id is None)
         with naming(self.name):
             if key not in self._listings:
                 self._listings[key] = self._parse(timeline, batch=id is not None)
             listing = self._listings[key]
             rows = listing.rows
             if listing.rows_by_id is not None:
-                rows = listing.rows_by_id.get(str(id), rows[:0])
+                own, shared = ids_for(str(id), reading.value_name)
+                rows = listing.rows_by_id.get(own, listing.rows_by_id.get(shared, rows[:0]))
+                self._shared |= {shared} - {own}
             regressors = {name: column[rows] for name, column in listing.regressors.items()}
             for name, column in regressors.items():
-                if (gaps := rows[lacking(column)]).size:
+                if (gaps := rows[lacking(column) | filled_rows({name: column}, reading.fill_codes)]).size:
                     raise DataError(f"{self.sheet.place(gaps[0])} has no value of the regressor {name!r}")
         return listing.stamps[rows], regressors
 
     def ids(self) -> set[str]:
-        """The ids that the table lists, once it has been parsed."""
-        return {id for listing in self._listings.values() for id in listing.rows_by_id or ()}
+        """The ids of single series that the table lists, once it has been parsed."""
+        return {id for listing in self._listings.values() for id in listing.rows_by_id or ()} - self._shared
 
     def _parse(self, timeline: Timeline, batch: bool) -> _Listing:
         sheet = self.sheet
         columns = {name: self._regressor(name) for name in timeline.reading.regressors}
-        found = [sheet.search(name) for name in (self.id_name, "id") if name and batch]
-        id_column = next((column for column in found if column is not None), None)
-        ids, id_names = (None, ()) if id_column is None else read_ids(sheet, id_column)
-        parts = self._time_parts(timeline, {*columns.values(), *([] if id_column is None else [id_column])})
-        stamps = read_stamps(sheet, parts, ReadOptions(), timeline, ids).index
+        id_columns = listed_ids(sheet, self.id_names) if batch else []
+        ids = read_ids(sheet, id_columns) if id_columns else None
+        parts = self._time_parts(timeline, {*columns.values(), *id_columns})
+        stamps = read_stamps(sheet, parts, ReadOptions(), timeline, ids.codes if ids else None).index
         statuses = time_statuses(sheet, parts, stamps)
         if (bad := np.flatnonzero(statuses == RowStatus.UNREADABLE)).size:
             raise DataError(unreadable_time(sheet, parts, bad[0]))
         rows = np.flatnonzero(statuses == RowStatus.KEPT)
         if not len(rows):
             raise DataError("has no times for --at")
-        by_id = None if ids is None else dict(zip(id_names, rows_by_id(ids, rows), strict=False))
+        by_id = (
+            None
+            if ids is None
+            else {id: own for id, own in zip(ids.names, ids.share_out(rows), strict=True) if len(own)}
+        )
         categories = timeline.reading.categories
         regressors = {name: read_regressor(sheet, i, name in categories) for name, i in columns.items()}
         return _Listing(stamps, regressors, rows, by_id)
@@ -89,8 +99,8 @@ class At:
         return time_columns(self.sheet, ReadOptions(), taken)
 
 
-def read_at(at: object, id_name: str | int | None = None) -> At:
-    """Open a path, a DataFrame or a sequence of times. `id_name` is the batch's id column."""
+def read_at(at: object, options: ReadOptions | None = None) -> At:
+    """Open a path, a DataFrame or a sequence of times. `options` are those of the data."""
     if isinstance(at, At):
         return at
     name = source_name(at) if isinstance(at, str | os.PathLike) else "--at"
@@ -98,4 +108,5 @@ def read_at(at: object, id_name: str | int | None = None) -> At:
         times = at if isinstance(at, pd.Index | pd.Series | np.ndarray) or np.iterable(at) else [at]
         at = pd.DataFrame({"time": pd.Series(times).reset_index(drop=True)})
     with naming(name):
-        return At(name, open_sheet(at), None if id_name is None else str(id_name))
+        options = options or ReadOptions()
+        return At(name, open_sheet(at, ReadOptions(encoding=options.encoding)), options.id)

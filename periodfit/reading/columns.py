@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from http import HTTPStatus
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -10,57 +12,76 @@ import pandas as pd
 from periodfit.core.errors import DataError, UsageError
 from periodfit.reading import names
 from periodfit.reading.options import ReadOptions
-from periodfit.reading.sheet import Sheet
-from periodfit.reading.time_columns import Parts, counts_rows, holds_dates, time_columns
+from periodfit.reading.sheet import LISTED, Sheet
+from periodfit.reading.time_columns import Parts, time_columns
+from periodfit.reading.traits import counts_rows, holds_dates
 from periodfit.timeline.timeline import ReadingConventions
 
 _ERROR_WORDS = ("error", "err", "stderr")
+_COUNT = "to count the rows, give --resample and --aggregate count"
 
 
 @dataclass(frozen=True)
 class Columns:
     time: Parts
-    value: int
-    error: int | None
-    id: int | None
+    values: dict[int, int | None]
+    """Each value column, with that of its standard error. Empty if rows are only counted."""
+    ids: list[int]
     regressors: list[int]
 
     def used(self) -> set[int | None]:
-        return {*self.time.values(), self.value, self.error, self.id, *self.regressors}
+        return {*self.time.values(), *self.values, *self.values.values(), *self.ids, *self.regressors}
 
 
 def choose_columns(sheet: Sheet, options: ReadOptions, usual: ReadingConventions | None) -> Columns:
     """`usual` is how the series was read when it was fitted."""
-    wanted = options.regressors or (usual.regressors if usual else ())
-    regressors = list(dict.fromkeys(sheet.find(name, "--regressor") for name in wanted))
-    given = {"--id": options.id, "--value": options.value, "--error": options.error}
-    chosen = {option: sheet.find(name, option) for option, name in given.items() if name is not None}
-    taken = {*chosen.values(), *regressors}
+    given = {
+        "--regressor": options.regressors or (usual.regressors if usual else ()),
+        "--id": options.id,
+        "--value": options.value,
+        "--error": () if options.error is None else (options.error,),
+    }
+    regressors, ids, values, errors = found = [
+        list(dict.fromkeys(sheet.find(name, option) for name in wanted)) for option, wanted in given.items()
+    ]
+    if len(values) < len(options.value):
+        raise UsageError("--value names one column twice")
+    taken = {column for columns in found for column in columns}
     time = time_columns(sheet, options, taken)
-    if len(taken) < len(chosen) + len(regressors) or taken & {*time.values()}:
+    if len(taken) < sum(map(len, found)) or taken & {*time.values()}:
         raise UsageError("one column is given for two of --time, --value, --error, --id and --regressor")
     taken |= {*time.values()}
-    value = chosen["--value"] if "--value" in chosen else _value_column(sheet, taken, usual)
-    error = chosen["--error"] if "--error" in chosen else _error_column(sheet, value, taken | {value})
-    return Columns(time, value, error, chosen.get("--id"), regressors)
+    if options.aggregate == "count":
+        return Columns(time, dict.fromkeys(values), ids, regressors)
+    values = values or [_value_column(sheet, time, taken, usual)]
+    pairs = {i: errors[0] if errors else _error_column(sheet, i, taken | {*values}) for i in values}
+    return Columns(time, pairs, ids, regressors)
 
 
-def _value_column(sheet: Sheet, taken: set[int], usual: ReadingConventions | None) -> int:
+def _value_column(sheet: Sheet, time: Parts, taken: set[int], usual: ReadingConventions | None) -> int:
     free = [i for i in range(len(sheet.names)) if i not in taken]
-    for name in filter(None, (usual.value_name if usual else None, "value", "y")):
-        if (column := sheet.search(name)) in free and (name != "y" or not _named_value(sheet, free)):
+    beside_ds = [names.folded(sheet.names[i]) for i in time.values()] == ["ds"]
+    for name in filter(None, (usual.value_name if usual else None, "value", "y" if beside_ds else None)):
+        if (column := sheet.search(name)) in free:
             return int(column)
-    numeric = [i for i in free if sheet.kind(i) == "number"]
-    if not numeric:
+    if len(named := [i for i in free if _is_value_name(sheet.names[i]) and sheet.kind(i) == "number"]) == 1:
+        return named[0]
+    numeric = (i for i in free if sheet.kind(i) == "number")
+    errors_of = {_plain_name(sheet.names[i]) + word for i in free for word in _ERROR_WORDS}.union(
+        _ERROR_WORDS
+    )
+    measured = (i for i in numeric if not _describes_rows(sheet, i, errors_of))
+    # A question lists only the first few, so a very wide table is not examined to its end.
+    candidates = list(islice(measured, LISTED + 1)) or [i for i in free if sheet.kind(i) == "number"]
+    if not candidates:
         listing = sheet.listing(list(range(len(sheet.names))))
-        raise DataError(f"has no column of numbers beside the time; its columns are {listing}")
-    if len(numeric) == 1:
-        return numeric[0]
-    measured = [i for i in numeric if not _describes_rows(sheet, i, numeric)] or numeric
-    for candidates in (_named_value(sheet, numeric), measured, _named_value(sheet, measured)):
-        if len(candidates) == 1:
-            return candidates[0]
-    raise UsageError(f"has several numeric columns; choose one with --value: {sheet.listing(measured)}")
+        raise DataError(f"has no column of numbers beside the time; its columns are {listing}; {_COUNT}")
+    if candidates[1:]:
+        raise UsageError(f"has several numeric columns; choose one with --value: {sheet.listing(candidates)}")
+    if _holds_codes(sheet, candidates[0]):
+        label = sheet.label(candidates[0])
+        raise UsageError(f"has only codes in {label!r}; {_COUNT}, or name the column to model with --value")
+    return candidates[0]
 
 
 def _error_column(sheet: Sheet, value: int, taken: set[int]) -> int | None:
@@ -71,16 +92,30 @@ def _error_column(sheet: Sheet, value: int, taken: set[int]) -> int | None:
     return None
 
 
-def _named_value(sheet: Sheet, columns: list[int]) -> list[int]:
-    return [i for i in columns if "value" in names.folded(sheet.names[i]) and sheet.kind(i) == "number"]
+def _is_value_name(name: str) -> bool:
+    """As "Index Values" is, but not "svalue", "p-value" or "value_flag"."""
+    words = names.words_of(name)
+    qualified = words[:1] == ("p",) or names.is_code_name(name) or not set(words).isdisjoint(_ERROR_WORDS)
+    return not {"value", "values"}.isdisjoint(words) and not qualified
+
+
+def _holds_codes(sheet: Sheet, column: int) -> bool:
+    """Whether a column labels the rows of a log, by its name or by holding nothing but HTTP statuses."""
+    numbers = set(pd.Series(sheet.numbers(column)).dropna().unique()[:100])
+    statuses = 200 in numbers and numbers <= {*HTTPStatus, 499} and any(number % 100 for number in numbers)
+    return statuses or names.is_code_name(sheet.names[column])
+
+
+def _plain_name(name: str) -> str:
+    return "".join(names.words_of(name))
 
 
 def _is_error_of(sheet: Sheet, column: int, value: int) -> bool:
-    name, stem = ("".join(names.words_of(sheet.names[i])) for i in (column, value))
+    name, stem = _plain_name(sheet.names[column]), _plain_name(sheet.names[value])
     return any(name in (word, stem + word) for word in _ERROR_WORDS)
 
 
-def _describes_rows(sheet: Sheet, column: int, numeric: list[int]) -> bool:
+def _describes_rows(sheet: Sheet, column: int, error_names: set[str]) -> bool:
     """Whether a numeric column only counts, labels or dates the rows, or is another's error."""
     name, numbers = sheet.names[column], sheet.numbers(column)
     return (
@@ -89,5 +124,5 @@ def _describes_rows(sheet: Sheet, column: int, numeric: list[int]) -> bool:
         or counts_rows(sheet, column)
         or (names.could_be_label(name) and pd.Series(numbers).nunique() == 1)
         or (names.is_time_name(name) and holds_dates(sheet, column))
-        or any(_is_error_of(sheet, column, other) for other in numeric if other != column)
+        or _plain_name(name) in error_names
     )

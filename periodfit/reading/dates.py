@@ -5,26 +5,29 @@ from __future__ import annotations
 import re
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date, tzinfo
+from datetime import tzinfo
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from periodfit.core.arrays import Floats
 from periodfit.core.errors import DataError, UsageError
 from periodfit.reading.numbers import sample_of
+from periodfit.reading.numeric_dates import latest_year
 from periodfit.reading.spelling import (
-    clock_ticks,
+    clock_column,
     date_orders,
     date_words,
     lack_year,
+    plain_minus,
     split_stamp,
-    zone_minutes,
 )
 from periodfit.timeline import clock
 
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d(?::\d\d(?::\d\d(?:\.\d+)?)?)?(?P<zone>Z|[-+]\d\d:?\d\d)?)?")
 _ISO_ZONE = re.compile(r"(?:Z|[-+]\d\d:?\d\d)$")
+_CODES = {"z": r"Z|[-+]\d\d(?::?\d\d)?", "Z": r"[A-Za-z_/]+", "%": "%"} | dict.fromkeys("aAbBhp", r"[^\W\d]+")
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,8 @@ class Dates:
     zone: tzinfo | None = None
     numbers: str | None = None
     """The kind of numbers that the dates were written as."""
+    zone_texts: NDArray[np.object_] | None = None
+    """In place of `offsets`, each row's offset or abbreviation as written."""
 
 
 def parse_dates(
@@ -64,6 +69,14 @@ def parse_dates(
     return dates
 
 
+def proven_order(cells: list[str]) -> str | None:
+    """The order that reads more of a list of dates than any other. Their spacing says nothing."""
+    words = [date_words(split_stamp(cell)[0]) for cell in cells]
+    counts = {order: np.count_nonzero(~np.isnat(_read_days(words, order))) for order in date_orders(words)}
+    best = [order for order, count in counts.items() if count == max(counts.values())]
+    return best[0] if len(best) == 1 else None
+
+
 def _iso(cells: pd.Series, zoned: bool) -> Dates:
     if not zoned and getattr(cells.dtype, "storage", None) == "pyarrow" and len(cells) > 10_000:
         # Arrow is many times faster, but gives up at the first odd cell.
@@ -75,23 +88,47 @@ def _iso(cells: pd.Series, zoned: bool) -> Dates:
         return Dates(wall)
     rows, ends = pd.factorize(cells.str.rstrip().str[-6:])
     found = [_ISO_ZONE.search(end) for end in ends.tolist()]
-    offsets = np.array([*(zone_minutes(match[0]) if match else np.nan for match in found), np.nan])[rows]
+    offsets = np.array(
+        [*(clock.offset_minutes(match[0]) or 0.0 if match else np.nan for match in found), np.nan]
+    )[rows]
     return Dates(wall + np.nan_to_num(offsets).astype("m8[m]"), offsets)
 
 
 def _formatted(cells: pd.Series, time_format: str) -> Dates:
-    cells, zoned = cells.str.strip(), "%z" in time_format.lower()
+    cells, plain_format, zones = cells.str.strip(), time_format, None
     try:
         if "%" not in time_format:
             raise ValueError("it has no % codes")
-        read = pd.DatetimeIndex(pd.to_datetime(cells, format=time_format, errors="coerce", utc=zoned))
+        if "%z" in time_format.lower():
+            cells, plain_format, zones = _without_zones(cells, time_format)
+        wall = pd.DatetimeIndex(pd.to_datetime(cells, format=plain_format, errors="coerce"))
     except (ValueError, re.error) as error:
         raise UsageError(f"--time-format {time_format!r}: {error}; write one like %d/%m/%Y") from None
-    if not zoned:
-        return Dates(read)
-    ends = cells.str.extract(r"(Z|[-+]\d\d:?\d\d)$")[0].fillna("Z")
-    offsets = np.nan_to_num(ends.map({end: zone_minutes(end) for end in ends.unique()}).to_numpy(float))
-    return Dates(read.tz_localize(None) + offsets.astype("m8[m]"), offsets)
+    named = {text for text in pd.unique(zones) if "/" in text} if zones is not None else set()
+    if len(named) > 1:
+        raise DataError(f"has times in several zones, such as {min(named)}; write their offsets instead")
+    zone = clock.zone_named(named.pop()) if named else None
+    return Dates(_in_century(wall, time_format), zone=zone, zone_texts=zones)
+
+
+def _without_zones(cells: pd.Series, time_format: str) -> tuple[pd.Series, str, NDArray[np.object_]]:
+    """Cut %z or %Z out of the format and the cells, since pandas would keep only the instant."""
+
+    def pattern(piece: str) -> str:
+        if piece.startswith("%"):
+            return f"(?:{_CODES.get(piece[1:], '[ 0-9]?[0-9]*')})"
+        return r"\s+" if piece.isspace() else re.escape(piece)
+
+    before, code, after = re.split("(%[zZ])", time_format, maxsplit=1)
+    groups = ["".join(map(pattern, re.findall(r"%.|\s+|.", part))) for part in (before, code, after)]
+    found = cells.map(plain_minus, na_action="ignore").str.extract("^({})({})({})$".format(*groups))
+    return found[0] + "@" + found[2], f"{before}@{after}", found[1].fillna("").to_numpy(object)
+
+
+def _in_century(days: pd.DatetimeIndex, time_format: str) -> pd.DatetimeIndex:
+    if "%y" not in time_format:
+        return days
+    return days.where(~(days.year > latest_year()), days - pd.DateOffset(years=100))
 
 
 def _spelled(cells: pd.Series, usual_order: str | None, later: Floats | float) -> Dates:
@@ -99,7 +136,7 @@ def _spelled(cells: pd.Series, usual_order: str | None, later: Floats | float) -
     pairs = [split_stamp(cell) for cell in cells.fillna("").tolist()]
     day_rows, days = pd.factorize(np.array([day for day, _ in pairs], object))
     time_rows, times = pd.factorize(np.array([time for _, time in pairs], object))
-    ticks, offsets = np.array([clock_ticks(time) for time in times]).reshape(-1, 2)[time_rows].T
+    ticks, zones = clock_column(list(times), time_rows)
     time_of_day = clock.as_timedelta(ticks)
 
     words = [date_words(day) for day in days]
@@ -112,15 +149,11 @@ def _spelled(cells: pd.Series, usual_order: str | None, later: Floats | float) -
         return Dates(pd.DatetimeIndex(np.full(len(cells), "NaT", "M8[us]")))
     shift = clock.as_timedelta(np.nan_to_num(later))
     order = _choose_order({order: days + shift for order, days in readings.items()}, cells, usual_order)
-    return Dates(pd.DatetimeIndex(readings[order]), None if np.isnan(offsets).all() else offsets, order)
+    return Dates(pd.DatetimeIndex(readings[order]), order=order, zone_texts=zones)
 
 
 def _read_days(words: list[str], order: str) -> np.ndarray:
-    days = pd.to_datetime(words, format=order, errors="coerce")
-    if "%y" in order:
-        ahead = days.year > date.today().year + 10
-        days = days.where(~ahead, days - pd.DateOffset(years=100))
-    return days.to_numpy("M8[us]")
+    return _in_century(pd.to_datetime(words, format=order, errors="coerce"), order).to_numpy("M8[us]")
 
 
 def _choose_order(readings: dict[str, np.ndarray], cells: pd.Series, usual: str | None) -> str:

@@ -6,23 +6,34 @@ import csv
 import io
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import TypeVar
 
-from periodfit.core.errors import DataError
+from periodfit.core.errors import DataError, UsageError
 from periodfit.reading.cells import cell_kind
-from periodfit.reading.names import is_time_name, unit_in
-from periodfit.reading.numbers import is_number
+from periodfit.reading.header import (
+    Row,
+    data_cells,
+    evident_header,
+    find_header,
+    fitted_names,
+    is_data,
+    is_names,
+    uncommented,
+)
+from periodfit.reading.names import is_time_name
+from periodfit.reading.source import require_within_limits
 from periodfit.reading.spelling import is_date
 
 # The rarer a character is inside a cell, the earlier it comes.
 _SEPARATORS = "\t;|, "
 _LINES = 1000
 _PROBES = 24
-_UNIT = re.compile(r"[\[(].*[\])]|.*[°%/^²³].*|.{0,3}|[ymdhs:/. -]+|deg.*|units?|[kmg]wh", re.IGNORECASE)
+_PROBED_WIDTH = 2000
+"""Characters of a line that are enough to tell its separator."""
 
-Row = list[str]
 _Item = TypeVar("_Item")
 
 
@@ -37,28 +48,74 @@ class Layout:
     sample: list[Row]
 
 
-def find_layout(text: str) -> Layout:
-    lines = list(islice(io.StringIO(text[: 1 << 19], newline=""), _LINES))
-    filled = [line for line in lines if line.strip() and not line.lstrip().startswith("#")]
+def find_layout(
+    text: str, separator: str | None = None, header_line: int | None = None, known: Sequence[str] = ()
+) -> Layout:
+    """A `header_line` of 0 says that there is none. `known` names tell the header, too."""
+    if header_line is not None and header_line < 0:
+        raise UsageError(f"--header-line counts from 1, or is 0 for no header, and not {header_line}")
+    above = list(islice(re.finditer(r"\r\n?|\n", text), max((header_line or 0) - 1, 0)))
+    start = above[-1].end() if above else 0
+    if len(above) + 1 < (header_line or 0) or (above and start == len(text)):
+        raise UsageError(f"ends before --header-line {header_line}")
+    lines = list(islice(io.StringIO(text[start : start + (1 << 19)], newline=""), _LINES))
+    filled = [line[:_PROBED_WIDTH] for line in lines if line.strip() and not line.lstrip().startswith("#")]
     if not filled:
         raise DataError("is empty")
-    separator = _separator(filled)
+    separator = _separator(filled) if separator is None else _separator_named(separator)
     rows, ends = _rows(lines, separator)
-    sample = [row for row in _probes([row for row in rows if any(row)]) if _is_data(row)]
+    require_within_limits(columns=max(map(len, rows)))
+    header = 0 if header_line else None if header_line == 0 else evident_header(rows, known)
+    if header is None:
+        first, names, sample = _table(rows, separator, headed=header_line is None)
+    else:
+        first, names, sample = _table_below(rows, header, separator)
+        first = header + 1 if known else first
+    skipped = ends[first - 1] if first else 0
+    return Layout(separator, names, len(above) + skipped, start + sum(map(len, lines[:skipped])), sample)
+
+
+def _separator_named(given: str) -> str:
+    separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(given.lower(), given)
+    if len(separator) != 1 or not separator.isascii() or separator.isdigit() or separator in '"\r\n\0':
+        raise UsageError(f"--separator is one ASCII character, tab or space, and not {given!r}")
+    return separator
+
+
+def _table_below(rows: list[Row], header: int, separator: str) -> tuple[int, Row, list[Row]]:
+    """The first row of data, the names, and a sample of the rows."""
+    if not any(rows[header]):
+        raise UsageError("has no column names on the line that --header-line gives")
+    names = uncommented(rows[header], separator)
+    data = [i for i in range(header + 1, len(rows)) if is_data(rows[i])]
+    if not data:
+        raise DataError("has no rows of data")
+    sample = _probes([rows[i] for i in data])
+    width = Counter(map(len, sample)).most_common(1)[0][0]
+    if len(names) == width - 1:
+        names = (
+            fitted_names(names, [row for row in sample if len(row) >= width], width, separator == " ")
+            or names
+        )
+    return data[0], names, sample
+
+
+def _table(rows: list[Row], separator: str, headed: bool) -> tuple[int, Row, list[Row]]:
+    """As `_table_below`, from the rows alone."""
+    sample = [row for row in _probes([row for row in rows if any(row)]) if is_data(row)]
     if not sample:
         raise DataError("has no rows of data")
     width = Counter(map(len, sample)).most_common(1)[0][0]
     sample = [row for row in sample if len(row) >= width]
 
     first = _first_data_row(rows, sample, width)
-    header, names = _header(rows[:first], sample, width, separator)
+    header, names = find_header(rows[:first] if headed else [], sample, width, separator)
     if header is not None:
         # What lies between is a row of units, or else data whose time is broken.
         first = next(
-            (i for i in range(header + 1, first) if _is_data(rows[i]) and _has_figures(rows[i])), first
+            (i for i in range(header + 1, first) if is_data(rows[i]) and _has_figures(rows[i])), first
         )
-    skipped = ends[first - 1] if first else 0
-    return Layout(separator, names, skipped, sum(map(len, lines[:skipped])), sample)
+    return first, names, sample
 
 
 def joined_stamps(text: str) -> str:
@@ -66,14 +123,6 @@ def joined_stamps(text: str) -> str:
     text = re.sub(r"(?i)(?<=:\d\d) (?=[ap]m\b)", "", text)
     spelled = r"(?i)(?<!\S)(?:\d\d? [a-z]{3,9}|[a-z]{3,9} \d\d?,?) \d{4}(?!\S)"
     return re.sub(spelled, lambda day: re.sub(",? ", "-", day[0]) if is_date(day[0]) else day[0], text)
-
-
-def _data_cells(row: Row) -> int:
-    return sum(cell_kind(cell) in ("number", "date", "clock") for cell in row)
-
-
-def _is_data(row: Row) -> bool:
-    return bool(_data_cells(row)) and not row[0].startswith("#")
 
 
 def _has_figures(row: Row) -> bool:
@@ -90,6 +139,12 @@ def _rows(lines: list[str], separator: str) -> tuple[list[Row], list[int]]:
     """The cells of each row, and the number of its last line."""
     if separator == " ":
         lines = [line.replace("\t", " ").strip() + "\n" for line in lines]
+        # An IPAC table has its names between bars, with keywords above and types and units below.
+        barred = [i for i, line in enumerate(lines) if line.startswith("|") and not is_data(line.split("|"))]
+        lines = ["\n" if line.startswith("\\") else line for line in lines]
+        for index in barred:
+            names = [f'"{name.strip(" -")}"' for name in lines[index].strip().strip("|").split("|")]
+            lines[index] = " ".join(names) + "\n" if index == barred[0] else "\n"
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     try:
         numbered = [([cell.strip(" \t\ufeff\0\xa0") for cell in row], reader.line_num) for row in reader]
@@ -107,7 +162,7 @@ def _separator(lines: list[str]) -> str:
     }
     merits = {each: sum(_merit(row, each) for row in rows) for each, rows in split.items()}
     good = [each for each in _SEPARATORS if merits[each] and merits[each] >= 0.6 * max(merits.values())]
-    if good == [",", " "] and _is_names(header := _split(lines[0], " ")) and "," not in lines[0]:
+    if good == [",", " "] and is_names(header := _split(lines[0], " ")) and "," not in lines[0]:
         # In "2024-01-31 12,5" either could be the separator, and only the header tells.
         return " " if len(header) == len(split[" "][-1]) and is_time_name(header[0]) else ","
     return good[0] if good else "\t"
@@ -123,7 +178,7 @@ def _merit(row: Row, separator: str) -> int:
         one_stamp = not (kinds["date"] and kinds["number"]) and kinds["number"] < len(row)
         if 2 * kinds["text"] > len(row) or (one_stamp and is_date(" ".join(row))):
             return 0
-    filled = _data_cells(row)
+    filled = data_cells(row)
     return min(2, filled + kinds["missing"]) if filled and len(row) > 1 else 0
 
 
@@ -135,81 +190,13 @@ def _first_data_row(rows: list[Row], sample: list[Row], width: int) -> int:
         key=lambda pair: min(kinds[pair[0]][pair[1]], 0.6 * len(sample)),
     )
     data = (
-        i for i, row in enumerate(rows) if len(row) > key and cell_kind(row[key]) == kind and _is_data(row)
+        i for i, row in enumerate(rows) if len(row) > key and cell_kind(row[key]) == kind and is_data(row)
     )
     early = [i for i in islice(data, 40) if 2 * len(rows[i]) > width] or [rows.index(sample[0])]
     first, run = early[0], 0
     for previous, following in zip(early, early[1:], strict=False):
         run += 1
         between = [row for row in rows[previous + 1 : following] if row not in rows[:first]]
-        if run < 4 and any(len(row) >= width and _is_names(row) and row[0][:1] != "#" for row in between):
+        if run < 4 and any(len(row) >= width and is_names(row) and row[0][:1] != "#" for row in between):
             first, run = following, 0
     return first
-
-
-def _is_names(row: Row) -> bool:
-    return not _data_cells(row) and sum(cell_kind(cell) == "text" for cell in row) >= min(2, len(row))
-
-
-def _header(above: list[Row], sample: list[Row], width: int, separator: str) -> tuple[int | None, list[str]]:
-    """Among the last rows above the data, tell the names from titles, group names and units."""
-    needed = max(i + 1 for i in range(width) if any(row[i] for row in sample))
-    nearest = [(i, _uncommented(row, separator)) for i, row in enumerate(above) if any(row)][-4:]
-    # An empty line ends whatever came before the header.
-    start = max((i for i in range(nearest[-1][0] if nearest else 0) if not any(above[i])), default=0)
-    nearest = [(i, row) for i, row in nearest if any(row) and i >= start]
-    fitting = [
-        (i, names)
-        for i, row in nearest
-        if (names := _fitted(row, sample, needed, exact=separator == " " or above[i][0].startswith("#")))
-    ]
-    if fitting:
-        index, names = max(fitting, key=lambda pair: (_header_merit(pair[1], needed), pair[0]))
-        return index, names
-    if nearest and separator == "," and _is_names(short := nearest[-1][1]) and 1 < len(short) < needed:
-        last = [row[len(short) - 1 : needed] for row in sample]
-        if all(is_number(cell) for cells in last for cell in cells if cell):
-            raise DataError(
-                f"has {needed} fields in its rows but {len(short)} in its header; "
-                "if its numbers hold commas, quote them or separate the fields with semicolons"
-            )
-        return nearest[-1][0], short
-    return None, [""] * width
-
-
-def _uncommented(row: Row, separator: str) -> Row:
-    if not row[0].startswith(("#", "%")):
-        return row
-    first = row[0].lstrip("#% ")
-    return [first, *row[1:]] if first or separator != " " else row[1:]
-
-
-def _fitted(row: Row, sample: list[Row], width: int, exact: bool) -> Row | None:
-    """One name per column, if the row can be the header."""
-    if any(row[width:]) and sum(map(bool, row)) == width == len(sample[-1]):  # Aligned with extra tabs.
-        row = list(filter(None, row))
-    if len(row) == width - 1 > 1:
-        clocks = [i for i in range(1, width) if cell_kind(sample[-1][i]) == "clock"]
-        if exact and clocks:  # Spaces split each stamp in two.
-            return [*row[: clocks[0]], "", *row[clocks[0] :]]
-        if cell_kind(sample[-1][0]) == "text" or (
-            is_time_name(row[0]) and cell_kind(sample[-1][1]) == "date"
-        ):
-            return ["", *row]  # R leaves its row names unnamed.
-    if len(row) < width or (exact and any(row[width:]) and len(row) != len(sample[-1])):
-        return None
-    if width > 1 and not any(row[1:]):
-        return None
-    return row if any(cell_kind(cell) == "text" for cell in row) else None
-
-
-def _header_merit(names: Row, width: int) -> tuple[bool, ...]:
-    filled = [name for name in names if name]
-    return (
-        not any(cell_kind(name) == "date" or name.endswith(":") for name in filled),
-        len(set(filled)) >= 0.75 * width,
-        any(is_time_name(name, strictly=True) for name in filled),
-        any(is_time_name(name) and not unit_in(name) for name in filled),
-        not all(_UNIT.fullmatch(name) for name in filled),
-        not _data_cells(names),
-    )

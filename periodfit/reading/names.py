@@ -22,8 +22,8 @@ _PARTS = {
     "month": "month mon mo mm mn monat mois mes mese maand месяц 月",
     "week": "week wk woche kw semaine semana",
     "day": "day dy dd da dom tag jour dia giorno dag dayofmonth день 日",
-    "doy": "doy jday yday dayofyear",
-    "hour": "hour hr hh he hourending stunde heure hora uur 時",
+    "doy": "doy jday yday dayofyear yearday julianday",
+    "hour": "hour hr hh hhmm hrmn hhmmss he hourending stunde heure hora uur 時",
     "minute": "minute min mi mm mn",
     "second": "second sec ss",
 }
@@ -32,13 +32,15 @@ _CALENDAR_WORDS = ("year", "quarter", "month", "week", "day", "weekday", "doy", 
 _LABEL_WORDS = frozenset(
     ["id", "no", "nr", "number", "code", "stn", "station", "lat", "latitude", "lon", "longitude", "flag"]
 )
+_CODE_WORDS = (_LABEL_WORDS - {"no", "nr", "number"}) | {"status", "port", "pid", "zip", "qc"}
+_PERIOD_WORDS = frozenset(["period", "interval", "stamp", "when", "start", "begin"])
 
 
 def folded(name: str) -> str:
     return unicodedata.normalize("NFKC", name).strip().casefold()
 
 
-@lru_cache(1024)
+@lru_cache(8192)
 def words_of(name: str) -> tuple[str, ...]:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
     plain = re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFKD", spaced))
@@ -65,6 +67,22 @@ def is_calendar_field(name: str) -> bool:
 def could_be_label(name: str) -> bool:
     """Whether the name ends as an identifier's does. So does "sunspot number", so this is only a hint."""
     return bool(words := words_of(name)) and words[-1] in _LABEL_WORDS
+
+
+def is_code_name(name: str) -> bool:
+    """Whether the name plainly ends as that of an identifier, a status or a place."""
+    return bool(words := words_of(name)) and words[-1] in _CODE_WORDS
+
+
+def could_be_time(name: str) -> bool:
+    return is_time_name(name) or is_calendar_field(name) or bool(_PERIOD_WORDS.intersection(words_of(name)))
+
+
+def is_clock_name(name: str) -> bool:
+    """Whether the name is a time of day's, as "Time", "hour", "LST_TIME" or a bare zone's is."""
+    words = set(words_of(name))
+    zones = {"utc", "gmt", "local", "lst", "est", "cst", "mst", "pst", "cet"}
+    return bool(words) and words - zones <= {"time", "zeit", "uhrzeit", "hhmm"} or names_part(name, "hour")
 
 
 def unit_in(name: str) -> str:

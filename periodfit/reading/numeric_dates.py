@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from datetime import date
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,11 @@ _DOTTED = "YYYY.MM"
 _YEAR_1990, _YEAR_2100 = 6.3e8, 4.1e9
 _SPREADSHEET_1970 = 25569
 _MOST = 0.95
+
+
+def latest_year() -> int:
+    """A two-digit year is the one in the hundred years up to this."""
+    return date.today().year + 10
 
 
 def plain_dates(numbers: Floats, name: str, expected: bool = False) -> str | None:
@@ -57,7 +63,7 @@ def numbers_as_dates(numbers: Floats, kind: str) -> pd.DatetimeIndex:
     if kind == _DOTTED:
         return numbers_as_dates(np.round(numbers * 100), "YYYYMM")
     if kind == SPREADSHEET:
-        return from_ticks(np.round((numbers - _SPREADSHEET_1970) * 86400) * clock.SECOND)
+        return from_ticks(_spreadsheet_ticks(numbers))
     if kind.startswith("epoch"):
         scale = EPOCH_UNITS[kind.split()[1]]
         # Some feeds change unit partway, so a row that is a recent date in another unit is read in that.
@@ -70,9 +76,28 @@ def numbers_as_dates(numbers: Floats, kind: str) -> pd.DatetimeIndex:
     return from_parts(parts | {"year": numbers // 100 ** len(fields)})
 
 
+def _spreadsheet_ticks(days: Floats) -> Floats:
+    """In the coarsest of seconds down to milliseconds that the printed digits can be a rounding of."""
+    ticks, known = (days - _SPREADSHEET_1970) * clock.DAY, ~np.isnan(days)
+    decimals = next((d for d in range(11) if (np.round(days[known], d) == days[known]).all()), 11)
+    for unit in (clock.SECOND, 100_000, 10_000, 1000):
+        rounded = np.round(ticks / unit) * unit
+        # Filling a column by adding a step again and again drifts a little too.
+        if (np.abs(rounded - ticks)[known] <= max(clock.DAY / 10**decimals, unit / 200)).all():
+            break
+    return rounded
+
+
+def is_hhmm(numbers: Floats) -> bool:
+    """Whether the numbers can be times of day such as 930 and 1605, and cannot be hours."""
+    known = numbers[~np.isnan(numbers)]
+    valid = (known % 1 == 0) & (known >= 0) & (known <= 2400) & (known % 100 < 60)
+    return bool(valid.all() and known.max(initial=0) > 24 and known.max() > known.min())
+
+
 def from_parts(parts: Mapping[str, Floats]) -> pd.DatetimeIndex:
     """Dates from years and finer fields, with NaT for one that no calendar has."""
-    year = np.where(parts["year"] < 100, (parts["year"] + 50) % 100 + 1950, parts["year"])
+    year = np.where(parts["year"] < 100, latest_year() - (latest_year() - parts["year"]) % 100, parts["year"])
     month = parts.get("month", 3 * parts.get("quarter", np.ones(len(year))) - 2)
     valid = (year >= 1) & (year <= 9999) & (month >= 1) & (month <= 12) & (year % 1 == 0) & (month % 1 == 0)
     months = np.where(valid, (year - 1970) * 12 + month - 1, 0).astype(np.int64)
@@ -91,7 +116,7 @@ def time_of_day(parts: Mapping[str, Floats]) -> Floats | float:
     hour, minute, second = (parts.get(field, 0.0) for field in ("hour", "minute", "second"))
     if "minute" not in parts and np.any(hour >= 10_000):
         hour, second = hour // 100, hour % 100
-    if "minute" not in parts and np.any(hour >= 100):
+    if "minute" not in parts and (np.any(hour >= 100) or is_hhmm(np.atleast_1d(hour))):
         hour, minute = hour // 100, hour % 100
     ticks = np.round(hour * clock.HOUR + minute * clock.MINUTE + second * clock.SECOND)
     return np.where((ticks >= 0) & (ticks <= clock.DAY) & (minute < 60) & (second < 61), ticks, np.nan)

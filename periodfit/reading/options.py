@@ -4,9 +4,11 @@ from dataclasses import dataclass
 from datetime import tzinfo
 from typing import Any
 
-from periodfit.core.options import Column, Instant, Span, option
+from periodfit.core.options import Column, Instant, Span, option, several
 
 MAX_ROWS = 50_000_000
+MAX_COLUMNS = 5_000
+MAX_BYTES = 2_000_000_000
 MAX_HORIZON = 50_000_000
 _FOUND = "found from the data"
 _NEWTON = ("newton",)
@@ -18,27 +20,70 @@ class ReadOptions:
 
     PANEL = "Reading"
 
-    time: Column | None = option("COLUMN", "The time column, by name or by position from 1.", unset=_FOUND)
-    value: Column | None = option("COLUMN", "The column to model.", unset=_FOUND)
-    error: Column | None = option("COLUMN", "Each row's standard error.", used_by=_NEWTON)
-    id: Column | None = option("COLUMN", "Treat a long table as one series per id.")
+    time: Column | None = option(
+        "COLUMN", "The time column, by name or by position from 1.", unset=_FOUND, remembered=True
+    )
+    value: tuple[Column, ...] = option(
+        "COLUMN", "The column to model; several make a series each.", (), unset=_FOUND, remembered=True
+    )
+    error: Column | None = option("COLUMN", "Each row's standard error.", used_by=_NEWTON, remembered=True)
+    id: tuple[Column, ...] = option(
+        "COLUMN", "Treat a long table as one series per id, or per combination.", (), remembered=True
+    )
     regressors: tuple[str, ...] = option(
         "COLUMN",
-        "A column that explains the value; --at gives its future.",
+        "A column of numbers or names that explains the value; --at gives its future.",
         (),
         keyword="regressor",
         used_by=_NEWTON,
     )
+    encoding: str | None = option(
+        "NAME", "The text's encoding, such as shift_jis.", unset=_FOUND, remembered=True
+    )
+    separator: str | None = option(
+        "MARK", "What separates fields: one character, tab or space.", unset=_FOUND, remembered=True
+    )
+    header_line: int | None = option(
+        "N", "The line with the column names, from 1; 0 for none.", unset=_FOUND, remembered=True
+    )
     decimal: str | None = option(
-        "MARK", "The decimal mark, . or , where numbers such as 1.234 leave it open."
+        "MARK", "The decimal mark, . or , where numbers such as 1.234 leave it open.", remembered=True
     )
     time_format: str | None = option("FORMAT", "How times are written, such as %d/%m/%Y.", unset=_FOUND)
-    time_unit: str | None = option("UNIT", "The unit of a numeric time column: ms, s, min, h, d, w, mo or y.")
-    timezone: str | None = option("ZONE", "The series' zone, such as Europe/London.", accepts=str | tzinfo)
+    time_unit: str | None = option(
+        "UNIT", "The unit of a numeric time column: ms, s, min, h, d, w, mo or y.", remembered=True
+    )
+    timezone: str | None = option(
+        "ZONE", "The series' zone, such as Europe/London.", accepts=str | tzinfo, remembered=True
+    )
     train_until: Instant | None = option("TIME", "Ignore later rows.")
-    resample: Span | None = option("DURATION", "Average into bins, such as 1w.")
+    exclude: tuple[str | tuple[Instant | None, Instant | None], ...] = option(
+        "FROM..TO", "Leave these rows out. Both ends are inclusive, and either may be open.", (), accepts=str
+    )
+    resample: Span | None = option("DURATION", "Join rows into bins, such as 1w.", remembered=True)
+    aggregate: str | None = option(
+        "HOW",
+        "How --resample joins rows.",
+        unset="mean",
+        choices=("mean", "sum", "count", "max", "min"),
+        remembered=True,
+    )
     max_age: Span | None = option("DURATION", "Refuse a feed whose last row is older, such as 2h.")
     holidays: str | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("value", "id"):
+            given = getattr(self, name)
+            object.__setattr__(self, name, () if given is None else several(given))
+
+    @property
+    def is_batch(self) -> bool:
+        return bool(self.id) or len(self.value) > 1
+
+    @property
+    def totals(self) -> bool:
+        """Whether a bin without rows is 0."""
+        return self.aggregate in ("sum", "count")
 
 
 @dataclass(frozen=True)

@@ -1,152 +1,160 @@
-"""A file or a DataFrame to one series, or to one per id."""
+"""A file or a DataFrame to one series, or to a batch of them."""
 
 from __future__ import annotations
 
-import warnings
+from collections.abc import Hashable, Iterator
+from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from periodfit.core.arrays import Ints
-from periodfit.core.errors import DataError, PeriodfitWarning, UsageError
+from periodfit.core.errors import DataError, UsageError
+from periodfit.core.grid import LOGGER_JITTER
+from periodfit.reading.ids import joined_id
+from periodfit.reading.kept import Kept, keep_rows
 from periodfit.reading.options import ReadOptions
 from periodfit.reading.resample import resampled
-from periodfit.reading.row_status import RowStatus, describe_statuses
-from periodfit.reading.rows import ParsedRows, naming, read_rows, rows_by_id
-from periodfit.reading.series import Series, count_of, require_span
-from periodfit.reading.sheet import open_sheet, source_name, stacked_months
-from periodfit.reading.time_arguments import now, time_argument
+from periodfit.reading.row_status import RowStatus
+from periodfit.reading.rows import Measurements, ParsedRows, naming, read_rows
+from periodfit.reading.series import Coverage, Series, count_of, require_span
+from periodfit.reading.sheet import open_sheet, source_name
+from periodfit.reading.wide import stacked
 from periodfit.timeline import clock
-from periodfit.timeline.durations import describe_seconds, parse_duration
+from periodfit.timeline.bins import Bins, Margins
 from periodfit.timeline.holidays import calendar_named
-from periodfit.timeline.timeline import Timeline
+from periodfit.timeline.timeline import ReadingConventions, Timeline
 
-_STRAY_DATE, _STRAY_NUMBER = 1, 5
-"""A stray lies this many lengths of the record away from it. Dates get mistyped; numbers rarely do."""
-_MOST_STRAYS = 10
+_STEADY = 0.75
+"""Rows of which this share are one step apart are readings, and not a log of events."""
 
 
 def read_series(source: object, options: ReadOptions, like: Timeline | None = None) -> Series:
-    """Read a path, "-", a DataFrame or a pandas Series. With `like`, read it as that series was read."""
-    name, rows = _read(source, options, like)
-    return _series(name, rows, None, options, like)
+    """Read a path, "-", a DataFrame or a pandas Series.
+
+    With `like`, read it as that series was read, and leave the rest to `as_fitted`.
+    """
+    name, (parsed,) = _read(source, options, like)
+    kept = keep_rows(name, parsed, np.arange(len(parsed.values)), options, like is not None)
+    return _series(kept, options, like, None)
 
 
 def read_batch(
     source: object, options: ReadOptions, like: Timeline | None = None
 ) -> dict[str, Series | DataError]:
-    """Split a long table by `options.id`, in the order of first appearance."""
-    name, rows = _read(source, options, like)
-    if rows.ids is None:
-        raise UsageError(f"{name}: a batch needs --id")
-    groups = rows_by_id(rows.ids, np.arange(len(rows.ids)))
-    timed = rows.stamps.index.notna()
-    batch: dict[str, Series | DataError] = {}
-    for id, group in zip(rows.id_names, groups, strict=True):
-        # A footer has an id too, but neither a time nor a value.
-        if timed[group].any() or (id and (rows.statuses[group] == RowStatus.UNREADABLE).any()):
-            try:
-                batch[id] = _series(f"{name}, series {id!r}", rows, group, options, like)
-            except DataError as error:
-                batch[id] = error
-    if not batch:
+    """A series for each id, in the order of first appearance, and for each of several value columns."""
+    name, columns = _read(source, options, like)
+    found: dict[str, Kept | DataError] = {}
+    labels = {}
+    for id, label, parsed, group in _members(columns):
+        if id in found:
+            raise DataError(f"{name}: two series would have the id {id!r}; rename one")
+        try:
+            found[id] = keep_rows(f"{name}, series {id!r}", parsed, group, options, like is not None)
+        except DataError as error:
+            found[id] = error
+        labels[id] = label
+    if not found:
         raise DataError(f"{name}: has no rows of data")
+    pool = _Pool([kept for kept in found.values() if isinstance(kept, Kept)], options)
+    batch: dict[str, Series | DataError] = {}
+    for id, kept in found.items():
+        try:
+            batch[id] = _series(kept, options, like, pool, labels[id]) if isinstance(kept, Kept) else kept
+        except DataError as error:
+            batch[id] = error
     return batch
 
 
-def _read(source: object, options: ReadOptions, like: Timeline | None) -> tuple[str, ParsedRows]:
+def _read(source: object, options: ReadOptions, like: Timeline | None) -> tuple[str, list[ParsedRows]]:
     if options.holidays:
         calendar_named(options.holidays)
     if options.decimal not in (None, ".", ","):
         raise UsageError(f"--decimal is . or , and not {options.decimal!r}")
+    if options.aggregate and options.resample is None:
+        raise UsageError(f"--aggregate {options.aggregate} needs the length of a bin, as in --resample 1h")
     name = source_name(source)
     with naming(name):
-        sheet = open_sheet(source, options.decimal)
-        if options.value is None and options.time is None and options.id is None:
-            sheet = stacked_months(sheet)
+        sheet = open_sheet(source, options)
+        if not options.value and options.time is None:
+            sheet = stacked(sheet)
         return name, read_rows(sheet, name, options, like)
 
 
+def _members(columns: list[ParsedRows]) -> Iterator[tuple[str, Hashable | None, ParsedRows, Ints]]:
+    """Each series' id, its id as a DataFrame held it, its column and its rows."""
+    first, every = columns[0], np.arange(len(columns[0].values))
+    if first.ids is None:
+        yield from ((parsed.reading.value_name, None, parsed, every) for parsed in columns)
+        return
+    timed = first.stamps.index.notna()
+    for id, label, group in zip(first.ids.names, first.ids.labels, first.ids.share_out(every), strict=True):
+        # A footer has an id too, but neither a time nor a value.
+        if timed[group].any() or (id and (first.statuses[group] == RowStatus.UNREADABLE).any()):
+            if len(columns) == 1:
+                yield id, label, first, group
+            else:
+                yield from ((joined_id(id, each.reading.value_name), None, each, group) for each in columns)
+
+
+class _Pool:
+    """All the rows of a batch. In a log, an id with no recent rows had no events while the others had."""
+
+    def __init__(self, members: list[Kept], options: ReadOptions) -> None:
+        self._members, self._size = members, options.resample
+
+    @cached_property
+    def stamps(self) -> pd.Index:
+        rows = np.concatenate([kept.rows for kept in self._members])
+        return self._members[0].parsed.stamps.index[rows].sort_values()
+
+    @cached_property
+    def margins(self) -> Margins:
+        unit = self._members[0].parsed.stamps.unit
+        return Bins.from_midnight(self._size, unit, self.stamps[0]).usual_margins(self.stamps)
+
+
 def _series(
-    name: str, rows: ParsedRows, group: Ints | None, options: ReadOptions, like: Timeline | None
+    kept: Kept, options: ReadOptions, like: Timeline | None, pool: _Pool | None, label: Hashable | None = None
 ) -> Series:
-    statuses = rows.statuses if group is None else rows.statuses[group]
-    notes = describe_statuses(statuses)
-    kept = np.flatnonzero(statuses == RowStatus.KEPT) if group is None else group[statuses == RowStatus.KEPT]
-    if not len(kept):
-        raise DataError(f"{name}: has no usable rows" + "".join(f"; {note}" for note in notes))
-    kept = _in_time_order(rows.stamps.index, kept)
-    stamps = rows.stamps.take(kept)
-
-    span = slice(0, len(stamps)) if like else _without_strays(name, stamps, notes)
-    if options.max_age is not None:
-        _require_fresh(name, stamps[span.stop - 1], options.max_age)
-    if options.train_until is not None:
-        span = _until(name, stamps, span, options.train_until, rows.reading.date_order, notes)
-    data = rows.data(stamps[span], kept[span])
-    if options.resample is not None:
-        notes.append(f"averaged {count_of(len(data.values), 'row')} over {options.resample}")
-        data = resampled(data, options.resample, rows.stamps.unit, like.first if like else data.stamps[0])
-    elif repeats := np.count_nonzero(_same_as_next(data.stamps)):
-        notes.append(f"kept {count_of(int(repeats), 'row')} at a repeated time")
-
+    parsed, notes, coverage = kept.parsed, list(kept.notes), None
+    data, reading = parsed.data(kept.stamps, kept.rows), replace(parsed.reading, fill_codes=kept.codes)
+    if options.resample is None:
+        if repeats := np.count_nonzero(np.diff(clock.sort_keys(data.stamps)) == 0):
+            notes.append(f"kept {count_of(int(repeats), 'row')} at a repeated time")
+    elif like:
+        coverage = Coverage.of(pool.stamps if pool else kept.stamps, parsed.stamps.index[kept.holes])
+    else:
+        data, reading, note = _binned(kept, data, reading, options, pool)
+        notes.append(note)
     if like is None:
-        require_span(name, data.stamps)
-    timeline = like or Timeline.of(data.stamps, rows.stamps.unit, rows.reading)
+        require_span(kept.name, data.stamps)
+    timeline = like or Timeline.of(data.stamps, parsed.stamps.unit, reading)
     if options.holidays and timeline.cadence.month_day:
         notes.append("holidays are left out, since each row is a month or more")
+    stamps, values, errors, regressors = data
     return Series(
-        name, data.stamps, data.values, timeline, data.errors, data.regressors, (*rows.notes, *notes)
+        kept.name, stamps, values, timeline, errors, regressors, (*parsed.notes, *notes), label, coverage
     )
 
 
-def _in_time_order(stamps: pd.Index, rows: Ints) -> Ints:
-    times = clock.sort_keys(stamps)[rows]
-    return rows if (times[1:] >= times[:-1]).all() else rows[np.argsort(times, kind="stable")]
+def _binned(
+    kept: Kept, data: Measurements, reading: ReadingConventions, options: ReadOptions, pool: _Pool | None
+) -> tuple[Measurements, ReadingConventions, str]:
+    if not options.totals or _is_steady(data.stamps):
+        pool = None
+    source = clock.in_zone(pool.stamps[[0, -1]], getattr(data.stamps, "tz", None)) if pool else data.stamps
+    bins = Bins.from_midnight(options.resample, kept.parsed.stamps.unit, source[0])
+    margins = pool.margins if pool else bins.usual_margins(data.stamps)
+    coverage = Coverage.of(data.stamps[:1].append(source[-1:]), kept.parsed.stamps.index[kept.holes])
+    # An odd first bin does a fit little harm, so only a total that is plainly cut short goes.
+    head = 2 * margins[0] if options.totals and not pool else 1.0
+    data, note = resampled(data, bins, options, coverage, (head, margins[1]), kept.excluded)
+    return data, replace(reading, margins=margins, pooled=pool is not None), note
 
 
-def _same_as_next(stamps: pd.Index) -> np.ndarray:
-    times = clock.sort_keys(stamps)
-    return times[1:] == times[:-1]
-
-
-def _until(
-    name: str, stamps: pd.Index, span: slice, time: object, order: str | None, notes: list[str]
-) -> slice:
-    end = time_argument(stamps[0], time, "--train-until", order).end
-    stop = int(np.count_nonzero(stamps[: span.stop] <= end))
-    if stop <= span.start:
-        raise DataError(f"{name}: starts at {stamps[span.start]}, after --train-until {time}")
-    notes.append(f"left out {count_of(span.stop - stop, 'row')} after --train-until")
-    return slice(span.start, stop)
-
-
-def _without_strays(name: str, stamps: pd.Index, notes: list[str]) -> slice:
-    """Leave out the odd row far from all others, such as 1970-01-01 from a clock that was never set."""
-    times = clock.sort_keys(stamps)
-    few = min(1 + len(times) // 200, _MOST_STRAYS)
-    first, last = times[min(few, len(times) - 1)], times[max(-1 - few, -len(times))]
-    if len(times) < 12 or first == last:
-        return slice(0, len(times))
-    reach = (_STRAY_DATE if isinstance(stamps, pd.DatetimeIndex) else _STRAY_NUMBER) * float(last - first)
-    span = slice(
-        int(np.count_nonzero(times[:few] < first - reach)),
-        len(times) - int(np.count_nonzero(times[-few:] > last + reach)),
-    )
-    if count := len(times) - (span.stop - span.start):
-        notes.append(f"dropped {count_of(count, 'row')} far from the rest")
-        stray = stamps[0 if span.start else -1]
-        warnings.warn(f"{name}: {notes[-1]}, such as the one at {stray}", PeriodfitWarning, stacklevel=2)
-    return span
-
-
-def _require_fresh(name: str, last: pd.Timestamp, max_age: object) -> None:
-    duration = parse_duration(max_age, "--max-age")
-    if duration.unit is None:
-        raise UsageError(f"--max-age {max_age} needs a unit, as in {max_age}h")
-    age = (now(last.tzinfo) - last).total_seconds()
-    if age > duration.measure("s", "--max-age"):
-        raise DataError(
-            f"{name}: is stale: its last row, at {last}, is {describe_seconds(age)} old, "
-            f"and --max-age is {max_age}"
-        )
+def _is_steady(stamps: pd.Index) -> bool:
+    gaps = np.diff(clock.sort_keys(stamps))
+    step = np.median(gaps) if len(gaps) >= 10 else 0
+    return bool(step and np.mean(np.abs(gaps - step) < LOGGER_JITTER * step) >= _STEADY)

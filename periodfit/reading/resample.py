@@ -1,57 +1,121 @@
-"""Means over equal spans of time."""
+"""Rows joined into bins: their mean, sum, count, maximum or minimum."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from periodfit.core.arrays import Floats, Ints, Texts
-from periodfit.core.errors import UsageError
-from periodfit.reading.rows import Data
+from periodfit.core.arrays import Floats, Ints, Mask, Texts
+from periodfit.core.errors import DataError, UsageError
+from periodfit.reading.fill_codes import filled_rows
+from periodfit.reading.options import MAX_ROWS, ReadOptions
+from periodfit.reading.rows import Measurements
+from periodfit.reading.series import Coverage, Series, count_of
+from periodfit.reading.time_arguments import time_ranges
 from periodfit.timeline import clock
-from periodfit.timeline.durations import Duration, parse_duration
+from periodfit.timeline.bins import Bins, Margins
+from periodfit.timeline.spans import TimeSpan, overlapping
+from periodfit.timeline.timeline import Regressors, Timeline
+
+_VERBS = {
+    "mean": "averaged",
+    "sum": "summed",
+    "count": "counted",
+    "max": "took the largest of",
+    "min": "took the smallest of",
+}
+_SLACK, _SLACK_OF_TOTALS = 0.1, 0.01
+"""The share of a bin that may be absent beyond its usual margin. A total falls by as much; a mean hardly."""
 
 
-def resampled(data: Data, size: object, unit: str, first: Any) -> Data:
-    """Average each span that has rows, and stamp it with its start. The spans are counted from `first`."""
-    duration = parse_duration(size, "--resample")
-    stamps, values, errors, regressors = data
-    if isinstance(stamps, pd.DatetimeIndex):
-        labels: pd.Index = _dated_starts(stamps, duration, first)
-    else:
-        step = duration.measure(unit, "--resample")
-        labels = pd.Index(first + np.floor((stamps.to_numpy(float) - first) / step + 1e-9) * step)
-    _, firsts, spans = np.unique(clock.sort_keys(labels), return_index=True, return_inverse=True)
+def as_fitted(series: Series, timeline: Timeline, options: ReadOptions) -> Series | DataError:
+    """Later rows in the zone and the whole bins of their own model, and without its fill codes."""
+    reading, coverage = timeline.reading, series.coverage or Coverage.of(series.stamps)
+    series = replace(series, stamps=clock.in_zone(series.stamps, timeline.zone), timeline=timeline)
+    filled = filled_rows(series.regressors | {reading.value_name: series.values}, reading.fill_codes)
+    if filled.all():
+        return DataError(f"{series.name}: has no usable rows; each holds a fill code")
+    holes = coverage.holes.append(clock.in_zone(series.stamps[filled], getattr(coverage.holes, "tz", None)))
+    if filled.any():
+        note = f"dropped {count_of(int(filled.sum()), 'row')} with a fill code"
+        series = replace(series.only(~filled), notes=(*series.notes, note))
+    if options.resample is None:
+        return series
+    bins = Bins.of(options.resample, timeline.unit, timeline.first)
+    data, note = resampled(
+        Measurements(series.stamps, series.values, series.errors, series.regressors),
+        bins,
+        options,
+        Coverage(coverage.ends if reading.pooled else series.stamps[[0, -1]], holes),
+        reading.margins or bins.usual_margins(series.stamps),
+        time_ranges(timeline.last, options.exclude, reading.date_order),
+    )
+    return replace(series, **data._asdict(), notes=(*series.notes, note))
+
+
+def resampled(
+    data: Measurements,
+    bins: Bins,
+    options: ReadOptions,
+    coverage: Coverage,
+    margins: Margins,
+    excluded: Sequence[TimeSpan],
+) -> tuple[Measurements, str]:
+    """The whole bins, each stamped with its start, and a note for the summary."""
+    how, ends = options.aggregate or "mean", clock.in_zone(coverage.ends, bins.zone)
+    numbers, (first, last) = bins.numbers(data.stamps), bins.numbers(ends)
+    firsts = np.flatnonzero(np.r_[True, numbers[1:] != numbers[:-1]])
+    joined, numbers = _joined(data, firsts, how), numbers[firsts]
+    whole: Mask = np.ones(len(numbers), bool)
+    if options.totals:
+        if last - first >= MAX_ROWS:
+            raise UsageError(f"--resample {options.resample} makes more than {MAX_ROWS:,} rows; lengthen it")
+        occupied, numbers = numbers, np.arange(first, last + 1)
+        empty = ~np.isin(numbers, occupied)
+        joined = joined.only(np.maximum(occupied.searchsorted(numbers, "right") - 1, 0))
+        joined.values[empty] = 0
+        # Rows that were there but unusable leave a total unknown, not zero.
+        holes = bins.numbers(clock.in_zone(coverage.holes, bins.zone).sort_values())
+        whole = ~(empty & np.isin(numbers, holes))
+        whole &= ~overlapping(excluded, bins.starts(numbers), bins.starts(numbers + 1))
+    before, after = np.array([1, -1]) * bins.shares(ends) + [0, 1]
+    slack = _SLACK_OF_TOTALS if options.totals else _SLACK
+    whole[0] &= before <= margins[0] + slack
+    whole[-1] &= after <= margins[1] + slack
+    note = f"{_VERBS[how]} {count_of(len(data.values), 'row')} over {options.resample}"
+    if partial := int(np.count_nonzero(~whole)):
+        note += f" and skipped {count_of(partial, 'partial bin')}"
+    return joined._replace(stamps=bins.starts(numbers)).only(whole), note
+
+
+def _joined(data: Measurements, firsts: Ints, how: str) -> Measurements:
+    """One row for each run of rows that begins at one of `firsts`."""
+    counts = np.diff(firsts, append=len(data.values))
 
     def mean(column: Floats) -> Floats:
-        return np.bincount(spans, column) / counts
+        return np.add.reduceat(column, firsts) / counts
 
-    counts = np.bincount(spans)
-    errors = None if errors is None else np.sqrt(mean(errors**2) / counts)
-    regressors = {name: _mode(x, spans) if x.dtype.kind == "U" else mean(x) for name, x in regressors.items()}
-    return Data(labels[firsts], mean(values), errors, regressors)
+    join = {"max": np.maximum, "min": np.minimum}.get(how, np.add)
+    values = mean(data.values) if how == "mean" else join.reduceat(data.values, firsts)
+    errors = None
+    if data.errors is not None:
+        errors = np.sqrt(mean(data.errors**2) * counts ** {"mean": -1.0, "sum": 1.0}.get(how, 0.0))
+    columns: dict[str, Any] = data.regressors
+    regressors: Regressors = {
+        name: _commonest(column, counts) if column.dtype.kind == "U" else mean(column)
+        for name, column in columns.items()
+    }
+    return Measurements(data.stamps[firsts], values, errors, regressors)
 
 
-def _mode(names: Texts, bins: Ints) -> Texts:
-    """The commonest name in each bin that has rows."""
+def _commonest(names: Texts, counts: Ints) -> Texts:
     codes, distinct = pd.factorize(names)
-    pairs, counts = np.unique(bins * len(distinct) + codes, return_counts=True)
-    pairs = pairs[np.lexsort((-counts, pairs // len(distinct)))]
-    firsts = np.unique(pairs // len(distinct), return_index=True)[1]
-    return np.asarray(distinct, str)[pairs[firsts] % len(distinct)]
-
-
-def _dated_starts(stamps: pd.DatetimeIndex, duration: Duration, first: pd.Timestamp) -> pd.DatetimeIndex:
-    wall = clock.wall_ticks(stamps)
-    if months := duration.months:
-        return clock.from_wall(clock.month_start(clock.month_of(wall) // months * months), stamps.tz)
-    step = round(duration.measure("us", "--resample") if duration.unit else 0)
-    if not 0 < step < clock.LAST_TICK:
-        raise UsageError("--resample takes a length with a unit, such as 1h, 1w or 1mo")
-    midnight = clock.wall_ticks(clock.single(first))[0] // clock.DAY * clock.DAY
-    into = (wall - midnight) % step
-    if step > clock.HOUR:
-        return clock.from_wall(wall - into, stamps.tz)
-    return clock.from_utc(clock.utc_ticks(stamps) - into, stamps.tz)  # The repeated hour stays two hours.
+    runs = np.repeat(np.arange(len(counts)), counts)
+    pairs, votes = np.unique(runs * len(distinct) + codes, return_counts=True)
+    pairs = pairs[np.lexsort((-votes, pairs // len(distinct)))]
+    winners = np.unique(pairs // len(distinct), return_index=True)[1]
+    return np.asarray(distinct, str)[pairs[winners] % len(distinct)]

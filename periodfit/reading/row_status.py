@@ -79,9 +79,14 @@ def unreadable_time(sheet: Sheet, parts: Parts, row: int) -> str:
 
 
 def judge_rows(
-    sheet: Sheet, source: str, parts: Parts, stamps: pd.Index, columns: dict[int, Floats | Texts]
+    sheet: Sheet,
+    source: str,
+    parts: Parts,
+    stamps: pd.Index,
+    columns: dict[int, Floats | Texts],
+    value: int | None,
 ) -> Statuses:
-    """Give each row its status, and speak up about the unreadable. The first of `columns` is the value."""
+    """Give each row its status, and speak up about the unreadable."""
     statuses = time_statuses(sheet, parts, stamps)
     causes = {}
     if (bad := np.flatnonzero(statuses == RowStatus.UNREADABLE)).size:
@@ -95,18 +100,18 @@ def judge_rows(
             f"{sheet.place(bad[0])}: more fields than the header",
             "that commas in numbers are quoted",
         )
-    for position, (column, read) in enumerate(columns.items()):
+    for column, read in columns.items():
         rows = np.flatnonzero(lacking(read) & (statuses == RowStatus.KEPT))
         if not len(rows):
             continue
         missing = _missing(sheet.columns[column].iloc[rows])
         statuses[rows] = np.where(
-            missing, RowStatus.NO_EXTRA if position else RowStatus.NO_VALUE, RowStatus.UNREADABLE
+            missing, RowStatus.NO_EXTRA if column != value else RowStatus.NO_VALUE, RowStatus.UNREADABLE
         )
         for row in rows[~missing][:1]:
             cell = _shown(sheet.columns[column].iloc[row])
             cause = f"{sheet.place(row)}: {cell!r} in {sheet.label(column)!r} is not a usable number"
-            causes[row] = cause, "--error and --regressor" if position else "--value"
+            causes[row] = cause, "--error and --regressor" if column != value else "--value"
     if causes:
         cause, remedy = causes[min(causes)]
         count = np.count_nonzero(statuses == RowStatus.UNREADABLE)

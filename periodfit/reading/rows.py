@@ -5,16 +5,17 @@ from __future__ import annotations
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from periodfit.core.arrays import Floats, Ints
+from periodfit.core.arrays import Floats, Ints, Rows
 from periodfit.core.errors import PeriodfitError, PeriodfitWarning, UsageError
 from periodfit.reading.columns import choose_columns
+from periodfit.reading.ids import Ids, read_ids
 from periodfit.reading.options import ReadOptions
 from periodfit.reading.regressors import is_category, read_regressor
 from periodfit.reading.row_status import judge_rows
@@ -23,13 +24,18 @@ from periodfit.reading.stamps import Stamps, read_stamps
 from periodfit.timeline.timeline import ReadingConventions, Regressors, Timeline
 
 
-class Data(NamedTuple):
+class Measurements(NamedTuple):
     """Usable rows in time order."""
 
     stamps: pd.Index
     values: Floats
     errors: Floats | None
     regressors: Regressors
+
+    def only(self, rows: Rows) -> Measurements:
+        errors = None if self.errors is None else self.errors[rows]
+        regressors = {name: column[rows] for name, column in self.regressors.items()}
+        return Measurements(self.stamps[rows], self.values[rows], errors, regressors)
 
 
 @dataclass(frozen=True)
@@ -41,12 +47,13 @@ class ParsedRows:
     statuses: NDArray[np.int8]
     reading: ReadingConventions
     notes: tuple[str, ...]
-    ids: Ints | None = None
-    id_names: tuple[str, ...] = ()
+    ids: Ids | None = None
 
-    def data(self, stamps: pd.Index, rows: Ints) -> Data:
+    def data(self, stamps: pd.Index, rows: Ints) -> Measurements:
         errors = None if self.errors is None else self.errors[rows]
-        return Data(stamps, self.values[rows], errors, {name: x[rows] for name, x in self.regressors.items()})
+        return Measurements(
+            stamps, self.values[rows], errors, {name: x[rows] for name, x in self.regressors.items()}
+        )
 
 
 @contextmanager
@@ -58,41 +65,22 @@ def naming(source: str) -> Iterator[None]:
         raise type(error)(f"{source}: {error}") from None
 
 
-def read_ids(sheet: Sheet, column: int) -> tuple[Ints, tuple[str, ...]]:
-    rows, names = pd.factorize(sheet.text(column).fillna("").str.strip())
-    return rows.astype(np.int64), tuple(names.tolist())
-
-
-def rows_by_id(ids: Ints, rows: Ints) -> list[Ints]:
-    """Share out `rows` among the ids, keeping their order."""
-    return np.split(rows[np.argsort(ids[rows], kind="stable")], np.cumsum(np.bincount(ids[rows]))[:-1])
-
-
-def read_rows(sheet: Sheet, source: str, options: ReadOptions, like: Timeline | None) -> ParsedRows:
+def read_rows(sheet: Sheet, source: str, options: ReadOptions, like: Timeline | None) -> list[ParsedRows]:
+    """The rows of each value column."""
     columns = choose_columns(sheet, options, like.reading if like else None)
-    ids, id_names = (None, ()) if columns.id is None else read_ids(sheet, columns.id)
-    stamps = read_stamps(sheet, columns.time, options, like, ids)
+    ids = read_ids(sheet, columns.ids) if columns.ids else None
+    stamps = read_stamps(sheet, columns.time, options, like, ids.codes if ids else None)
     categories = [
         i for i in columns.regressors if (_was_category(sheet, i, like) if like else is_category(sheet, i))
     ]
-    _settle_mark(sheet, (columns.value, *(i for i in columns.regressors if i not in categories)), like)
-    values = sheet.numbers(columns.value)
-    numbers = {columns.value: values} | {
-        i: read_regressor(sheet, i, i in categories) for i in columns.regressors
-    }
-    errors, notes = None, stamps.notes
-    if columns.error is not None:
-        errors = numbers[columns.error] = sheet.numbers(columns.error)
-        errors[errors <= 0] = np.nan
-        notes += (f"{sheet.label(columns.error)!r} is the standard error",)
-    statuses = judge_rows(sheet, source, columns.time, stamps.index, numbers)
-    if ids is None:
-        _warn_of_many_series(sheet, source, stamps.index, columns.used())
-
-    regressors = {sheet.label(column): numbers[column] for column in columns.regressors}
+    _settle_mark(sheet, [i for i in (*columns.values, *columns.regressors) if i not in categories], like)
+    extras = {i: read_regressor(sheet, i, i in categories) for i in columns.regressors}
+    regressors = {sheet.label(column): cells for column, cells in extras.items()}
+    if ids is None and not options.aggregate:
+        _notice_many_series(sheet, source, stamps.index, columns.used())
     reading = ReadingConventions(
         time_name="+".join(map(sheet.label, columns.time.values())) or "row",
-        value_name=sheet.label(columns.value),
+        value_name="count",
         time_format=options.time_format,
         date_order=stamps.date_order,
         mark=sheet.mark,
@@ -100,14 +88,30 @@ def read_rows(sheet: Sheet, source: str, options: ReadOptions, like: Timeline | 
         holidays=options.holidays,
         categories=tuple(map(sheet.label, categories)),
     )
-    return ParsedRows(stamps, values, errors, regressors, statuses, reading, notes, ids, id_names)
+
+    def parsed(value: int | None, error: int | None) -> ParsedRows:
+        values: Floats = np.ones(len(sheet))
+        errors, notes = None, sheet.notes + stamps.notes
+        needed = dict(extras)
+        if value is not None:
+            needed = {value: (numbers := sheet.numbers(value))} | needed
+            values = values if options.aggregate == "count" else numbers
+        if error is not None:
+            errors = needed[error] = sheet.numbers(error)
+            errors[errors <= 0] = np.nan
+            notes += (f"{sheet.label(error)!r} is the standard error",)
+        statuses = judge_rows(sheet, source, columns.time, stamps.index, needed, value)
+        own = reading if value is None else replace(reading, value_name=sheet.label(value))
+        return ParsedRows(stamps, values, errors, regressors, statuses, own, notes, ids)
+
+    return [parsed(*pair) for pair in columns.values.items()] or [parsed(None, None)]
 
 
 def _was_category(sheet: Sheet, column: int, like: Timeline) -> bool:
     return any(sheet.search(name) == column for name in like.reading.categories)
 
 
-def _settle_mark(sheet: Sheet, columns: tuple[int, ...], like: Timeline | None) -> None:
+def _settle_mark(sheet: Sheet, columns: list[int], like: Timeline | None) -> None:
     if cell := next(filter(None, map(sheet.doubtful_number, columns)), None):
         if like is None:
             raise UsageError(
@@ -116,7 +120,10 @@ def _settle_mark(sheet: Sheet, columns: tuple[int, ...], like: Timeline | None) 
         sheet.mark = like.reading.mark
 
 
-def _warn_of_many_series(sheet: Sheet, source: str, stamps: pd.Index, taken: set[int | None]) -> None:
+def _notice_many_series(sheet: Sheet, source: str, stamps: pd.Index, taken: set[int | None]) -> None:
+    if sheet.rows_per_line > 1 and stamps.dropna().has_duplicates and stamps.nunique() <= sheet.rows_per_line:
+        listing = sheet.listing([i for i in range(len(sheet.names)) if i not in taken])
+        raise UsageError(f"has a series on each line; choose what names them with --id: {listing}")
     labels = [i for i in range(len(sheet.names)) if i not in taken and sheet.columns[i].dtype.kind != "f"]
     if not labels or stamps.is_unique or stamps.nunique() > 0.6 * len(stamps.dropna()):
         return

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 
 import pandas as pd
@@ -10,6 +11,20 @@ from periodfit.core.arrays import Floats, Rows
 from periodfit.core.errors import DataError
 from periodfit.core.observations import Observations
 from periodfit.timeline.timeline import Regressors, Timeline
+
+
+@dataclass(frozen=True, eq=False)
+class Coverage:
+    """What a file vouches for, which tells an empty bin from one that is unknown."""
+
+    ends: pd.Index
+    """Its first time and its last."""
+    holes: pd.Index
+    """The times of rows that had no usable value."""
+
+    @classmethod
+    def of(cls, stamps: pd.Index, holes: pd.Index | None = None) -> Coverage:
+        return cls(stamps[[0, -1]], stamps[:0] if holes is None else holes.dropna())
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +40,10 @@ class Series:
     regressors: Regressors = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     """What the reader decided or left out, as clauses for the summary."""
+    label: Hashable | None = None
+    """Its id as a DataFrame held it, if not as text."""
+    coverage: Coverage | None = None
+    """Set on later rows that have yet to be joined into bins."""
 
     @property
     def time_name(self) -> str:

@@ -7,7 +7,8 @@ import os
 import re
 import warnings
 from collections import Counter
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -15,14 +16,16 @@ import pandas as pd
 
 from periodfit.core.arrays import Floats, Mask
 from periodfit.core.errors import DataError, UsageError
-from periodfit.reading.cells import cell_kind
+from periodfit.reading.cells import cell_kind, without_footnote
+from periodfit.reading.dtypes import as_text, plain
 from periodfit.reading.layout import Layout, find_layout, joined_stamps
-from periodfit.reading.names import folded
+from periodfit.reading.names import folded, is_time_name
 from periodfit.reading.numbers import MISSING, decimal_mark, is_number, parse_numbers, sample_of
-from periodfit.reading.options import MAX_ROWS
-from periodfit.reading.source import load
-from periodfit.reading.spelling import month_number
+from periodfit.reading.options import ReadOptions
+from periodfit.reading.source import Workbook, load, require_within_limits
 
+LISTED = 15
+"""The most columns that a message names."""
 _GROUPED = re.compile(r"-?[1-9]\d{0,2}(?:[.,]\d{3})*|0|")
 _MISSING = sorted({spell(word) for word in MISSING for spell in (str.lower, str.upper, str.title)} | {"NaN"})
 # Before pandas 3.1, the default parser could be off in the last digit.
@@ -43,6 +46,7 @@ class Sheet:
     overflow: Mask | None = None
     """The rows with a number beyond the last column, as an unquoted comma leaves."""
     rows_per_line: int = 1
+    notes: tuple[str, ...] = ()
     _kinds: dict[int, str] = field(default_factory=dict)
 
     def __len__(self) -> int:
@@ -53,7 +57,7 @@ class Sheet:
 
     def listing(self, columns: list[int]) -> str:
         labels = [f"{i + 1} {self.names[i]!r}" if self.names[i] else str(i + 1) for i in columns]
-        return ", ".join(labels[:15]) + ", …" * (len(labels) > 15)
+        return ", ".join(labels[:LISTED]) + ", …" * (len(labels) > LISTED)
 
     def place(self, row: int) -> str:
         row //= self.rows_per_line
@@ -95,30 +99,9 @@ class Sheet:
 
     def text(self, column: int) -> pd.Series:
         """The cells as they were written, so that 007 and NA survive."""
-        if self.layout:
+        if self.layout and self.body:
             return _parse(self.body, self.layout, usecols=[column], dtype=str, na_filter=False).iloc[:, 0]
         return as_text(self.columns[column])
-
-
-def stacked_months(sheet: Sheet) -> Sheet:
-    """One row a month from a table with a row a year and a column a month; any other table as it is."""
-    months = [month_number(name) if name.isalpha() else None for name in sheet.names[1:13]]
-    if months != list(range(1, 13)):
-        return sheet
-    cells = pd.concat(sheet.columns[1:13], axis=1).astype(object).to_numpy().ravel()
-    columns = [sheet.columns[0].repeat(12), pd.Series(np.tile(range(1, 13), len(sheet))), pd.Series(cells)]
-    columns = [_plain(column.reset_index(drop=True)) for column in columns]
-    # A line without a year is a footer or a repeated header, and has no months either.
-    columns[1] = columns[1].where(~np.isnan(parse_numbers(columns[0])))
-    return Sheet(["year", "month", "value"], columns, layout=sheet.layout, mark=sheet.mark, rows_per_line=12)
-
-
-def as_text(cells: pd.Series) -> pd.Series:
-    if cells.dtype.kind == "f" and (cells.dropna() % 1 == 0).all() and not (cells.abs() > 1e18).any():
-        cells = cells.astype("Int64")
-    if isinstance(cells.dtype, pd.StringDtype) or pd.api.types.infer_dtype(cells) == "string":
-        return cells
-    return cells.astype(str).where(cells.notna())
 
 
 def source_name(source: object) -> str:
@@ -127,33 +110,46 @@ def source_name(source: object) -> str:
     return f"the {type(source).__name__}"
 
 
-def open_sheet(source: object, mark: str | None = None) -> Sheet:
-    """`mark` is the decimal mark of a text file, if the user gave it."""
-    content = load(os.fspath(source)) if isinstance(source, str | os.PathLike) else source
+def open_sheet(source: object, options: ReadOptions, header: Sequence[str] = ()) -> Sheet:
+    """`header` is names that the table is known to have."""
+    content = load(os.fspath(source), options.encoding) if isinstance(source, str | os.PathLike) else source
     if isinstance(content, pd.Series):
         content = content.to_frame("value" if content.name is None else content.name)
     if isinstance(content, pd.DataFrame):
-        _require_within_limit(len(content))
-        return _from_frame(content)
-    if not isinstance(content, str):
+        require_within_limits(*content.shape)
+        sheet = _from_frame(content)
+    elif isinstance(content, Workbook):
+        sheet = _from_text(content.text, replace(options, separator=","), header)
+        sheet.notes = content.notes
+    elif isinstance(content, str):
+        sheet = _from_text(content, options, header)
+    else:
         raise UsageError("is not data; give a path, a DataFrame or a Series")
-    if len(content) > 2 * MAX_ROWS:
-        _require_within_limit(content.count("\n") - 1)
-    layout = find_layout(content)
+    require_within_limits(len(sheet))
+    for column, name in enumerate(sheet.names):
+        if column == 0 or is_time_name(name, strictly=True):
+            sheet.columns[column] = _without_footnotes(sheet.columns[column])
+    return sheet
+
+
+def _without_footnotes(cells: pd.Series) -> pd.Series:
+    if cells.dtype.kind in "biufMm":
+        return cells
+    probes = [without_footnote(cell).strip() for cell in sample_of(cells).dropna().tolist()]
+    years = sum(len(cell) == 4 and cell.isdigit() for cell in probes) > len(probes) / 2
+    return cells.map(without_footnote, na_action="ignore") if years else cells
+
+
+def _from_text(content: str, options: ReadOptions, names: Sequence[str]) -> Sheet:
+    layout = find_layout(content, options.separator, options.header_line, names)
     if layout.separator == " " and joined_stamps(content[:100_000]) != content[:100_000]:
-        layout = find_layout(content := joined_stamps(content))
+        layout = find_layout(content := joined_stamps(content), options.separator, options.header_line, names)
     # A header of its own, with one spare column, lets rows be ragged and shows which are too long.
     header = layout.separator.join(map(str, range(len(layout.names) + 1))) + "\n"
     start = len(content[: layout.offset].encode())
-    body = content.encode()
-    del content
-    body = b"".join([header.encode(), memoryview(body)[start:]])
-    return _from_text(body, layout, mark)
-
-
-def _require_within_limit(rows: int) -> None:
-    if rows > MAX_ROWS:
-        raise DataError(f"has {rows:,} rows, and the limit is {MAX_ROWS:,}; thin or split it first")
+    return _from_body(
+        b"".join([header.encode(), memoryview(content.encode())[start:]]), layout, options.decimal
+    )
 
 
 def _from_frame(frame: pd.DataFrame) -> Sheet:
@@ -166,21 +162,10 @@ def _from_frame(frame: pd.DataFrame) -> Sheet:
     levels = [level for level in levels if level.name or level.dtype.kind not in "iu" or len(names) < 2]
     names += [str(level.name or "index") for level in levels]
     columns += [pd.Series(level) for level in levels]
-    return Sheet(names, list(map(_plain, columns)), len(names) - 1 if levels else None)
+    return Sheet(names, list(map(plain, columns)), len(names) - 1 if levels else None)
 
 
-def _plain(cells: pd.Series) -> pd.Series:
-    """Reduce the many dtypes of a DataFrame to numbers, datetimes, timedeltas and text."""
-    if isinstance(cells.dtype, pd.PeriodDtype):
-        return cells.dt.start_time
-    if isinstance(cells.dtype, pd.CategoricalDtype | pd.ArrowDtype):
-        cells = cells.astype(object)
-    if cells.dtype == object:
-        cells = cells.where(cells.notna(), np.nan).infer_objects()
-    return cells if cells.dtype.kind in "biufMm" else as_text(cells)
-
-
-def _from_text(body: bytes, layout: Layout, given_mark: str | None) -> Sheet:
+def _from_body(body: bytes, layout: Layout, given_mark: str | None) -> Sheet:
     width = len(layout.names)
     proven = given_mark or decimal_mark(cell for row in layout.sample for cell in row)
     mark = proven or ("," if _is_continental(layout) else ".")

@@ -1,4 +1,4 @@
-"""A file or standard input, as text or as a Parquet frame."""
+"""A file or standard input, as text or as a Parquet frame, refused as soon as it passes a limit."""
 
 from __future__ import annotations
 
@@ -8,34 +8,67 @@ import io
 import lzma
 import re
 import sys
+import warnings
 import zipfile
 import zlib
-from collections.abc import Callable
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import IO, Any, NamedTuple
 
 import charset_normalizer
 import pandas as pd
 
-from periodfit.core.errors import DataError
+from periodfit.core.errors import DataError, UsageError
+from periodfit.core.paths import resolved
+from periodfit.reading.options import MAX_BYTES, MAX_COLUMNS, MAX_ROWS
 
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
-_WORKBOOK = "is a spreadsheet workbook; save the sheet as CSV"
+_CHUNK = 1 << 24
+_HELD = 1 << 28
+"""An archive that unpacks to more is measured to its end before any more of it is kept in memory."""
+_LINES_AROUND = 1000
 
 
-def load(path: str) -> str | pd.DataFrame:
-    data = _unpack(_read(path))
+class Workbook(NamedTuple):
+    """One sheet, as the text that saving it as CSV would give."""
+
+    text: str
+    notes: tuple[str, ...]
+
+
+def load(path: str, encoding: str | None = None) -> str | Workbook | pd.DataFrame:
+    data = _read(path)
+    if _is_workbook(data):
+        return _workbook(data)
+    data = _unpack(data)
     if data.startswith(b"PAR1"):
         return _parquet(data)
-    if data.startswith(b"\xd0\xcf\x11\xe0"):
-        raise DataError(_WORKBOOK)
-    # A table has too few words for statistics, so these settings take the first encoding that is valid.
-    text = str(charset_normalizer.from_bytes(data, 1, 1, threshold=10, cp_isolation=_ENCODINGS).best())
+    text = _decode(data, encoding)
     start = text[:4096]
     if sum(char < " " and not char.isspace() for char in start) > 0.05 * len(start):
-        raise DataError("is binary, not a table of text; export it as CSV")
+        raise DataError("is binary, not a table of text; export it as CSV, or give its --encoding")
     if start.lstrip().startswith(('{"', "{\n", "{\r", "[{", "[[", "[\n", "[\r", "<!", "<?xml", "<html")):
         raise DataError("is JSON, HTML or XML, not a table; export it as CSV")
     return _unwrapped(text)
+
+
+def require_within_limits(rows: int = 0, columns: int = 0, size: int = 0) -> None:
+    limits = {"rows": (rows, MAX_ROWS), "columns": (columns, MAX_COLUMNS), "bytes": (size, MAX_BYTES)}
+    for noun, (count, limit) in limits.items():
+        if count > limit:
+            raise DataError(f"has more than {limit:,} {noun}, which is the limit; thin or split it first")
+
+
+def _decode(data: bytes, encoding: str | None) -> str:
+    if encoding is None:
+        # A table has too few words for statistics, so these settings take the first encoding that is valid.
+        return str(charset_normalizer.from_bytes(data, 1, 1, threshold=10, cp_isolation=_ENCODINGS).best())
+    try:
+        return data.decode(encoding).removeprefix("\ufeff")
+    except UnicodeError as error:
+        raise DataError(f"is not in --encoding {encoding}: {error}") from None
+    except (LookupError, ValueError):
+        raise UsageError(f"--encoding {encoding!r} is unknown; name one such as utf-8 or shift_jis") from None
 
 
 def _unwrapped(text: str) -> str:
@@ -52,21 +85,29 @@ def _unwrapped(text: str) -> str:
 
 def _read(path: str) -> bytes:
     try:
-        return sys.stdin.buffer.read() if path == "-" else Path(path).expanduser().read_bytes()
+        if path == "-":
+            if sys.stdin is None:
+                raise DataError("is closed")
+            return b"".join(_chunks(sys.stdin.buffer))
+        require_within_limits(size=(file := resolved(path)).stat().st_size)
+        with file.open("rb") as stream:
+            return b"".join(_chunks(stream))
     except (OSError, ValueError) as error:
         raise DataError(f"can't be read: {getattr(error, 'strerror', None) or error}") from None
 
 
-def _unpack(data: bytes) -> bytes:
-    unpackers: dict[bytes, Callable[[bytes], bytes]] = {
-        b"\x1f\x8b": gzip.decompress,
-        b"BZh": bz2.decompress,
-        b"\xfd7zXZ": lzma.decompress,
-        b"PK\x03\x04": _unzip,
-    }
-    unpack = next((unpack for magic, unpack in unpackers.items() if data.startswith(magic)), bytes)
+def _chunks(stream: IO[bytes]) -> Iterator[bytes]:
+    size = lines = 0
+    while chunk := stream.read(_CHUNK):
+        size, lines = size + len(chunk), lines + chunk.count(b"\n")
+        require_within_limits(rows=lines - _LINES_AROUND, size=size)
+        yield chunk
+
+
+@contextmanager
+def _intact_archive() -> Iterator[None]:
     try:
-        return unpack(data)
+        yield
     except (
         OSError,
         EOFError,
@@ -79,19 +120,64 @@ def _unpack(data: bytes) -> bytes:
         raise DataError(f"is a damaged or cut-off archive: {error}") from None
 
 
-def _unzip(data: bytes) -> bytes:
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        names = [name for name in archive.namelist() if not name.endswith("/") and "__MACOSX" not in name]
-        if {"[Content_Types].xml", "mimetype"} & set(names):
-            raise DataError(_WORKBOOK)
-        if len(names) != 1:
-            raise DataError(f"is an archive of {len(names)} files; unpack the one to read")
-        return archive.read(names[0])
+def _unpack(data: bytes) -> bytes:
+    openers: dict[bytes, Callable[[io.BytesIO], Any]] = {
+        b"\x1f\x8b": gzip.open,
+        b"BZh": bz2.open,
+        b"\xfd7zXZ": lzma.open,
+        b"PK\x03\x04": _only_member,
+    }
+    opener = next((opener for magic, opener in openers.items() if data.startswith(magic)), None)
+    if opener is None:
+        return data
+    with _intact_archive():
+        chunks = _chunks(opener(io.BytesIO(data)))
+        held = [chunk for index, chunk in enumerate(chunks) if index * _CHUNK < _HELD]
+        return b"".join(held if len(held) * _CHUNK < _HELD else _chunks(opener(io.BytesIO(data))))
+
+
+def _only_member(packed: io.BytesIO) -> IO[bytes]:
+    archive = zipfile.ZipFile(packed)
+    names = [name for name in archive.namelist() if not name.endswith("/") and "__MACOSX" not in name]
+    if len(names) != 1:
+        raise DataError(f"is an archive of {len(names)} files; unpack the one to read")
+    require_within_limits(size=archive.getinfo(names[0]).file_size)
+    return archive.open(names[0])
+
+
+def _is_workbook(data: bytes) -> bool:
+    if not data.startswith(b"PK\x03\x04"):
+        return data.startswith(b"\xd0\xcf\x11\xe0")
+    with _intact_archive():
+        members = zipfile.ZipFile(io.BytesIO(data)).infolist()
+    require_within_limits(size=sum(member.file_size for member in members))
+    return any(member.filename in ("[Content_Types].xml", "mimetype") for member in members)
+
+
+def _workbook(data: bytes) -> Workbook:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            sheets = pd.read_excel(io.BytesIO(data), None, header=None, engine="calamine", na_filter=False)
+    except Exception as error:  # The engine's errors share no other base.
+        raise DataError(f"is not a readable workbook ({error}); save the sheet as CSV") from None
+    filled = [name for name, cells in sheets.items() if cells.size]
+    if not filled:
+        raise DataError("is empty")
+    text = sheets[filled[0]].to_csv(header=False, index=False)
+    if not re.search(r"-\d\d (?!00:00:00\b)\d\d:\d\d:\d\d", text):
+        text = re.sub(r"(?<=-\d\d) 00:00:00", "", text)
+    return Workbook(text, (f"read the first sheet, {filled[0]!r}",) if filled[1:] else ())
 
 
 def _parquet(data: bytes) -> pd.DataFrame:
     try:
-        return pd.read_parquet(io.BytesIO(data))
+        from pyarrow.parquet import read_metadata
+
+        about = read_metadata(io.BytesIO(data))
+        size = sum(about.row_group(i).total_byte_size for i in range(about.num_row_groups))
+        require_within_limits(about.num_rows, about.num_columns, size)
+        # Otherwise one null turns whole numbers into floats, which merges large ids.
+        return pd.read_parquet(io.BytesIO(data), dtype_backend="numpy_nullable")
     except ImportError:
         raise DataError("is Parquet, which needs: pip install pyarrow") from None
     except (OSError, ValueError, TypeError, NotImplementedError) as error:

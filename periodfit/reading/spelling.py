@@ -8,12 +8,15 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
+from periodfit.core.arrays import Floats, Ints
 from periodfit.timeline import clock
 
 CLOCK = re.compile(
     r"(?:(?<=/\d{4}):|T|(?<![\d:]))(?P<hour>\d\d?)"
-    r"(?:(?::|h(?=\d\d))(?P<minute>\d\d?)(?::(?P<second>\d\d?(?:[.,]\d+)?))?|(?= ?[ap]\.?m\b))"
+    r"(?:(?::|h(?=\d\d))(?P<minute>\d\d?)(?::(?P<second>\d\d?(?:[.,]\d+)?))?|(?= ?[ap]\.?m\b)"
+    r"|(?<=\dT\d\d)(?=(?:Z|\+\d\d(?::?\d\d)?|-(?:0[1-9]|1[0-2])(?::?\d\d)?)$))"
     r"(?: ?(?P<half>[ap])\.? ?m\b\.?)?(?: Uhr)?"
     r"(?: ?(?P<zone>(?:UTC|GMT)?[-+]\d\d?(?::?\d\d)?\b(?![-/.])|Z\b|(?-i:UTC|[A-Z]{2,3}T)\b)"
     r"(?-i: [A-Z]{3,4}\b)?)?",
@@ -21,9 +24,11 @@ CLOCK = re.compile(
 )
 # 18.30.00, which no calendar has, and a time of day that a spreadsheet put on its day zero.
 _ODD_CLOCK = re.compile(r"\d\d?\.(?:00|1[3-9]|[2-5]\d)\.00|1899-12-3[01][ T][\d:]+")
-_ZONE_HOURS = {"Z": 0, "UTC": 0, "GMT": 0, "WET": 0, "WEST": 1, "BST": 1, "CET": 1, "CEST": 2, "EET": 2}
-_ZONE_HOURS |= {"EEST": 3, "JST": 9, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13, "EDT": -4, "EST": -5}
-_ZONE_HOURS |= {"CDT": -5, "CST": -6, "MDT": -6, "MST": -7, "PDT": -7, "PST": -8}
+_MINUS = re.compile(r"[−‐‑]|(?:(?<=:\d\d:\d\d)|(?<=\.\d{3}))–(?=\d\d:?\d\d$)")
+# The start of an ISO 8601 interval, which ends with a date, a duration or, after a time, another time.
+_INTERVAL = re.compile(
+    r"(\d{4}-?\d\d[-\d]*(T[^/]*?| [\d:.+Z-]+?)?)(?:/|--)(?(2)\d|\d{4}(?:-|\d{4})).*|(\d{4}[^/]*)/P[\dT].*"
+)
 
 # English, German, French, Spanish, Italian, Portuguese and Dutch. Any start of three letters or more counts.
 _MONTH_NAMES = {
@@ -48,10 +53,10 @@ MONTHS = {
 }
 _QUARTER = re.compile(r"(?<![a-z])(?:q|qtr|quarter|t) ?([1-4])(?!\d)|(?<!\d)([1-4])q")
 _COMPACT_DAY = re.compile(r"^\s*(\d{4})(\d\d)(\d\d)(?!\d)")
-_COMPACT_CLOCK = re.compile(r"(?<=^\d{8})[T _-](\d\d)(\d\d)(\d\d)?")
+_COMPACT_CLOCK = re.compile(r"(?<=^\d{8})[T _:-](\d\d)(\d\d)(\d\d)?")
 _FILLERS = frozenset(["st", "nd", "rd", "th", "er", "of", "at", "de", "t", "m", "z"])
 _RANGE = re.compile(r"\s(?:[-–]|to)\s.*\d[-/. ]\d.*|\s[-–]\s*$")
-# Keyed by shape: Y is a number of four digits, n a shorter one and b a month's name.
+# Keyed by shape: Y is a number of four digits, j of three, n a shorter one and b a month's name.
 # A quarter is q and its first month.
 _ORDERS = {
     "Ynn": ["%Y %m %d"],
@@ -62,6 +67,7 @@ _ORDERS = {
     "Ybn": ["%Y %b %d"],
     "nbn": ["%d %b %y", "%y %b %d"],
     "bnn": ["%b %d %y"],
+    "Yj": ["%Y %j"],
     "Yn": ["%Y %m"],
     "nY": ["%m %Y"],
     "bY": ["%b %Y"],
@@ -81,10 +87,16 @@ _ORDERS = {
 }
 
 
+def plain_minus(cell: str) -> str:
+    return _MINUS.sub("-", cell)
+
+
 def split_stamp(cell: str) -> tuple[str, str]:
     """The day and the time of day. Of a range, such as "1 May 10:00 - 1 May 11:00", those of its start."""
     if not cell.isascii():
-        cell = unicodedata.normalize("NFKC", cell)
+        cell = unicodedata.normalize("NFKC", plain_minus(cell))
+    if cell[:4].isdigit() and (interval := _INTERVAL.fullmatch(cell.strip())):
+        cell = interval[1] or interval[3]
     if cell[:8].isdigit():
         cell = _COMPACT_CLOCK.sub(lambda match: " " + ":".join(filter(None, match.groups())), cell)
     match = CLOCK.search(cell)
@@ -124,6 +136,12 @@ def lack_year(days: Sequence[str]) -> bool:
     return changes[0] > changes[1] and len(pairs) > min(len(days), 200) / 2
 
 
+def clock_column(texts: Sequence[str], rows: Ints) -> tuple[Floats, NDArray[np.object_] | None]:
+    """Each row's ticks and zone, from the distinct `texts` that `rows` point at; -1 points at none."""
+    ticks, zones = zip(*map(clock_ticks, texts), (np.nan, ""), strict=True)
+    return np.array(ticks)[rows], np.array(zones, object)[rows] if any(zones) else None
+
+
 def is_date(cell: str) -> bool:
     """Whether a cell that is not a number is spelled like a date."""
     day = split_stamp(cell[:80])[0]
@@ -138,27 +156,26 @@ def is_clock(cell: str) -> bool:
     )
 
 
-def zone_minutes(text: str) -> float:
-    if text.upper() in _ZONE_HOURS:
-        return 60.0 * _ZONE_HOURS[text.upper()]
-    minutes = clock.offset_minutes(text)
-    return np.nan if minutes is None else minutes
-
-
-def clock_ticks(text: str) -> tuple[float, float]:
-    """The ticks since midnight and the minutes ahead of UTC in a time of day. No text is midnight."""
+def clock_ticks(text: str) -> tuple[float, str]:
+    """The ticks since midnight and the zone, as written, in a time of day. No text is midnight."""
     if not text:
-        return 0.0, np.nan
-    match = CLOCK.search(text if ":" in text else re.sub(r"(?<=\d)\.(?=\d)", ":", text))
+        return 0.0, ""
+    match = CLOCK.search(
+        text if ":" in text[:3] else re.sub(r"(?<=\d)\.(?=\d)|(?<=^\d\d)(?=[-+Z])", _colon, text)
+    )
     if match is None:
-        return np.nan, np.nan
+        return np.nan, ""
     hour, minute = int(match["hour"]), int(match["minute"] or 0)
     second = float((match["second"] or "0").replace(",", "."))
     if match["half"] and hour <= 12:
         hour = hour % 12 + 12 * (match["half"].lower() == "p")
     ticks = hour * clock.HOUR + minute * clock.MINUTE + round(second * clock.SECOND)
     valid = minute < 60 and second < 61 and ticks <= clock.DAY
-    return ticks if valid else np.nan, zone_minutes(match["zone"] or "")
+    return ticks if valid else np.nan, match["zone"] or ""
+
+
+def _colon(match: re.Match[str]) -> str:
+    return ":" if match[0] else ":00"
 
 
 def _shape(words: str) -> str:
@@ -167,7 +184,7 @@ def _shape(words: str) -> str:
 
 def _letter(word: str) -> str:
     if word.isdigit():
-        return {1: "n", 2: "n", 4: "Y"}.get(len(word), "?")
+        return {1: "n", 2: "n", 3: "j", 4: "Y"}.get(len(word), "?")
     return "b" if word in _MONTH_NAMES else word if word in ("q", "w") else "?"
 
 

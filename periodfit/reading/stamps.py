@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, replace
-from datetime import UTC, tzinfo
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from periodfit.core.arrays import Floats, Ints
 from periodfit.core.errors import DataError, UsageError
 from periodfit.reading.dates import Dates, parse_dates
+from periodfit.reading.dtypes import as_text
 from periodfit.reading.names import DATE_WORDS, unit_in, words_of
 from periodfit.reading.numeric_dates import (
     SPREADSHEET,
@@ -21,14 +22,17 @@ from periodfit.reading.numeric_dates import (
     time_of_day,
 )
 from periodfit.reading.options import ReadOptions
-from periodfit.reading.sheet import Sheet, as_text
-from periodfit.reading.spelling import clock_ticks, month_number
+from periodfit.reading.sheet import Sheet
+from periodfit.reading.spelling import clock_column, month_number, plain_minus
 from periodfit.reading.time_columns import Parts
+from periodfit.reading.zones import written_offsets, zoned
 from periodfit.timeline import clock
 from periodfit.timeline.durations import unit_named
 from periodfit.timeline.timeline import Timeline
 
 _NUMERIC_FORMATS = {"%s": "epoch seconds", "epoch": "epoch seconds", "excel": SPREADSHEET}
+_MOST_INVALID = 0.1
+"""A table of whole months has a 30 February, and one of years a thirteenth month for their mean."""
 
 
 @dataclass(frozen=True)
@@ -58,8 +62,10 @@ def read_stamps(
         return _numeric(sheet, parts, options, like)
     if options.time_unit:
         raise UsageError("has dates, so --time-unit does not apply")
-    index = _zoned(dates, zone, ids)
+    index = zoned(dates, written_offsets(dates, zone), zone, ids)
     notes = [f"numbers read as {dates.numbers}"] if dates.numbers else []
+    if dates.zone_texts is not None and index.tz is None and dates.zone_texts[0].isalpha():
+        notes.append(f"{dates.zone_texts[0]} names no one zone, so the times have none without --timezone")
     offsets = None
     if index.tz and not (zone or dates.zone or like):
         if (clock.wall_ticks(index) != clock.utc_ticks(dates.wall)).any():
@@ -77,19 +83,41 @@ def _dates(sheet: Sheet, parts: Parts, options: ReadOptions, like: Timeline | No
     """None if the times are numbers."""
     if not parts:
         return None
-    if len(parts) > 1 and re.search("%[HI]", options.time_format or ""):
+    if len(parts) > 1 and _spells_all(parts, options):
         first, *others = map(sheet.text, parts.values())
         return parse_dates(first.str.cat(pd.concat(others, axis=1), sep=" "), options.time_format)
     fields = {part: _field(sheet, column) for part, column in parts.items() if part not in ("time", "clock")}
-    later, offsets = _clock_column(sheet.columns[parts["clock"]]) if "clock" in parts else (0.0, None)
+    later, zones = _clock_column(sheet.columns[parts["clock"]]) if "clock" in parts else (0.0, None)
     if "year" in parts:
-        dates: Dates | None = Dates(from_parts(fields))
+        dates: Dates | None = Dates(_calendar_dates(sheet, parts, fields))
     else:
         later = time_of_day(fields) if fields else later
         dates = _date_column(sheet, parts["time"], options, like, later)
     if dates is None or not np.ndim(later):
         return dates
-    return replace(dates, wall=dates.wall + clock.as_timedelta(later), offsets=offsets)
+    return replace(dates, wall=dates.wall + clock.as_timedelta(later), offsets=None, zone_texts=zones)
+
+
+def _spells_all(parts: Parts, options: ReadOptions) -> bool:
+    """Whether --time-format is for the columns joined by spaces, and not for the date alone."""
+    time_format = options.time_format or ""
+    return bool(re.search("%[HI]", time_format)) or (
+        "time" not in parts and time_format.count(" ") == len(parts) - 1
+    )
+
+
+def _calendar_dates(sheet: Sheet, parts: Parts, fields: dict[str, Floats]) -> pd.DatetimeIndex:
+    """Refuse fields that cannot be what they were taken for, rather than keep the rows that happen to fit."""
+    dates = from_parts(fields)
+    given = ~np.isnan(sum(fields.values()))
+    wrong = np.flatnonzero(given & dates.isna())
+    days = np.unique(fields.get("day", np.empty(0)))
+    hours_as_days = len(days) in (23, 24) and days[-1] <= 24 and len(set(fields["month"][given])) > 2
+    if len(wrong) > max(1, _MOST_INVALID * given.sum()) or hours_as_days:
+        taken = ", ".join(f"{sheet.label(column)!r} as the {part}" for part, column in parts.items())
+        where = f"{sheet.place(wrong[0])} is no date" if len(wrong) else "every month ends early"
+        raise DataError(f"{where}, with {taken}; name the columns with --time and --time-format")
+    return dates
 
 
 def _date_column(
@@ -137,41 +165,11 @@ def _field(sheet: Sheet, column: int) -> Floats:
     return np.array([*map(month_number, texts.tolist()), np.nan])[rows]
 
 
-def _clock_column(cells: pd.Series) -> tuple[Floats, Floats]:
+def _clock_column(cells: pd.Series) -> tuple[Floats, NDArray[np.object_] | None]:
     if cells.dtype.kind == "m":
-        return cells.to_numpy() / np.timedelta64(1, "us"), np.full(len(cells), np.nan)
+        return cells.to_numpy() / np.timedelta64(1, "us"), None
     rows, texts = pd.factorize(as_text(cells))
-    read = [clock_ticks(text) if text.strip() else (np.nan, np.nan) for text in texts.tolist()]
-    ticks, offsets = np.array([*read, (np.nan, np.nan)])[rows].T
-    return ticks, offsets
-
-
-def _zoned(dates: Dates, zone: tzinfo | None, ids: Ints | None) -> pd.DatetimeIndex:
-    wall = dates.wall
-    if dates.offsets is None or np.isnan(dates.offsets).all() or _end_ranges(wall, dates.offsets):
-        zone = dates.zone or zone
-        return wall if zone is None else clock.localize(wall, zone, _first_pass(wall, ids))
-    offsets = np.round(pd.Series(dates.offsets).ffill().bfill().to_numpy() * clock.MINUTE).astype(np.int64)
-    utc = (wall - offsets.view("m8[us]")).tz_localize(UTC)
-    zone, read = zone or dates.zone, np.asarray(wall.notna())
-    if zone is None and read.any():
-        zone = clock.zone_with_offsets(clock.utc_ticks(utc)[read], offsets[read])
-    return utc.tz_convert(zone or UTC)
-
-
-def _end_ranges(wall: pd.DatetimeIndex, offsets: Floats) -> bool:
-    """Whether the offsets are really the ends of ranges, as in 10:00-11:00, 11:00-12:00."""
-    known = np.asarray(wall[:50].notna()) & ~np.isnan(offsets[:50])
-    ends = -offsets[:50][known] * clock.MINUTE
-    return len(set(ends)) > 1 and len(set((ends - clock.utc_ticks(wall[:50])[known]) % clock.DAY)) == 1
-
-
-def _first_pass(wall: pd.DatetimeIndex, ids: Ints | None) -> np.ndarray:
-    """Whether each row is the earlier of two with the same clock reading."""
-    ticks = clock.utc_ticks(wall)
-    newest_first = np.count_nonzero(ticks[1:] < ticks[:-1]) > np.count_nonzero(ticks[1:] > ticks[:-1])
-    keys = pd.DataFrame({"tick": ticks} if ids is None else {"tick": ticks, "id": ids})
-    return ~keys.duplicated(keep="last" if newest_first else "first").to_numpy()
+    return clock_column([plain_minus(text.strip()) or "none" for text in texts.tolist()], rows)
 
 
 def _numeric(sheet: Sheet, parts: Parts, options: ReadOptions, like: Timeline | None) -> Stamps:

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import math
 import re
-from datetime import UTC, date, datetime, tzinfo
+from collections.abc import Iterable
+from datetime import UTC, date, datetime, timedelta, tzinfo
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -12,6 +14,7 @@ import pandas as pd
 from periodfit.core.errors import DataError, UsageError
 from periodfit.reading.dates import parse_dates
 from periodfit.reading.numeric_dates import numbers_as_dates, plain_dates
+from periodfit.reading.zones import written_offsets
 from periodfit.timeline import clock
 from periodfit.timeline.spans import TimeSpan
 
@@ -38,14 +41,19 @@ def _dated(given: object, option: str, zone: tzinfo | None, date_order: str | No
     if isinstance(given, datetime | np.datetime64):
         start, span = pd.Timestamp(given), None
     else:
-        start, span = _parse(str(now(zone).date()) if text.lower() == "today" else text, option, date_order)
+        start, span = _parse(
+            str(now(zone).date()) if text.lower() == "today" else text, option, date_order, zone
+        )
     if pd.isna(start):
         raise UsageError(f"{option}: {text!r} is not a date; write it like 2030-01-31 or 2030-01-31T18:00")
-    end = start if span is None else start + span - pd.Timedelta(microseconds=1)
+    end = start if span is None else start + span - timedelta(microseconds=1)
     return TimeSpan(_in_zone(start, zone), _in_zone(end, zone))
 
 
-def _parse(text: str, option: str, date_order: str | None) -> tuple[pd.Timestamp, pd.DateOffset | None]:
+@lru_cache(4096)
+def _parse(
+    text: str, option: str, date_order: str | None, zone: tzinfo | None
+) -> tuple[pd.Timestamp, pd.DateOffset | None]:
     if re.fullmatch(r"[12]\d{3}", text):
         return pd.Timestamp(date(int(text), 1, 1)).as_unit("us"), pd.DateOffset(years=1)
     if re.fullmatch(r"[0-9]{6,19}", text) and (
@@ -54,13 +62,22 @@ def _parse(text: str, option: str, date_order: str | None) -> tuple[pd.Timestamp
         stamp = numbers_as_dates(np.array([float(text)]), kind)[0]
         span = {"YYYYMM": pd.DateOffset(months=1), "YYYYMMDD": pd.DateOffset(days=1)}.get(kind)
         return stamp.tz_localize(UTC) if kind.startswith("epoch") else stamp, span
+    # pandas 2 reads text only from 1677 to 2262, and the calendar repeats every 400 years.
+    year = re.search(r"(?<!\d)[1-9]\d{3}(?!\d)", text)
+    shift = (int(year[0]) - 1800) // 400 * 400 if year else 0
+    near = text.replace(year[0], str(int(year[0]) - shift), 1) if year else text
     try:
-        dates = parse_dates(pd.Series([text]), usual_order=date_order)
+        dates = parse_dates(pd.Series([near]), usual_order=date_order)
+        offsets = written_offsets(dates, zone)
     except DataError:
-        raise UsageError(f"{option}: {text!r} is ambiguous; write the year first, like 2030-01-31") from None
+        raise UsageError(
+            f"{option}: {text!r} is ambiguous; write it like 2030-01-31 or 2030-01-31T18:00Z"
+        ) from None
     stamp = dates.wall.as_unit("us")[0]
-    if dates.offsets is not None and not pd.isna(stamp):
-        return stamp.tz_localize(clock.zone_named(clock.offset_text(int(dates.offsets[0]) * 60))), None
+    if shift and not pd.isna(stamp):
+        stamp = stamp.replace(year=stamp.year + shift)
+    if offsets is not None and not pd.isna(stamp):
+        return stamp.tz_localize(clock.zone_named(clock.offset_text(int(offsets[0]) * 60))), None
     if pd.isna(stamp) or ":" in text or stamp != stamp.normalize():
         return stamp, None
     if dates.order is None or re.search("%d|%u", dates.order):
@@ -81,4 +98,20 @@ def time_argument(sample: object, given: object, option: str, date_order: str | 
     return _numeric(given, option)
 
 
-moment_like = time_argument
+def time_ranges(sample: object, ranges: Iterable[object], date_order: str | None) -> list[TimeSpan]:
+    """Read each FROM..TO of --exclude, or each pair of times."""
+    spans = []
+    for given in ranges:
+        ends = list(given) if isinstance(given, tuple | list) else str(given).split("..")
+        if len(ends) != 2:
+            raise UsageError(f"--exclude {given}: write FROM..TO, such as 2024-03-01..2024-03-31")
+        first, last = (
+            None
+            if end is None or not str(end).strip()
+            else time_argument(sample, end, "--exclude", date_order)
+            for end in ends
+        )
+        if first and last and last.end < first.start:
+            raise UsageError(f"--exclude {given} ends before it starts")
+        spans.append(TimeSpan(first.start if first else None, last.end if last else None))
+    return spans

@@ -10,10 +10,19 @@ import numpy as np
 from periodfit.core.errors import UsageError
 from periodfit.reading import names
 from periodfit.reading.numbers import sample_of
-from periodfit.reading.numeric_dates import plain_dates
+from periodfit.reading.numeric_dates import is_hhmm
 from periodfit.reading.options import ReadOptions
 from periodfit.reading.sheet import Sheet
-from periodfit.reading.spelling import clock_ticks, split_stamp
+from periodfit.reading.traits import (
+    counts_days,
+    counts_rows,
+    holds_dates,
+    holds_days,
+    in_sequence,
+    is_unread_time,
+    repeats,
+    subdivides,
+)
 
 Parts = dict[str, int]
 """The columns that make up the time: "time", perhaps with "clock" or "hour"; or "year", "month" and so on."""
@@ -33,23 +42,42 @@ def time_columns(sheet: Sheet, options: ReadOptions, taken: set[int]) -> Parts:
     free = [i for i in range(len(sheet.names)) if i not in taken]
     if options.time is not None:
         return _named(sheet, options.time, free)
-    dates = [i for i in free if sheet.kind(i) == "date"]
-    if dates:
-        column = max(dates, key=lambda i: _variety(sheet, i)) if dates[1:] else dates[0]
-        return _with_clock(sheet, {"time": column}, free)
-    if parts := _calendar_parts(sheet, free):
-        return _with_clock(sheet, parts, free)
-    if len(sheet.names) == 1 and not (options.time_format or names.is_time_name(sheet.names[0], True)):
+    timed = options.time_format or options.aggregate == "count" or names.is_time_name(sheet.names[0], True)
+    if dates := [i for i in free if sheet.kind(i) == "date"]:
+        parts = {"time": max(dates, key=lambda i: _variety(sheet, i)) if dates[1:] else dates[0]}
+    elif len(sheet.names) == 1 and not timed:
         return {}
-    return _with_clock(sheet, {"time": _undated(sheet, free, options)}, free)
+    else:
+        parts = _calendar_parts(sheet, free) or {"time": _undated(sheet, free, options)}
+    parts = _with_clock(sheet, parts, free)
+    _require_no_rival(sheet, parts, [i for i in free if i not in parts.values()])
+    return parts
 
 
-def counts_rows(sheet: Sheet, column: int) -> bool:
-    steps = np.diff(sheet.numbers(column)[:100])
-    name = names.folded(sheet.names[column])
-    if any(sheet.names) and (name in ("", "id", "no", "index") or name.startswith("unnamed")):
-        return bool((steps % 1 == 0).all())
-    return len(steps) >= 10 and bool((steps == 1).all())
+def _require_no_rival(sheet: Sheet, parts: Parts, others: list[int]) -> None:
+    """Ask, if a column that could not be read looks more like the time, or like the rest of it."""
+    chosen = "+".join(sheet.names[i] or str(i + 1) for i in parts.values())
+    first = next(iter(parts.values()))
+    dated = len(parts) > 1 or sheet.kind(first) == "date" or holds_dates(sheet, first)
+    sure = names.could_be_time(sheet.names[first]) if dated else names.is_time_name(sheet.names[first], True)
+    for column in others:
+        name, leads = sheet.names[column], column < first
+        if dated:
+            suspect = names.is_time_name(name, strictly=True) and not names.names_part(name, "year")
+        else:
+            suspect = names.could_be_time(name) or (leads and not sure)
+        if suspect and is_unread_time(sheet, column) and (leads or not sure or repeats(sheet, parts)):
+            cell = str(sheet.columns[column].dropna().iloc[0])[:40]
+            raise UsageError(
+                f"has times such as {cell!r} in {sheet.label(column)!r} that can't be read; "
+                f"give --time and --time-format, or --time {chosen!r} to use that alone"
+            )
+    following = max(parts.values()) + 1
+    if following in others and len(sheet.names) > len(parts) + 1 and subdivides(sheet, parts, following):
+        raise UsageError(
+            f"has times that repeat, and {sheet.label(following)!r} may be the rest of the time; "
+            f"give --time '{chosen}+{following + 1}', --id {following + 1}, or --time {chosen!r} alone"
+        )
 
 
 def _named(sheet: Sheet, given: str | int, free: list[int]) -> Parts:
@@ -67,7 +95,16 @@ def _in_order(sheet: Sheet, columns: list[int]) -> Parts:
     if len(by_name) == len(columns):
         return by_name
     yearly = sheet.kind(columns[0]) == "number" and not (sheet.numbers(columns[0]) >= 10_000).any()
-    return dict(zip((*(_DATE_PARTS[0] if yearly else ["time"]), *_CLOCK_PARTS), columns, strict=False))
+    date: tuple[str, ...] = ("time",)
+    if yearly:
+        second = next(
+            (p for p in ("doy", "week", "quarter") if _part(sheet, p, columns[1:2]) is not None), None
+        )
+        second = second or ("doy" if columns[1:] and counts_days(sheet, columns[1], 13) else None)
+        date = ("year", second) if second else _DATE_PARTS[0]
+    if len(columns) > len(date) + len(_CLOCK_PARTS):
+        raise UsageError("--time joins more columns than a date and a time of day have")
+    return dict(zip((*date, *_CLOCK_PARTS), columns, strict=False))
 
 
 def _variety(sheet: Sheet, column: int) -> tuple[bool, int, bool]:
@@ -84,7 +121,9 @@ def _part(sheet: Sheet, part: str, free: list[int]) -> int | None:
     named = (i for i in free if names.names_part(sheet.names[i], part))
     code = {"month": r"M\d\d", "quarter": r"Q0?[1-4]"}.get(part)
     coded = (i for i in free if code and re.fullmatch(code, str(sheet.columns[i].iloc[0]).strip()))
-    return next(chain(named, coded), None)
+    days = (i for i in free if part == "doy" and names.names_part(sheet.names[i], "day"))
+    named = (i for i in named if part != "day" or not counts_days(sheet, i, 31))
+    return next(chain(named, coded, (i for i in days if counts_days(sheet, i, 31))), None)
 
 
 def _calendar_parts(sheet: Sheet, free: list[int]) -> Parts:
@@ -106,29 +145,24 @@ def _unnamed_parts(sheet: Sheet, free: list[int]) -> Parts:
         numbers = numbers[~np.isnan(numbers)]
         if not len(numbers) or ((numbers < low) | (numbers > high) | (numbers % 1 != 0)).any():
             break
-        if parts and not _repeats(sheet, parts):
+        if parts and not repeats(sheet, parts):
             break
         parts[part] = column
     return parts if len(parts) > 1 else {}
 
 
-def _repeats(sheet: Sheet, parts: Parts) -> bool:
-    rows = list(zip(*(sheet.columns[i][:2000].tolist() for i in parts.values()), strict=True))
-    return len(set(rows)) < 0.75 * len(rows)
-
-
 def _with_clock(sheet: Sheet, parts: Parts, free: list[int]) -> Parts:
     """Add the columns that give the time of day, if the date has none."""
     free = [i for i in free if i not in parts.values()]
-    if not any(sheet.kind(i) == "clock" or _is_clock_name(sheet.names[i]) for i in free):
+    if not any(sheet.kind(i) == "clock" or _is_hour(sheet, parts, i) for i in free):
         return parts
-    if not ({"day", "doy"} & set(parts) or "time" in parts and _holds_days(sheet, parts["time"])):
+    if not ({"day", "doy"} & set(parts) or "time" in parts and holds_days(sheet, parts["time"])):
         return parts
     for column in (i for i in free if sheet.kind(i) == "clock"):
         name = sheet.names[column]
         beside = column - max(parts.values()) == 1 or names.is_time_name(name)
         # With one row a day, a time under another name is a measurement, such as the sunrise.
-        if beside and (not name or _is_clock_name(name) or _repeats(sheet, parts)):
+        if beside and (not name or names.is_clock_name(name) or repeats(sheet, parts)):
             return parts | {"clock": column}
     return _with_clock_fields(sheet, parts, [i for i in free if sheet.kind(i) == "number"])
 
@@ -136,30 +170,28 @@ def _with_clock(sheet: Sheet, parts: Parts, free: list[int]) -> Parts:
 def _with_clock_fields(sheet: Sheet, parts: Parts, numeric: list[int]) -> Parts:
     for part in _CLOCK_PARTS:
         free = [i for i in numeric if i not in parts.values()]
-        hours = (i for i in free if _is_clock_name(sheet.names[i]))
+        hours = (i for i in free if _is_hour(sheet, parts, i))
         found = next(hours, None) if part == "hour" else _part(sheet, part, free)
-        if found is None or len(sheet.names) == len(parts) + 1 and not _repeats(sheet, parts):
+        if found is None or len(sheet.names) == len(parts) + 1 and not repeats(sheet, parts):
             break
         # A column "min" or "mm" may be a measurement, and "hr" a pulse.
         numbers = sheet.numbers(found)[:2000]
         harmless = np.nanmax(numbers, initial=0) <= 24 if part == "hour" else len(np.unique(numbers)) == 1
-        if not (_repeats(sheet, parts) or harmless):
+        if not (repeats(sheet, parts) or harmless):
             break
         parts = parts | {part: found}
     return parts
 
 
-def _is_clock_name(name: str) -> bool:
-    words = "".join(names.words_of(name))
-    return words in ("time", "timeutc", "zeit", "uhrzeit") or names.names_part(name, "hour")
-
-
-def _holds_days(sheet: Sheet, column: int) -> bool:
-    cells = sheet.columns[column]
-    if sheet.kind(column) == "number":
-        return (plain_dates(sheet.numbers(column), sheet.names[column]) or "").endswith(("DD", "dates"))
-    clocks = (split_stamp(str(cell))[1] for cell in sample_of(cells.dropna()).tolist())
-    return sheet.kind(column) == "date" and not any(clock_ticks(text)[0] for text in clocks)
+def _is_hour(sheet: Sheet, parts: Parts, column: int) -> bool:
+    """Whether a column is named for the time of day or, if it has no name, holds HHMM beside the date."""
+    if sheet.names[column]:
+        return names.is_clock_name(sheet.names[column])
+    if column != max(parts.values()) + 1 or not subdivides(sheet, parts, column):
+        return False
+    numbers = sheet.numbers(column)
+    # Ids such as 101, 102, 103 are valid times of day too, but stay within one hour.
+    return is_hhmm(numbers) and bool(np.nanmax(numbers) - np.nanmin(numbers) >= 100)
 
 
 def _undated(sheet: Sheet, free: list[int], options: ReadOptions) -> int:
@@ -170,20 +202,21 @@ def _undated(sheet: Sheet, free: list[int], options: ReadOptions) -> int:
     usable = [i for i in free if i in numeric or sheet.kind(i) == "clock"]
     if sheet.index == 1 and sheet.kind(0) == "number" and sheet.index in usable:
         return sheet.index
-    for strictly in (True, False):
-        if named := [i for i in usable if names.is_time_name(sheet.names[i], strictly)]:
-            return max(named, key=lambda i: (holds_dates(sheet, i), _in_sequence(sheet, i)))
-    if unread := [i for i in free if names.is_time_name(sheet.names[i])]:
+    if named := [i for i in usable if _passes_for_time(sheet, i, free)]:
+        return max(named, key=lambda i: _merit(sheet, i, leads=i == named[0]))
+    if unread := [i for i in free if i not in usable and names.is_time_name(sheet.names[i])]:
         return unread[0]
     for column in usable:
         if sheet.kind(column) == "clock" or options.time_format:
             return column
-        if _in_sequence(sheet, column) and holds_dates(sheet, column):
+        if not holds_dates(sheet, column):
+            continue
+        if in_sequence(sheet, column) or any(_is_hour(sheet, {"time": column}, i) for i in free):
             return column
     if sheet.index in numeric:
         return int(sheet.index)
     # An unnamed counter is the time only if nothing else can be.
-    ordered = [i for i in numeric if _in_sequence(sheet, i)]
+    ordered = [i for i in numeric if in_sequence(sheet, i)]
     ordered.sort(key=lambda i: len(numeric) > 2 and any(sheet.names) and counts_rows(sheet, i))
     if ordered and (ordered[0] == free[0] or ordered[0] != numeric[-1] or len(free) == 2):
         return ordered[0]
@@ -192,11 +225,15 @@ def _undated(sheet: Sheet, free: list[int], options: ReadOptions) -> int:
     raise UsageError(f"has no column that is plainly the time; choose one with --time: {sheet.listing(free)}")
 
 
-def holds_dates(sheet: Sheet, column: int) -> bool:
-    return sheet.kind(column) == "number" and bool(plain_dates(sheet.numbers(column), sheet.names[column]))
+def _merit(sheet: Sheet, column: int, leads: bool) -> tuple[bool, ...]:
+    """In "t, response time", the order of the numbers counts for more than the name."""
+    ordered, plain = in_sequence(sheet, column), names.is_time_name(sheet.names[column], strictly=True)
+    return holds_dates(sheet, column), ordered and plain, ordered and leads, plain, ordered
 
 
-def _in_sequence(sheet: Sheet, column: int) -> bool:
-    steps = np.diff(sheet.numbers(column)[:5000])
-    rises, falls = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
-    return bool(min(rises, falls) < 0.1 * max(rises, falls) and max(rises, falls) > 0.01 * len(steps))
+def _passes_for_time(sheet: Sheet, column: int, free: list[int]) -> bool:
+    """T2m is a temperature and x a position, so a short name needs its column to lead or to be in order."""
+    name = sheet.names[column]
+    if names.is_time_name(name, strictly=True) or not names.is_time_name(name):
+        return names.is_time_name(name)
+    return column == free[0] or len(free) <= 2 or in_sequence(sheet, column) or holds_dates(sheet, column)

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from periodfit.core.arrays import Floats, Ints
+from periodfit.core.grid import LOGGER_JITTER, grid_rate
 from periodfit.timeline.clock import DAY, HOUR, MINUTE, SECOND
 from periodfit.timeline.months import MonthDay, find_month_day
 from periodfit.timeline.opening import Spans, closed_spans, is_open
@@ -19,7 +20,6 @@ Points = NDArray[Any]
 _RECENT = 200
 """The latest gaps set the step, so that a logger that changed its rate is continued at the new one."""
 _MOST = 0.9
-_JITTER = 0.15
 _ROUND_TICKS = sorted(
     [m * 10**k for k in range(6) for m in (1, 2, 5)]
     + [m * unit for unit in (SECOND, MINUTE) for m in (1, 2, 5, 10, 15, 30)]
@@ -121,12 +121,13 @@ def _whole_grid(points: Points) -> Cadence | None:
 def _rough_grid(points: Points) -> Cadence | None:
     """A step that the gaps are near multiples of, as with a jittery logger or times rounded in print."""
     gaps = np.diff(points)
-    ratios = gaps / np.quantile(gaps[-_RECENT:], 0.4, method="lower")
-    counts = np.round(ratios)
-    fits = (np.abs(ratios - counts) < _JITTER * np.minimum(counts, 2)) & (counts > 0)
-    if fits[-_RECENT:].mean() < _MOST or np.mean(counts[-_RECENT:] == 1) < 0.5:
+    if (rate := grid_rate(gaps[-_RECENT:].astype(float), _MOST)) is None:
         return None
-    fits &= counts <= 3
+    ratios = gaps * rate
+    counts = np.round(ratios)
+    fits = (np.abs(ratios - counts) < LOGGER_JITTER * np.minimum(counts, 2)) & (counts > 0) & (counts <= 3)
+    if np.mean(counts[-_RECENT:] == 1) < 0.5:
+        return None
     step = float(gaps[fits].sum() / counts[fits].sum())
     # The errors of adjacent gaps cancel, so each unbroken run adds about one.
     runs = 1 + np.count_nonzero(np.diff(fits))

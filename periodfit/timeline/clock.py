@@ -109,6 +109,11 @@ def from_wall(ticks: Ints, zone: tzinfo | None) -> pd.DatetimeIndex:
     return localize(from_utc(ticks, None), zone, np.ones(len(ticks), bool))
 
 
+def in_zone(stamps: pd.Index, zone: tzinfo | None) -> pd.Index:
+    """Numbers, and dates without a zone, stay as they are."""
+    return stamps.tz_convert(zone) if zone and isinstance(stamps, pd.DatetimeIndex) and stamps.tz else stamps
+
+
 def single(stamp: pd.Timestamp) -> pd.DatetimeIndex:
     return from_utc(np.array([stamp.asm8], "M8[us]").view(np.int64), stamp.tzinfo)
 

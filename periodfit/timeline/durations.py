@@ -31,7 +31,7 @@ _SPELLINGS = {
     "s": "sec secs second seconds",
     "min": "mins minute minutes",
     "h": "hr hrs hour hours",
-    "d": "day days jd mjd hjd bjd rjd bkjd btjd",
+    "d": "day days julian jd mjd hjd bjd rjd bkjd btjd",
     "w": "wk week weeks",
     "mo": "month months",
     "y": "yr yrs year years",

@@ -48,7 +48,9 @@ class Grid:
         return math.floor(self.steps_to(last) + 0.25) + 1
 
     def last_until(self, time: Any) -> int:
-        return math.floor(self.steps_to(time) + (0 if self.dated else _SLACK))
+        last = math.floor(self.steps_to(time) + (0 if self.dated else _SLACK))
+        # Centuries ahead, a float no longer tells a day's last microsecond from the next day.
+        return last - 1 if self.dated and self._stamps(last, last)[0] > time else last
 
     @property
     def open_share(self) -> float:

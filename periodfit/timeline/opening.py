@@ -12,6 +12,8 @@ Spans = tuple[tuple[int, int], ...]
 
 _MONDAY = 4 * DAY
 _RECENT = 104 * WEEK
+_LATELY = 8
+"""Weeks with rows. They overrule the longer past, since which a day may have closed or opened."""
 _RARE = 0.1
 """A slot filled this much less often than the others holds only strays, such as one Saturday in a year."""
 
@@ -26,13 +28,26 @@ def is_open(closed: Spans, wall: Ints) -> Mask:
 def closed_spans(wall: Ints, width: int) -> Spans:
     """Find the slots, `width` ticks long, that stay empty more reliably than lost rows would explain."""
     slots = (wall[wall > wall[-1] - _RECENT] - _MONDAY) // width
-    first, per_day = int(slots.min()), DAY // width
+    per_day = DAY // width
+    closed, _ = _closed_slots(slots, per_day)
+    weeks = slots // (7 * per_day)
+    starts = np.flatnonzero(weeks[1:] > weeks[:-1]) + 1
+    if len(starts) > _LATELY:
+        stopped, seen = _closed_slots(slots[starts[-_LATELY] :], per_day)
+        closed = (closed & (seen <= _LATELY / 2)) | (stopped & (seen == 0))
+    edges = np.flatnonzero(np.diff(np.r_[False, closed.ravel(), False])) * (width // MINUTE)
+    return tuple(zip(edges[::2].tolist(), edges[1::2].tolist(), strict=True))
+
+
+def _closed_slots(slots: Ints, per_day: int) -> tuple[Mask, Ints]:
+    """By weekday and time of day: whether it is closed, and in how many weeks it has a row."""
+    first = int(slots.min())
     filled = np.zeros(int(slots.max()) - first + 1, bool)
     filled[slots - first] = True
-    if filled.all():
-        return ()
     place = np.arange(first, first + len(filled)) % (7 * per_day)
     seen = np.bincount(place[filled], minlength=7 * per_day).reshape(7, per_day)
+    if filled.all():
+        return np.zeros(seen.shape, bool), seen
     chances = np.bincount(place, minlength=7 * per_day).reshape(7, per_day)
 
     # Whole days and hours of every day are judged first: pooled, they show in a shorter record.
@@ -40,8 +55,7 @@ def closed_spans(wall: Ints, width: int) -> Spans:
     hours = _stays_empty(seen[~days].sum(axis=0), chances[~days].sum(axis=0))
     closed = days[:, None] | hours
     closed[~closed] = _stays_empty(seen[~closed], chances[~closed])
-    edges = np.flatnonzero(np.diff(np.r_[False, closed.ravel(), False])) * (width // MINUTE)
-    return tuple(zip(edges[::2].tolist(), edges[1::2].tolist(), strict=True))
+    return closed, seen
 
 
 def _closed_days(filled: Mask, first: int, per_day: int) -> Mask:

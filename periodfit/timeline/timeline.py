@@ -9,13 +9,14 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import orjson
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from periodfit.core.arrays import Floats, Mask, Texts
+from periodfit.core.floats import float_text
 from periodfit.core.observations import DAYS_PER_MONTH, Axis, Times
 from periodfit.timeline import clock
+from periodfit.timeline.bins import Margins
 from periodfit.timeline.cadence import Cadence, dated_cadence, numeric_cadence
 from periodfit.timeline.clock import DAY
 from periodfit.timeline.durations import SECONDS, describe_seconds, parse_duration
@@ -43,6 +44,12 @@ class ReadingConventions:
     holidays: str | None = None
     categories: tuple[str, ...] = ()
     """The regressors that are text."""
+    fill_codes: dict[str, list[float]] = field(default_factory=dict, hash=False)
+    """By column, the numbers that stood for a missing value."""
+    margins: Margins | None = None
+    """Those of a whole bin, which tell a later bin that the file cuts short."""
+    pooled: bool = False
+    """Whether the bins run on for as long as any series of the batch has rows."""
 
 
 @dataclass(frozen=True)
@@ -130,7 +137,7 @@ class Timeline:
     def format(self, stamps: pd.Index) -> list[str]:
         """Write times with all their digits, and dates with at least as many as the series had."""
         if self.precision is None:
-            return _number_text(np.asarray(stamps, float))
+            return float_text(np.asarray(stamps, float), bare_integers=True)
         stamps = pd.DatetimeIndex(stamps)
         if self.zone is not None:
             stamps = stamps.tz_convert(self.zone)
@@ -199,9 +206,3 @@ class Timeline:
             Cadence(**cadence),
             ReadingConventions(**reading),
         )
-
-
-def _number_text(numbers: Floats) -> list[str]:
-    """The shortest digits that read back exactly. orjson finds them many times faster than `repr`."""
-    text = orjson.dumps(numbers + 0.0, option=orjson.OPT_SERIALIZE_NUMPY).decode()
-    return (text[1:-1] + ",").replace(".0,", ",").replace("null", "").split(",")[: len(numbers)]

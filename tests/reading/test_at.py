@@ -4,7 +4,7 @@ import pytest
 from periodfit.core.errors import DataError, UsageError
 from periodfit.reading.at import read_at
 from periodfit.reading.future import plan_future
-from periodfit.reading.options import When
+from periodfit.reading.options import ReadOptions, When
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -38,7 +38,7 @@ def test_at_drops_nothing(timeline_of, write):
 
 def test_regressors_and_ids_come_from_at(read, write):
     timeline = read("time,v,Price\n1,5,2\n2,6,3\n", regressors=("price",)).timeline
-    at = read_at(write("shop,time,price\n007,3,1.5\nNA,3,\n007,4,2.5\n", "at.csv"), "shop")
+    at = read_at(write("shop,time,price\n007,3,1.5\nNA,3,\n007,4,2.5\n", "at.csv"), ReadOptions(id="shop"))
     future = plan_future(timeline, When(at=at), id="007")
     assert (list(future.stamps), list(future.regressors["Price"])) == ([3, 4], [1.5, 2.5])
     with pytest.raises(DataError, match="line 3 has no value of the regressor 'Price'"):

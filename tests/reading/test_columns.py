@@ -69,9 +69,94 @@ def test_columns_by_name_position_or_sum(read):
         read(content, value="e")
 
 
-@pytest.mark.parametrize(("header", "name"), [("Return,Index Values", "Index Values"), ("price,Y", "Y")])
+@pytest.mark.parametrize(
+    ("header", "name"),
+    [
+        ("time,Return,Index Values", "Index Values"),
+        ("ds,price,y", "y"),
+        ("time,value_flag,OBS_VALUE", "OBS_VALUE"),
+    ],
+)
 def test_value_by_name(read, header, name):
-    assert read(f"time,{header}\n1,5,7\n2,6,8\n").value_name == name
+    assert read(f"{header}\n1,5,7\n2,6,8\n").value_name == name
+
+
+@pytest.mark.parametrize("header", ["T,Y", "X,y", "level,svalue", "effect,p-value", "status,bytes"])
+def test_a_name_that_only_resembles_the_value_settles_nothing(read, header):
+    with pytest.raises(UsageError, match="--value: 2 "):
+        read(f"date,{header}\n2024-01-01,5,7\n2024-01-02,6,8\n")
+
+
+@pytest.mark.parametrize(
+    ("name", "codes"), [("status", (0, 1)), ("response", (200, 404)), ("user_id", (17, 5))]
+)
+def test_the_codes_of_a_log_are_not_its_series(read, name, codes):
+    content = f"time,path,{name}\n2024-01-01,/a,{codes[0]}\n2024-01-02,/b,{codes[1]}\n"
+    with pytest.raises(UsageError, match="--aggregate count"):
+        read(content)
+    assert tuple(read(content, value=name).values) == codes
+
+
+def rows_of(stamps, spelling):
+    return "".join(f"{stamp:{spelling}},{i * 7 % 11}.5\n" for i, stamp in enumerate(stamps))
+
+
+TIMES = pd.date_range("2018-10-18 16:10", periods=400, freq="10min")
+
+
+@pytest.mark.parametrize(
+    ("header", "spelling", "time"),
+    [
+        ("", "53000,%Y%m%d,%H%M,3", None),
+        ("", "%Y-%m-%d,%H%M", None),
+        ("date,HHMM,v", "%Y%m%d,%H%M", None),
+        ("WBAN,LST_DATE,LST_TIME,v", "53000,%Y%m%d,%H%M", None),
+        ("Year,DOY,MST,v", "%Y,%j,%H%M", None),
+        ("Year,DOY,logger,v", "%Y,%j,%H%M", "Year+DOY+logger"),
+        ("Year,Day,Time,v", "%Y,%j,%H:%M", None),
+        ("year,day,hh,mm,v", "%Y,%j,%H,%M", None),
+        ("", "%Y,%j,%H%M", "1+2+3"),
+        ("", "%Y,%j,%H,%M", "1+2+3+4"),
+        ("time,T2m,v", "%Y%m%d:%H%M,%j", None),
+        ("ts,response time,v", "%Y%m%d%H%M,%M", None),
+    ],
+)
+@pytest.mark.parametrize("rows", [40, 400])
+def test_times_spread_over_columns(read, header, spelling, time, rows):
+    content = header + "\n" + rows_of(TIMES[:rows], spelling)
+    assert list(read(content, time=time, value=spelling.count(",") + 2).stamps) == list(TIMES[:rows])
+
+
+@pytest.mark.parametrize(
+    ("header", "spelling", "time"),
+    [
+        ("time,T2m,v", "%Y_%j_%Hh%Mm_x,%j%H%M", None),
+        ("Observation period,TOA,v", "P%Y%m%d%H%Mx,%j%H%M", None),
+        ("key,TOA,v", "run%Y%m%d%H%M,%j%H%M", None),
+        ("timestamp,updated,v", "%jd%Hh%Mm,%Y-%m-%d", None),
+        ("date,time,v", "%Y-%m-%d,%H'%M", None),
+        ("date,logger,v", "%Y-%m-%d,%H%M", None),
+        ("", "%Y,%j,%H%M", None),
+        ("year,month,day,v", "%Y,%j,%H", None),
+    ],
+)
+def test_no_other_column_stands_in_for_an_unreadable_time(read, header, spelling, time):
+    with pytest.raises(PeriodfitError, match="--time"):
+        read(header + "\n" + rows_of(TIMES, spelling), time=time, value=spelling.count(",") + 2)
+
+
+def test_early_days_of_the_year_are_not_months(read):
+    hours = pd.date_range("2018-01-01", periods=24 * 9, freq="h")
+    with pytest.raises(PeriodfitError, match="every month ends early|is no date"):
+        read(rows_of(hours, "%Y,%j,%H"), time="1+2+3")
+    assert list(read(rows_of(hours, "%Y,%j,%H"), time="1+2+3", time_format="%Y %j %H").stamps) == list(hours)
+
+
+@pytest.mark.parametrize("mark", ["*", "**", " (p)", "p", "¹", "†", "[a]", " 1)"])
+@pytest.mark.parametrize("first", [2000, 2010])
+def test_a_footnote_mark_is_not_part_of_the_year(read, mark, first):
+    rows = "".join(f"{year}{mark * (year >= first)},{year % 3}\n" for year in range(2000, 2012))
+    assert list(read("Year,v\n" + rows).stamps) == list(range(2000, 2012))
 
 
 def test_a_row_counter_is_not_the_value_but_a_varying_number_may_be(read):

@@ -81,6 +81,30 @@ def written(series):
         ("1700000000", "1700000600250", "2023-11-14T22:23:20.250+00:00"),
         ("1700000000.1", "1700000000.2", "2023-11-14T22:13:20.200+00:00"),
         ("1700000000000000000", "1700000001000000000", "2023-11-14T22:13:21+00:00"),
+        ("20160101:0010", "20160101:0110", "2016-01-01T01:10:00"),
+        (
+            "2020-01-01T00:00:00.0/2020-02-01T00:00:00.0",
+            "2020-02-01T00:00:00.0/2020-03-01T00:00:00.0",
+            "2020-02-01",
+        ),
+        ("2020-01-01/2020-01-08", "2020-01-08/2020-01-15", "2020-01-08"),
+        ("2020-01-01T05:00:00+00:00/PT1H", "2020-01-01T06:00:00+00:00/PT1H", "2020-01-01T06:00:00+00:00"),
+        (
+            "2020-01-01T05:00Z/2020-01-01T06:00Z",
+            "2020-01-01T06:00Z/2020-01-01T07:00Z",
+            "2020-01-01T06:00:00+00:00",
+        ),
+        ("2020-01-01T05:00/06:00", "2020-01-01T06:00/07:00", "2020-01-01T06:00:00"),
+        ("20200101/20200102", "20200102/20200103", "2020-01-02"),
+        ("2020-01-01/05:00", "2020-01-01/06:00", "2020-01-01T06:00:00"),
+        ("2024-059", "2024-060", "2024-02-29"),
+        ("2024-01-31T00-07", "2024-01-31T01-07", "2024-01-31T01:00:00-07:00"),
+        ("2024-01-31T00+05:30", "2024-01-31T01+05:30", "2024-01-31T01:00:00+05:30"),
+        ("2024-01-31T10:00:00−05:00", "2024-01-31T11:00:00−05:00", "2024-01-31T11:00:00-05:00"),
+        ("2024-01-31 10:00:00–05:00", "2024-01-31 11:00:00–05:00", "2024-01-31T11:00:00-05:00"),
+        ("31 Jan 2024 10:00 UTC−5", "31 Jan 2024 11:00 UTC−5", "2024-01-31T11:00:00-05:00"),
+        ("2024-01-31 10:00 CST", "2024-01-31 11:00 CST", "2024-01-31T11:00:00"),
+        ("2024-07-31 11:00 CDT", "2024-12-31 11:00 CST", "2024-12-31T11:00:00-06:00"),
         ("31/01/1749", "28/02/1749", "1749-02-28"),
     ],
 )
@@ -189,6 +213,67 @@ def test_the_repeated_hour_stays_two_hours(read, step):
     stamps = pd.date_range("2023-10-28 22:00", periods=16, freq="30min", tz="Europe/London")
     series = read(table(stamps.tz_localize(None)[::step]), timezone="europe/london")
     assert list(series.stamps) == list(stamps) and list(series.values) == list(range(16))[::step]
+
+
+@pytest.mark.parametrize(
+    ("letters", "zone", "hours"),
+    [
+        ("CST", "Asia/Shanghai", 8),
+        ("CST", "America/Chicago", -6),
+        ("CST", "+08:00", 8),
+        ("PST", "Asia/Manila", 8),
+        ("IST", "Asia/Kolkata", 5.5),
+        ("IST", "Europe/Dublin", 1),
+        ("SGT", "Asia/Singapore", 8),
+        ("EST", "Europe/London", -5),
+    ],
+)
+@pytest.mark.parametrize("time_format", [None, "%b %d %H:%M %Z %Y"])
+def test_the_zone_settles_an_abbreviation(read, letters, zone, hours, time_format):
+    cells = [f"Jul 30 {hour}:00 {letters} 2024" for hour in (10, 11)]
+    first = read(table(cells), timezone=zone, time_format=time_format).stamps[0]
+    assert first == pd.Timestamp("2024-07-30 10:00Z") - pd.Timedelta(hours=hours)
+
+
+@pytest.mark.parametrize(("letters", "zone"), [(("CST", "CST"), "UTC"), (("GMT", "IST"), None)])
+def test_an_abbreviation_that_stays_open_is_a_question(read, letters, zone):
+    with pytest.raises(DataError, match="several zones.*--timezone"):
+        read(table([f"2024-0{i + 3}-30 10:00 {each}" for i, each in enumerate(letters)]), timezone=zone)
+
+
+@pytest.mark.parametrize("offset", ["-0500", "−05:00", "-05"])
+@pytest.mark.parametrize("time_format", ["%a %b %d %H:%M:%S %z %Y", "%H%M%z %d-%m-%Y", "%d-%m-%Y %H:%M%z"])
+def test_an_offset_anywhere_in_a_format(read, time_format, offset):
+    cells = pd.date_range("2024-01-30 22:00", periods=2, freq="h").strftime(time_format.replace("%z", "@"))
+    series = read(table(cells.str.replace("@", offset)), time_format=time_format)
+    assert written(series)[0] == "2024-01-30T22:00:00-05:00"
+
+
+@pytest.mark.parametrize("header", ["Julian Date", "Modified Julian date", "date (MJD)"])
+def test_julian_dates_are_never_spreadsheet_days(read, header):
+    series = read(table([45322.5, 45323.5], header))
+    assert (list(series.stamps), series.timeline.unit) == ([45322.5, 45323.5], "d")
+
+
+@pytest.mark.parametrize(
+    ("step", "decimals"), [("100ms", 10), ("250ms", 8), ("1ms", 11), ("10min", 5), ("1s", 6)]
+)
+def test_spreadsheet_days_keep_fractions_of_a_second(read, step, decimals):
+    stamps = pd.date_range("2024-01-31", periods=50, freq=step)
+    days = (stamps - pd.Timestamp("1899-12-30")) / pd.Timedelta(days=1)
+    assert list(read(table([f"{day:.{decimals}f}" for day in days], "date")).stamps) == list(stamps)
+
+
+@pytest.mark.parametrize(
+    ("header", "spelling", "time_format"),
+    [("date", "%d/%m/%y", None), ("date", "%d/%m/%y", "%d/%m/%y"), ("yy,mm,dd", "%y,%m,%d", None)],
+)
+def test_two_digit_years_follow_one_rule(read, header, spelling, time_format):
+    stamps = pd.date_range(
+        end=pd.Timestamp.now() + pd.DateOffset(years=10), periods=99, freq="YE", normalize=True
+    )
+    content = f"{header},v\n" + "".join(f"{stamp:{spelling}},1\n" for stamp in stamps)
+    assert list(read(content, time_format=time_format).stamps) == list(stamps)
 
 
 def test_unknown_zone(read):

@@ -9,7 +9,9 @@ import zipfile
 import pandas as pd
 import pytest
 
-from periodfit.core.errors import DataError, PeriodfitWarning
+from periodfit.core.errors import DataError, PeriodfitError, PeriodfitWarning
+from periodfit.reading.options import ReadOptions
+from periodfit.reading.read import read_series
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -168,7 +170,86 @@ def test_missing_file(read, tmp_path):
         read(tmp_path / "nothing.csv")
 
 
-def test_rows_are_limited(read, monkeypatch):
-    monkeypatch.setattr("periodfit.reading.sheet.MAX_ROWS", 2)
-    with pytest.raises(DataError, match="3 rows, and the limit is 2"):
-        read(CLEAN)
+def zipped(content):
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as opened:
+        opened.writestr("load.csv", content)
+    return archive.getvalue()
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress, bz2.compress, lzma.compress, zipped])
+@pytest.mark.parametrize(("noun", "limit"), [("rows", 2), ("columns", 1), ("bytes", 999)])
+def test_limits(read, monkeypatch, pack, noun, limit):
+    monkeypatch.setattr(f"periodfit.reading.source.MAX_{noun.upper()}", limit)
+    with pytest.raises(DataError, match=f"more than {limit} {noun}"):
+        read(pack((CLEAN + ROWS * 30).encode()))
+
+
+def test_an_archive_is_refused_before_its_end(read, monkeypatch):
+    monkeypatch.setattr("periodfit.reading.source.MAX_ROWS", 2)
+    monkeypatch.setattr("periodfit.reading.source._CHUNK", 1000)
+    with pytest.raises(DataError, match="more than 2 rows"):
+        read(gzip.compress(ROWS.encode() * 9000)[:-9])
+
+
+def test_an_archive_too_large_to_hold_unmeasured_is_read_whole(read, monkeypatch):
+    monkeypatch.setattr("periodfit.reading.source._CHUNK", 8)
+    monkeypatch.setattr("periodfit.reading.source._HELD", 16)
+    assert list(read(gzip.compress(CLEAN.encode())).values) == VALUES
+
+
+def test_closed_standard_input(monkeypatch):
+    monkeypatch.setattr("sys.stdin", None)
+    with pytest.raises(DataError, match="standard input: is closed"):
+        read_series("-", ReadOptions())
+
+
+def test_a_workbook(read, tmp_path):
+    with pd.ExcelWriter(path := tmp_path / "load.xlsx") as book:
+        pd.DataFrame().to_excel(book, sheet_name="empty")
+        pd.DataFrame({"date": DAYS, "load": VALUES}).to_excel(
+            book, sheet_name="data", index=False, startrow=2
+        )
+        book.sheets["data"]["A1"] = "Load, by day"
+        pd.DataFrame({"about": ["the grid"]}).to_excel(book, sheet_name="notes")
+    for series in (read(path), read(path, header_line=3)):
+        assert (list(series.stamps), list(series.values), series.value_name) == (DAYS, VALUES, "load")
+        assert "first sheet, 'data'" in series.summary()
+
+
+def test_binary_columns_of_parquet(read):
+    pytest.importorskip("pyarrow")
+    frame = pd.DataFrame({"day": [str(day).encode() for day in DAYS], "blob": b"\xff\0", "load": VALUES})
+    assert list(read(frame.to_parquet()).stamps) == DAYS
+
+
+def test_names_between_bars(read):
+    head = '\\STAR = "x"\n|  JD  | radial speed |  e |\n| double | double | double |\n| days | m/s | m/s |\n'
+    series = read(head + " 2450001.5 7.5 1\n 2450003.5 8.5 2\n", value="radial speed")
+    assert (list(series.stamps), list(series.values)) == ([2450001.5, 2450003.5], [7.5, 8.5])
+
+
+def test_options_override_the_guesses(read):
+    assert read(f"日付,気温\n{ROWS}".encode("shift_jis"), encoding="shift_jis").value_name == "気温"
+    assert list(read(CLEAN.replace(",", "~"), separator="~").values) == VALUES
+    assert list(read(CLEAN.replace(",", "\t"), separator="tab").values) == VALUES
+    content = "2023-01-01,4\n" * 1200 + "a,7\ndate,kW\n" + ROWS + "2024-01-16,x\n"
+    with pytest.warns(PeriodfitWarning, match="line 1206"):
+        series = read(content, header_line=1201)
+    assert (series.value_name, list(series.values)) == ("7", VALUES)
+    assert read(CLEAN, header_line=0).value_name == "column 2"
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"encoding": "klingon"},
+        {"encoding": "ascii"},
+        {"separator": "::"},
+        {"header_line": 9},
+        {"header_line": -1},
+    ],
+)
+def test_wrong_overrides_are_named(read, options):
+    with pytest.raises(PeriodfitError, match=f"--{next(iter(options)).replace('_', '-')}"):
+        read(CLEAN.replace("load", "é"), **options)

@@ -125,3 +125,23 @@ def test_a_long_table_without_id_is_pointed_out(read):
 def test_dates_closer_than_a_microsecond_are_refused(read):
     with pytest.raises(DataError, match="plain numbers"):
         read(pd.Series(1.0, pd.to_datetime(np.arange(100) * 10, unit="ns")))
+
+
+@pytest.mark.parametrize(
+    ("ranges", "rows"),
+    [
+        (["2024-01-02..2024-01-03"], 48),
+        (["..2024-01-01", "2024-03.."], 24 + 240),
+        (["2024-01-02T05:00..2024-01-02T06:00"], 2),
+        ([(HOURS[3], HOURS[5]), (None, HOURS[0])], 4),
+    ],
+)
+def test_exclude(read, ranges, rows):
+    series = read(FRAME, exclude=tuple(ranges))
+    assert len(series) == len(FRAME) - rows and f"{rows} rows by --exclude" in series.summary()
+
+
+@pytest.mark.parametrize("given", ["2024-01-02", "2024-01-03..2024-01-02", "soon..", ".."])
+def test_wrong_exclusions(read, given):
+    with pytest.raises((UsageError, DataError), match="--exclude"):
+        read(FRAME, exclude=(given,))

@@ -233,3 +233,17 @@ def test_weeks_that_holidays_cut_short_still_end_on_friday(timeline_of):
     fridays = pd.date_range("2023-01-06", periods=41, freq="W-FRI")
     timeline = timeline_of(fridays - pd.to_timedelta((np.arange(41) % 8 == 0) * 1, "D"))
     assert rows(timeline, horizon=2) == ["2023-10-20", "2023-10-27"]
+
+
+@pytest.mark.parametrize("until", ["2300", "2300-12", "2300-12-31", "31 Dec 2300", "2300-12-01T00:00"])
+def test_far_years(timeline_of, until):
+    assert rows(timeline_of(CALENDARS["MS"]), until=until)[-1] == "2300-12-01"
+
+
+@pytest.mark.parametrize(("freq", "field", "slot"), [("D", "day_of_week", 5), ("h", "hour", 20)])
+@pytest.mark.parametrize("stopped", [True, False])
+def test_the_last_months_decide_what_is_open(timeline_of, freq, field, slot, stopped):
+    stamps = pd.date_range("2022-01-01", "2023-12-31", freq=freq)
+    absent = (getattr(stamps, field) == slot) & ((stamps > "2023-10-25") == stopped)
+    future = plan_future(timeline_of(stamps[~absent]), When(horizon="14d")).stamps
+    assert set(getattr(future, field)) == set(getattr(stamps, field)) - ({slot} if stopped else set())
