@@ -13,6 +13,7 @@ from periodfit.api.models import Models
 from periodfit.api.sources import Source
 from periodfit.api.spectrum import spectrum_figure, spectrum_tables
 from periodfit.core.options import PathLike
+from periodfit.forecast.id_types import typed_id
 from periodfit.forecast.results import digested
 from periodfit.forecast.table import frame
 from periodfit.output import plots, words
@@ -27,20 +28,23 @@ class Fitted:
 
     def __init__(self, models: Models) -> None:
         self._models = models
+        kinds = (forecaster.id_type for forecaster in models.forecasters.values())
+        self._id_type = next((kind for kind in kinds if kind != "text"), "text")
+        self._ids = {typed_id(id, self._id_type): id for id in models.forecasters if id is not None}
 
     @property
     def ids(self) -> list[Any]:
         """The fitted series of a batch, in input order."""
-        return [id for id in self._models.forecasters if id is not None]
+        return list(self._ids)
 
     @property
     def failures(self) -> dict[Any, str]:
         """Why each series that is missing from the batch could not be fitted."""
-        return self._models.failures
+        return {typed_id(id, self._id_type): reason for id, reason in self._models.failures.items()}
 
     def __getitem__(self, id: Any) -> Fitted:
         """One series of a batch, as if it had been fitted alone."""
-        return Fitted(self._models.only(id))
+        return Fitted(self._models.only(self._ids.get(id, id)))
 
     def __iter__(self) -> Iterator[Any]:
         return iter(self.ids)
@@ -55,13 +59,13 @@ class Fitted:
     @takes(*groups.FORECASTING)
     def forecast(self, **options: Any) -> pd.DataFrame:
         """`time,forecast` and the bands. `at` may also be a DataFrame or a sequence of times."""
-        return frame(digested(self._models.forecast_tables(options), options))
+        return frame(digested(self._models.forecast_tables(options), options), self._id_type)
 
     @takes(*groups.SPECTRUM)
     def spectrum(self, **options: Any) -> pd.DataFrame:
         """One row per line, largest amplitude first."""
         check_files(options, groups.SPECTRUM, *self._models.sources)
-        return frame(spectrum_tables(self._models, options))
+        return frame(spectrum_tables(self._models, options), self._id_type)
 
     @takes(*groups.CHECKING)
     def check(self, data: Source, **options: Any) -> pd.DataFrame:
@@ -70,7 +74,7 @@ class Fitted:
         checked = self._models.checked(data, options)
         if options.get("plot") is not None:
             plots.saved(plots.draw_check(checked), options["plot"])
-        return frame(result.alerts() for result in checked.values())
+        return frame((result.alerts() for result in checked.values()), self._id_type)
 
     @takes(*groups.PLOTTING)
     def plot(self, path: PathLike | None = None, **options: Any) -> Figure:

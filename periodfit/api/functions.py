@@ -17,6 +17,7 @@ from periodfit.core.options import PathLike, build, several
 from periodfit.core.protocol import Progress
 from periodfit.forecast.backtest import forecast_tables, score_tables
 from periodfit.forecast.batch import silent
+from periodfit.forecast.id_types import id_type_of
 from periodfit.forecast.options import Levels
 from periodfit.forecast.registry import DEFAULT_MODEL, with_baselines
 from periodfit.forecast.results import series_table
@@ -52,7 +53,7 @@ def load(path: PathLike, **options: Any) -> Fitted:
 def read(data: Source, **options: Any) -> pd.DataFrame:
     """The series as it is understood: `time,value` in time order, without the rows that cannot be used."""
     found = read_usable(data, build(ReadOptions, options))
-    return frame(series_table(id, series) for id, series in found.items())
+    return frame((series_table(id, series) for id, series in found.items()), id_type_of(found.values()))
 
 
 @takes(*groups.BACKTESTING)
@@ -77,4 +78,4 @@ def backtest(
         plots.saved(plots.draw_backtest(results), options["plot"])
     if options.get("forecasts") is not None:
         save_tables(forecast_tables(results, build(Levels, options)), options["forecasts"])
-    return frame(score_tables(results))
+    return frame(score_tables(results), id_type_of(training.usable.values()))

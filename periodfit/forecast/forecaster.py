@@ -20,6 +20,7 @@ from periodfit.core.settings import Settings
 from periodfit.core.threads import one_thread
 from periodfit.forecast import registry
 from periodfit.forecast.batch import Id
+from periodfit.forecast.id_types import FROM_TEXT, id_type_of
 from periodfit.forecast.limits import Limits
 from periodfit.forecast.recipe import Recipe
 from periodfit.reading.series import Series, count_of
@@ -39,6 +40,7 @@ class Forecaster:
     """What messages call the series."""
     settings: Settings = Settings()
     """As fitted. A loaded model needs none."""
+    id_type: str = "text"
 
     @property
     def value_name(self) -> str:
@@ -91,6 +93,7 @@ class Forecaster:
             "model": self.entry.name,
             "solver": self.entry.solver,
             "limits": self.limits.state(),
+            "id_type": self.id_type,
             "weekly_swing": self.weekly_swing,
             "timeline": self.timeline.state(),
             "state": self.model.state(),
@@ -108,6 +111,7 @@ class Forecaster:
             ),
             float(state["weekly_swing"]),
             name,
+            id_type=state["id_type"] if state.get("id_type") in FROM_TEXT else "text",
         )
 
 
@@ -128,6 +132,7 @@ def train(recipe: Recipe, id: Id, series: Series, progress: Progress) -> Forecas
         weekly_swing=_weekly_swing(observations),
         name=series.name,
         settings=settings,
+        id_type=id_type_of([series]),
     )
 
 

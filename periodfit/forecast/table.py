@@ -11,6 +11,7 @@ import pandas as pd
 
 from periodfit.core.arrays import Rows
 from periodfit.forecast.batch import Id
+from periodfit.forecast.id_types import typed_id
 from periodfit.timeline.timeline import Timeline
 
 CHUNK_ROWS = 1 << 17
@@ -31,8 +32,10 @@ class Table:
     def __getitem__(self, rows: Rows) -> Table:
         return replace(self, columns={name: column[rows] for name, column in self.columns.items()})
 
-    def with_id(self) -> dict[str, Any]:
-        return self.columns if self.id is None else {"id": [self.id] * len(self)} | self.columns
+    def with_id(self, id_type: str = "text") -> dict[str, Any]:
+        if self.id is None:
+            return self.columns
+        return {"id": [typed_id(self.id, id_type)] * len(self)} | self.columns
 
     def chunks(self) -> Iterator[Table]:
         return (self[rows] for rows in chunk_rows(len(self)))
@@ -58,7 +61,7 @@ def aligned(tables: Iterable[Table]) -> list[Table]:
     ]
 
 
-def frame(tables: Iterable[Table]) -> pd.DataFrame:
-    frames = [pd.DataFrame(table.with_id()) for table in tables]
+def frame(tables: Iterable[Table], id_type: str = "text") -> pd.DataFrame:
+    frames = [pd.DataFrame(table.with_id(id_type)) for table in tables]
     filled = [frame for frame in frames if len(frame)] or frames[:1]
     return filled[0] if len(filled) == 1 else pd.concat(filled, ignore_index=True)
