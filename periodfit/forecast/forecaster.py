@@ -24,7 +24,6 @@ from periodfit.forecast.id_types import FROM_TEXT, id_type_of
 from periodfit.forecast.limits import Limits
 from periodfit.forecast.recipe import Recipe
 from periodfit.reading.series import Series, count_of
-from periodfit.sine.detect.robust import fill_values
 from periodfit.timeline.timeline import Regressors, Timeline
 
 
@@ -138,7 +137,7 @@ def train(recipe: Recipe, id: Id, series: Series, progress: Progress) -> Forecas
 
 def _limits(recipe: Recipe, series: Series, model: Model) -> Limits:
     if recipe.limits is None:
-        return Limits.found(series.values[~fill_values(series.values)], model.lines() or [])
+        return Limits.found(series.values, model.lines() or [])
     if outside := int(recipe.limits.excludes(series.values).sum()):
         message = f"{series.name}: has {count_of(outside, 'row')} outside --bounds, fitted like the rest"
         warnings.warn(message, PeriodfitWarning, stacklevel=2)
