@@ -106,7 +106,8 @@ def test_every_command_takes_a_batch(command, with_stub, name):
     with_stub.to_csv("data.csv", index=False)
     done = command(name, "data.csv", "--id", "site")
     ids = dict.fromkeys(line.split(",")[0] for line in done.out.splitlines())
-    assert done.code == 4 and list(ids) == ["id", "north", "007", "NA"]
+    pooled = [""] if name == "backtest" else []
+    assert done.code == 4 and list(ids) == ["id", "north", "007", "NA", *pooled]
 
 
 def test_series_that_only_at_lists_are_named(sites):
