@@ -1,0 +1,191 @@
+"""Simulated series of many cadences, shapes and faults, each a function of its seed."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import Generator
+
+from benchmarks.gates import processes
+from benchmarks.gates.faults import FAULTS, Parts
+from benchmarks.gates.processes import log_uniform, pick, red
+from periodfit.core.arrays import Floats
+from periodfit.core.observations import DAYS_PER_YEAR, Axis, Observations, Times
+
+STEADY, WANDERING = "steady", "wandering"
+CADENCES = {
+    # Days per row, the fewest and the most rows seen, and the odds.
+    (DAYS_PER_YEAR / 4, 12, 160): 0.3,
+    (DAYS_PER_YEAR / 12, 20, 500): 1.0,
+    (7.0, 40, 1200): 0.7,
+    (1.0, 30, 4000): 2.5,
+    (1 / 24, 100, 3000): 2.0,
+    (1 / 24, 3000, 24000): 0.5,
+    (1 / 48, 300, 8000): 0.4,
+    (1 / 144, 500, 6000): 0.3,
+    (1 / 288, 900, 14000): 0.4,
+    (None, 8, 150): 0.5,
+    (None, 150, 4000): 1.6,
+}
+
+
+@dataclass(frozen=True)
+class Example:
+    kind: str
+    past: Observations
+    future: Observations
+
+
+def simulate(seed: int, kind: str | None = None) -> Example:
+    """`kind` is STEADY, WANDERING or a fault's name."""
+    rng = np.random.default_rng(seed)
+    kind = kind or pick(rng, {STEADY: 5, WANDERING: 16} | dict.fromkeys(FAULTS, 0.8))
+    step, fewest, most = pick(rng, CADENCES)
+    seen = int(log_uniform(rng, fewest, most))
+    rows = seen + int(seen * (pick(rng, {0.5: 3, 1.5: 1, 9: 1}) if seen < 10_000 else 0.5)) + 8
+    steady = kind == STEADY or (kind != WANDERING and rng.random() < 0.6)
+    cycles, period = (
+        _free_cycles(rng, rows, seen, steady) if step is None else _clocks(rng, rows, step, steady)
+    )
+    level = np.zeros(rows)
+    if steady and rng.random() < 0.4:
+        level += rng.choice([-1, 1]) * log_uniform(rng, 0.3, 30) * np.arange(rows) / seen
+    elif not steady and rng.random() < 0.7:
+        level += log_uniform(rng, 0.2, 30 if (step or 1) > 5 else 8) * processes.trend(rng, rows, seen)
+    parts = Parts(level, cycles, np.ones(rows), period, seen)
+    if kind in FAULTS:
+        FAULTS[kind](rng, parts)
+    noise = _noise(rng, rows, period, steady, cycles) * log_uniform(
+        rng, 0.02, 2.0 if kind not in FAULTS else 0.8
+    )
+    values = _measured(rng, parts, noise, steady)
+    return _sampled(rng, kind, values, seen, step)
+
+
+def _clocks(rng: Generator, rows: int, step: float, steady: bool) -> tuple[Floats, float]:
+    """A day, a week and a year, where the cadence can show them, and the main period in rows."""
+    days = (np.arange(rows) + rng.integers(10_000)) * step + 1e-9
+
+    def cycle(period: float, values: Floats) -> Floats:
+        return values if steady else processes.evolving(rng, days / period, period / step, values)
+
+    if rng.random() < 0.12:
+        return np.zeros(rows), 7.0
+    year = processes.shape(rng, DAYS_PER_YEAR / step, smooth=step < 5 and rng.random() < 0.8)(
+        days / DAYS_PER_YEAR
+    )
+    if step > 5:
+        return cycle(DAYS_PER_YEAR, year), DAYS_PER_YEAR / step
+    weekday, fast, period = days.astype(int) % 7, np.zeros(rows), 7 / step
+    week, human = processes.week(rng), rng.random() < 0.65
+    if step < 1:
+        first, second = (processes.shape(rng, 1 / step)(days) for _ in range(2))
+        if human:
+            off = weekday >= 5
+            if not steady and rng.random() < 0.5:
+                off |= (rng.random(int(days[-1]) + 1) < 0.03)[days.astype(int)]
+            rest = rng.uniform(0, 0.9) * (first - first.min()) + first.min() + rng.uniform(0, 0.5) * second
+            first = np.where(off, rest, first) + log_uniform(rng, 0.02, 0.3) * week[weekday] * second
+        if not steady and rng.random() < 0.5:
+            daily = red(rng, int(days[-1]) + 2, log_uniform(rng, 0.3, 4)) * log_uniform(rng, 0.05, 0.6)
+            quiet = days[np.argmin(first[: int(7 / step)])] % 1
+            first = first.min() + (first - first.min()) * np.exp(daily[(days + 1 - quiet).astype(int)])
+        fast = cycle(1, first) * (
+            1 + rng.choice([0, rng.uniform(0, 0.5)]) * np.cos(2 * np.pi * days / DAYS_PER_YEAR)
+        )
+        period = period if human and rng.random() < 0.5 else 1 / step
+    elif human:
+        fast = cycle(7, week[weekday])
+        if not steady and rng.random() < 0.5:
+            dates = np.where(rng.random(365) < 0.025, rng.normal(-2, 1.5, 365), 0)
+            fast = fast + dates[(days % DAYS_PER_YEAR).astype(int) % 365]
+    return fast + (rng.random() < 0.65) * log_uniform(rng, 0.2, 3) * cycle(DAYS_PER_YEAR, year), period
+
+
+def _free_cycles(rng: Generator, rows: int, seen: int, steady: bool) -> tuple[Floats, float]:
+    """Cycles on no clock, whose phase may drift."""
+    total, periods = np.zeros(rows), [7.0]
+    for order in range(pick(rng, {0: 1.5, 1: 4, 2: 1.5, 4: 0.5})):
+        period = log_uniform(rng, 4, max(min(seen / 2.5, 500), 4))
+        if order and rng.random() < 0.5:
+            period = periods[1] * rng.uniform(0.8, 1.25)
+        period = round(period) if rng.random() < 0.3 else period
+        turns = np.arange(rows) / period
+        if not steady and rng.random() < 0.6:
+            pace = red(rng, rows, period * log_uniform(rng, 0.2, 10)) * log_uniform(rng, 0.005, 0.2)
+            turns = turns + pace.cumsum() / period
+        values = processes.shape(rng, period, smooth=order > 0 or rng.random() < 0.4)(turns)
+        values = values if steady else processes.evolving(rng, turns, period, values)
+        total += values * (log_uniform(rng, 0.15, 1) if order else 1)
+        periods.append(period)
+    return total, periods[min(1, len(periods) - 1)]
+
+
+def _noise(rng: Generator, rows: int, period: float, steady: bool, cycles: Floats) -> Floats:
+    noise = processes.short_memory(rng, rows, min(period, 300) if not steady else 3)
+    if steady and rng.random() < 0.6:
+        noise = rng.normal(size=rows)
+    if rng.random() < 0.25:
+        noise = noise * np.exp(rng.uniform(0, 0.8) * np.clip(cycles, -2, 2))
+    if not steady and rng.random() < 0.3:
+        noise = noise * np.exp(rng.uniform(0.2, 0.7) * red(rng, rows, log_uniform(rng, 1, rows / 5)))
+    if rng.random() < 0.3:
+        bursts = (rng.random(rows) < log_uniform(rng, 0.001, 0.04)) * rng.lognormal(1.3, 0.8, rows)
+        signs = np.where(rng.random(rows) < rng.choice([0, 0.5, 1, 1]), 1, -1)
+        tail = np.exp(-np.arange(100) / (0.01 if steady or rng.random() < 0.4 else log_uniform(rng, 0.5, 20)))
+        noise = noise + np.convolve(bursts * signs, tail)[:rows]
+    return noise
+
+
+def _measured(rng: Generator, parts: Parts, noise: Floats, steady: bool) -> Floats:
+    """Parts that add or multiply, seen as a measurement, a count or an amount such as rain."""
+    swing, seen = parts.cycles + noise, parts.seen
+    link = pick(rng, {"add": 5, "exp": 2.5, "gain": 2, "clip": 1})
+    size = np.sqrt(swing[:seen].var() + parts.level[:seen].var()) + 1e-9
+    if link == "exp":
+        values = np.exp(np.clip((parts.level + swing) / size * log_uniform(rng, 0.05, 1), -30, 6))
+    elif link == "gain":
+        level = np.logaddexp(
+            0, 3 + (parts.level - parts.level[:seen].min()) / size * log_uniform(rng, 0.3, 6)
+        )
+        values = level * np.maximum(1 + swing / (swing[:seen].std() + 1e-9) * log_uniform(rng, 0.03, 0.7), 0)
+    else:
+        values = parts.level + swing
+        if link == "clip":
+            low, high = np.quantile(values[:seen], [rng.uniform(0, 0.6), rng.uniform(0.75, 1)])
+            values = np.clip(values, low, high if rng.random() < 0.3 else None) - low
+        elif rng.random() < 0.7 or np.ptp(parts.factor):
+            values = values - values[:seen].min() + size * log_uniform(rng, 0.1, 30)
+    values = values * parts.factor
+    if values.min() < 0 or not values[:seen].any():
+        return values
+    way = pick(rng, {"exact": 8, "count": 2, "rain": 0.25})
+    if way == "count":
+        typical = np.median(values[:seen]) + 0.1 * values[:seen].mean()
+        rate = np.minimum(values / typical * log_uniform(rng, 0.1, 1000), 1e12)
+        return rng.poisson(rate * (1 if steady or rng.random() < 0.5 else rng.gamma(5, 0.2, len(rate)))) * 1.0
+    if way == "rain":
+        wet = rng.random(len(values)) < rng.uniform(0.05, 0.7)
+        return values * wet * rng.lognormal(0, rng.uniform(0.4, 1.2), len(values))
+    return values
+
+
+def _sampled(rng: Generator, kind: str, values: Floats, seen: int, step: float | None) -> Example:
+    rows, kept = np.arange(len(values)), np.ones(len(values), bool)
+    time = rows * (step or 1.0)
+    way = (
+        pick(rng, {"all": 10, "holes": 1, "gap": 0.7, "weekdays": 0.7, "sparse": 0.7}) if seen > 40 else "all"
+    )
+    if way == "holes":
+        kept = rng.random(len(rows)) > log_uniform(rng, 0.005, 0.3)
+    elif way == "gap":
+        first, last = np.sort(rng.uniform(0.1, 0.97, 2)) * seen
+        kept = (rows < first) | (rows > last)
+    elif way == "weekdays" and step and step <= 1:
+        kept = (time + 1e-9).astype(int) % 7 < 5
+    elif way == "sparse":
+        kept = rng.random(len(rows)) < max(log_uniform(rng, 0.05, 0.5), 30 / seen)
+        time = time + (step or 1.0) * rng.uniform(-0.2, 0.2, len(rows))
+    everything = Observations(Axis(0.0, step and 1.0), Times(time), values)
+    return Example(kind, everything[kept & (rows < seen)], everything[kept & (rows >= seen)])

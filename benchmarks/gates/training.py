@@ -1,0 +1,109 @@
+"""Learn the gates' perceptrons by the quantile loss."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from periodfit.core.arrays import Floats
+from periodfit.sine.track import gates
+from periodfit.sine.track.distribution import NODES, normal_chances
+from periodfit.sine.track.outlook import GROWTH_RANGE
+
+WIDTHS = {"level": 64, "shape": 96}
+BATCH, RATE, DECAY = 512, 2e-3, 0.05
+IMPORTANCE = (2.0, 1.5, 1.2, 1.0, 2.5, 1.0, 1.2, 1.5, 2.0)
+"""Of each quantile. The median is most used, and the outer ones have the smallest losses."""
+WILD = 8.0
+"""Typical errors past which a loss counts by its logarithm, so that no one series rules a step."""
+
+
+def initial(batch: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    level = batch["level.features"][0].numel() + batch["level.context"].shape[1]
+    summary = gates.SUMMARY + batch["level.features"].shape[2] + batch["level.context"].shape[1]
+    shape = batch["shape.features"][0].numel() + batch["shape.context"].shape[1] + summary
+    weights = {}
+    for name, inputs, outputs in (
+        ("level", level, gates.LEVEL_OUTPUTS),
+        ("shape", shape, gates.SHAPE_OUTPUTS),
+    ):
+        sizes = (inputs, WIDTHS[name], WIDTHS[name], sum(outputs))
+        for layer, scale in enumerate((0.7, 0.7, 0.02)):
+            weights[f"{name}.{layer}"] = torch.randn(sizes[layer : layer + 2]) * scale / sizes[layer] ** 0.5
+            weights[f"{name}.{layer}.bias"] = torch.zeros(sizes[layer + 1])
+    return {name: tensor.requires_grad_() for name, tensor in weights.items()}
+
+
+def losses(weights: gates.Weights, batch: Mapping[str, Tensor]) -> Tensor:
+    """Rows × quantiles, in units of each row's typical error."""
+    level = gates.LevelInputs(*(batch[f"level.{name}"] for name in gates.LevelInputs._fields))
+    shape = gates.ShapeInputs(*(batch[f"shape.{name}"] for name in gates.ShapeInputs._fields))
+    chosen = gates.weigh_levels(weights, level, torch)
+    blend = gates.weigh_shapes(
+        weights, shape, chosen.summary, level.unit, level.doubts[:, 1], batch["exponent"], torch
+    )
+
+    def growth(values: Tensor) -> Tensor:
+        return (values / batch["last_level"].clip(1e-20) - 1).clip(*GROWTH_RANGE) * batch["positive"]
+
+    trend = (chosen.weights * batch["levels"]).sum(1)
+    total = trend + batch["slow"] * chosen.slow_share * (1 + batch["exponent"] * growth(trend))
+    median, widening = gates.blended(blend, total, growth(total), batch["fast"], batch["memories"])
+    lower, upper = (blend.offsets * widening[:, None]).chunk(2, 1)
+    quantiles = median[:, None] + torch.cat([lower, 0 * lower[:, :1], upper], 1)
+    floored = torch.maximum(quantiles, batch["floor"][:, None])
+    # A quantile that lies below the floor must still feel the rows above it.
+    misses = (
+        batch["truth"][:, None] - floored - 0.03 * (quantiles - quantiles.detach()) * (quantiles < floored)
+    )
+    chances = torch.tensor(normal_chances(NODES), dtype=torch.float32)
+    return torch.maximum(chances * misses, (chances - 1) * misses) / batch["scale"][:, None]
+
+
+def total(weights: gates.Weights, batch: Mapping[str, Tensor]) -> Tensor:
+    each = losses(weights, batch) @ torch.tensor(IMPORTANCE) / 4
+    return WILD * torch.log1p(each / WILD)
+
+
+def rows_of(data: Mapping[str, Tensor], rows: Tensor) -> dict[str, Tensor]:
+    picked = {name: column.index_select(0, rows) for name, column in data.items()}
+    return {
+        name: column.float() if column.dtype == torch.float16 else column for name, column in picked.items()
+    }
+
+
+def with_scales(data: Mapping[str, Floats]) -> dict[str, Tensor]:
+    """Adds each row's typical error: the level's with the noise, or less if short memory does better."""
+    tensors = {name: torch.from_numpy(column) for name, column in data.items()}
+    sizes = tensors["shape.sizes"]
+    plain = torch.hypot(sizes[:, 3], 0.7 * sizes[:, 7])
+    remembered = torch.where(tensors["shape.memory_offered"].any(1), 1.2 * sizes[:, 18:20].mean(1), plain)
+    scale = torch.minimum(plain, remembered).clip(0.1) * tensors["level.unit"]
+    return tensors | {"scale": scale.clip(1e-5)}
+
+
+def train(
+    data: Mapping[str, Tensor], odds: Tensor, steps: int, start: gates.Weights | None = None
+) -> dict[str, Floats]:
+    """`odds` are each row's chances of being drawn."""
+    torch.manual_seed(0)
+    torch.set_flush_denormal(True)
+    weights = initial(rows_of(data, torch.arange(2)))
+    if start is not None:
+        weights = {
+            name: torch.tensor(array, dtype=torch.float32).requires_grad_() for name, array in start.items()
+        }
+    optimizer = torch.optim.AdamW(weights.values(), RATE, (0.9, 0.99), weight_decay=DECAY, fused=True)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(
+        optimizer, RATE, total_steps=steps, pct_start=0.05, anneal_strategy="linear", cycle_momentum=False
+    )
+    for rows in torch.multinomial(odds, steps * BATCH, replacement=True).view(steps, BATCH):
+        optimizer.zero_grad()
+        total(weights, rows_of(data, rows)).mean().backward()
+        torch.nn.utils.clip_grad_norm_(weights.values(), 0.5)
+        optimizer.step()
+        schedule.step()
+    return {name: tensor.detach().numpy().astype(np.float16) for name, tensor in weights.items()}
