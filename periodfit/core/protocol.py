@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
-from periodfit.core.arrays import Floats
+import numpy as np
+
+from periodfit.core.arrays import Floats, Mask
+from periodfit.core.findings import Findings
 from periodfit.core.lines import Line
-from periodfit.core.observations import Times
+from periodfit.core.observations import Observations, Times
 
 Progress = Callable[[float, str], None]
 """Told the fraction of the work done, and a few words on its state."""
@@ -23,6 +26,20 @@ class Prediction:
     """Named pieces that sum to `center`, when asked for."""
 
 
+@dataclass(frozen=True)
+class Foresight:
+    """The recent rows as they came, less any known effects, beside the cycles that were foreseen for each."""
+
+    times: Floats
+    """As `Times.elapsed`, or as `Times.wall` if the cycles follow that clock."""
+    values: Floats
+    cycles: Floats
+    """The values less these are the level and the noise, with any incidents still in them."""
+    step: float
+    periods: list[float]
+    """Those that are followed as tables over phase, shortest first."""
+
+
 class Model(Protocol):
     """A fitted model. Its module also has `fit(observations, settings, progress)` and `restore(state)`."""
 
@@ -34,3 +51,23 @@ class Model(Protocol):
 
     def state(self) -> dict[str, Any]:
         """All that `restore` needs, as JSON types with finite numbers."""
+
+
+@runtime_checkable
+class CausalModel(Model, Protocol):
+    """A model that keeps a state, and runs forward through the rows."""
+
+    def taking_in(self, observations: Observations) -> CausalModel:
+        """The model after these later rows. It keeps its cycles, and needs none of the old rows."""
+
+    def draw(self, times: Times, count: int, rng: np.random.Generator) -> Floats:
+        """Paths × times: joint draws, whose margins are the distributions that `predict` gives."""
+
+    def foresight(self) -> Foresight:
+        """What is needed to tell how unusual a new error is."""
+
+    def set_aside(self, observations: Observations) -> Mask:
+        """Which of the fitted rows were taken for outliers, or for an episode that came and went."""
+
+    def findings(self) -> Findings:
+        """What was found beside cycles."""

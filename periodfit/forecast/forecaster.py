@@ -15,7 +15,7 @@ from periodfit.core.arrays import Mask
 from periodfit.core.errors import DataError, PeriodfitWarning
 from periodfit.core.lines import Line
 from periodfit.core.observations import Observations
-from periodfit.core.protocol import Model, Prediction, Progress
+from periodfit.core.protocol import CausalModel, Model, Prediction, Progress
 from periodfit.core.settings import Settings
 from periodfit.core.threads import one_thread
 from periodfit.forecast import registry
@@ -78,7 +78,7 @@ class Forecaster:
     @property
     def outliers(self) -> int:
         """The rows that a robust model set aside."""
-        return getattr(self.model, "ignored", 0)
+        return self.model.findings().set_aside if isinstance(self.model, CausalModel) else 0
 
     def lines(self) -> list[Line]:
         return self.model.lines() or []
@@ -105,9 +105,7 @@ class Forecaster:
             entry,
             entry.load().restore(state["state"]),
             Timeline.restore(state["timeline"]),
-            Limits.stated(
-                state["limits"] if "limits" in state else [0 if state["never_negative"] else None, None]
-            ),
+            Limits.stated(state["limits"]),
             float(state["weekly_swing"]),
             name,
             id_type=state["id_type"] if state.get("id_type") in FROM_TEXT else "text",

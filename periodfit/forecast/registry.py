@@ -62,7 +62,7 @@ ENTRIES = (
         "periodfit.sine.model",
         _used_by("newton"),
         has_spectrum=True,
-        solver_module="periodfit.sine.track.assembly",
+        solver_module="periodfit.sine.fitting",
     ),
     *(_network(name, options) for name, options in MODEL_OPTIONS.items()),
     Entry("naive", None, "periodfit.forecast.baselines"),

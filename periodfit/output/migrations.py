@@ -6,17 +6,29 @@ from typing import Any
 
 import numpy as np
 
-from periodfit.sine.track import tails
+from periodfit.sine import frozen
 
 
 def upgrade(document: dict[str, Any]) -> None:
-    if document["format"] < 2:
-        for series in document["series"]:
-            if series["solver"] == "newton":
-                series["state"]["frame"] |= {"holiday_hours": False, "stand_in": None}
-                _tabulate_tails(series["state"]["shape"])
+    for series in document["series"]:
+        if document["format"] < 2 and series["solver"] == "newton":
+            _from_first(series["state"])
+        if document["format"] < 3:
+            _from_second(series)
 
 
-def _tabulate_tails(shape: dict[str, Any]) -> None:
-    """Format 1 gave each tail one weight, on the curve that `tails.growth_at` interpolates by."""
-    shape["growths"] = np.outer(shape.pop("weights"), tails.past_shoulder(tails.SCORES)).tolist()
+def _from_first(state: dict[str, Any]) -> None:
+    """Format 1 gave each tail one weight, on the curve that later tails are interpolated by."""
+    state["frame"] |= {"holiday_hours": False, "stand_in": None}
+    shape = state["shape"]
+    shape["growths"] = np.outer(shape.pop("weights"), frozen.past_shoulder(frozen.SCORES)).tolist()
+    state["heaviest_score"] = float(frozen.SCORES[-1])
+
+
+def _from_second(series: dict[str, Any]) -> None:
+    """Format 2 knew one limit, zero, and its default model kept no rows."""
+    series["limits"] = [0 if series.pop("never_negative") else None, None]
+    if series["solver"] == "newton":
+        state = series["state"]
+        tables = state.pop("profile") | state.pop("shape")
+        series["state"] = {"frozen": {"heaviest_score": 3.3} | state | tables}

@@ -20,7 +20,7 @@ from periodfit.output.migrations import upgrade
 from periodfit.reading.options import ReadOptions
 from periodfit.timeline.durations import parse_duration
 
-FORMAT = 2
+FORMAT = 3
 PROGRAM = "periodfit"
 REMEMBERED = {
     keyword: option.field_name for keyword, option in declared(ReadOptions).items() if option.remembered

@@ -1,0 +1,108 @@
+"""The default model as formats 1 and 2 saved it: tables that forecast, but cannot take in rows."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+
+from periodfit.core.arrays import Floats
+from periodfit.core.lines import Line
+from periodfit.core.observations import Times
+from periodfit.core.plain import plain, with_arrays
+from periodfit.core.protocol import Prediction
+from periodfit.sine.linear.cycles import Cycle
+from periodfit.sine.linear.frame import Frame
+
+SHOULDER = NormalDist().inv_cdf(0.9)
+SCORES = np.array([SHOULDER, 1.65, 1.96, 2.3, 2.7, 3.2, 3.8, 4.5, 5.3, 6.5, 8.3])
+"""Where the growth of the tails is tabulated."""
+LEAST_GAIN = 0.02
+ARRAYS = "knots level noise_variance model_variance coefficients heights sizes widths growths"
+
+
+def past_shoulder(scores: Floats) -> Floats:
+    return np.maximum(np.abs(scores) - SHOULDER, 0) ** 1.6
+
+
+@dataclass(frozen=True)
+class FrozenModel:
+    """value = level + (level / reference)^exponent · (cycles + covariates + noise)."""
+
+    frame: Frame
+    knots: Floats
+    """The times, in record lengths, at which the next three are tabulated."""
+    level: Floats
+    noise_variance: Floats
+    model_variance: Floats
+    exponent: float
+    reference: float
+    cycles: list[Cycle]
+    coefficients: Floats
+    heights: Floats
+    sizes: Floats
+    """Of the noise, at each height of the cycles."""
+    widths: Floats
+    growths: Floats
+    """Standardised noise at the normal score z is `width·z·exp(growth)`, below and above."""
+    heaviest_score: float
+    """Past this, the tails of the model's own error grow no heavier."""
+    spectrum: list[Line]
+    ignored: int
+
+    def predict(self, times: Times, probabilities: Sequence[float] = (), parts: bool = False) -> Prediction:
+        t = self.frame.time(times)
+        level: Floats = np.interp(t, self.knots, self.level)
+        pieces = self._pieces(times)
+        swing = sum(pieces.values(), np.zeros(len(t)))
+        size = np.maximum(level / self.reference, LEAST_GAIN) ** self.exponent if self.exponent else 1.0
+        center = level + size * swing
+        noise = (
+            np.interp(t, self.knots, self.noise_variance)
+            * (size * np.interp(swing, self.heights, self.sizes)) ** 2
+        )
+        offsets = self._offsets(probabilities, noise, np.interp(t, self.knots, self.model_variance))
+        named = {"trend": level, **{name: size * piece for name, piece in pieces.items()}} if parts else {}
+        return Prediction(center, center + offsets, named)
+
+    def _offsets(self, probabilities: Sequence[float], noise: Floats, model: Floats) -> Floats:
+        z = np.array([NormalDist().inv_cdf(p) for p in probabilities])
+        growths = [np.interp(past_shoulder(z), past_shoulder(SCORES), side) for side in self.growths]
+        below, above = self.widths[:, None] * np.exp(growths)
+        doubt = np.exp(0.09 * (np.minimum(z**2, self.heaviest_score**2) - SHOULDER**2) / 2)
+        return z[:, None] * np.sqrt(
+            np.outer(np.where(z > 0, above, below) ** 2, noise) + np.outer(doubt**2, model)
+        )
+
+    def _pieces(self, times: Times) -> dict[str, Floats]:
+        terms = [
+            (cycle.name, cycle.at(self.frame.time(times, cycle.clock))) for cycle in self.cycles if len(times)
+        ]
+        own = {"trend", "holidays", *(cycle.name for cycle in self.cycles)}
+        names = [f"regressor_{name}" if name in own else name for name in self.frame.regressors]
+        names += ["holidays"] * (len(self.coefficients) - len(names))
+        effects = (
+            c * column for c, column in zip(self.coefficients, self.frame.covariates(times), strict=True)
+        )
+        pieces: dict[str, Floats] = {}
+        for name, values in (*terms, *zip(names, effects, strict=True)):
+            pieces[name] = pieces[name] + values if name in pieces else values
+        return pieces
+
+    def lines(self) -> list[Line]:
+        return self.spectrum
+
+    def state(self) -> dict[str, Any]:
+        return {"frozen": plain(self)}
+
+    @classmethod
+    def restore(cls, state: dict[str, Any]) -> FrozenModel:
+        nested: dict[str, Any] = {
+            "frame": Frame(**state["frame"]),
+            "cycles": list(map(Cycle.restore, state["cycles"])),
+            "spectrum": list(map(Line.restore, state["spectrum"])),
+        }
+        return cls(**with_arrays(state, *ARRAYS.split()) | nested)

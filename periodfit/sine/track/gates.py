@@ -1,0 +1,174 @@
+"""The two gates of the mixture of experts: from the members' records to their weights, and to the bands.
+
+    level  = Σ wᵢ · level memberᵢ + the slow cycles
+    shaped = Σ vⱼ · shape memberⱼ(level)
+    median = u₀ · shaped + Σ uₖ · memory memberₖ + skew
+
+w, v and u are softmaxes of scores. A score is linear in the member's own record, with coefficients that a
+small perceptron sets from all the records. `benchmarks/gates` learns the perceptrons by the quantile loss,
+through these same functions: `xp` is numpy here and torch there.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import cache
+from importlib.resources import files
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from periodfit.sine.track import levels, seasons
+
+Array = Any
+Weights = Mapping[str, Array]
+
+MEMORIES = 5
+SCORES = np.array([0.5244, 1.2816, 1.96, 2.5758])
+"""The normal scores of the quantiles that are learned on each side: 70, 90, 97.5 and 99.5 %."""
+SIZES = 24
+"""The measures of past error that a band's variance is a weighted sum of."""
+SUMMARY = 12
+"""What the level's gate tells the shape's."""
+LEVEL_OUTPUTS = (levels.MEMBERS, levels.FEATURES, 1, SUMMARY)
+SHAPE_OUTPUTS = (seasons.MEMBERS, seasons.FEATURES, 1 + MEMORIES, 2, 3, 2 * SIZES, 2 * len(SCORES))
+
+
+class LevelInputs(NamedTuple):
+    """One row per lead."""
+
+    features: Array
+    offered: Array
+    context: Array
+    sizes: Array
+    unit: Array
+    """The size of a typical error, which the bands are measured in."""
+    doubts: Array
+    """Of the slow and the fast cycles: 1, or less where they are too clean to be tampered with."""
+
+
+class ShapeInputs(NamedTuple):
+    """One row per pair of a lead and a phase."""
+
+    features: Array
+    offered: Array
+    context: Array
+    memory_features: Array
+    memory_offered: Array
+    sizes: Array
+    tables: Array
+    shares: Array
+
+
+class LevelBlend(NamedTuple):
+    weights: Array
+    slow_share: Array
+    summary: Array
+
+
+class Blend(NamedTuple):
+    """shaped = slope · level + gain · (share · cycles + table) + constant."""
+
+    slope: Array
+    share: Array
+    table: Array
+    constant: Array
+    exponent: Array
+    """gain = 1 + exponent · (level / last level − 1)."""
+    noise_exponent: Array
+    skew: Array
+    memory: Array
+    """The weight of `shaped`, then of each member of short memory."""
+    offsets: Array
+    """Of the quantiles from the median, lowest first."""
+
+
+@cache
+def trained() -> Weights:
+    with (files(__package__) / "gates.npz").open("rb") as file, np.load(file) as arrays:
+        return {name: array.astype(float) for name, array in arrays.items()}
+
+
+def weigh_levels(weights: Weights, inputs: LevelInputs, xp: Any = np) -> LevelBlend:
+    flat = inputs.features.reshape(len(inputs.features), -1)
+    outputs = _perceptron(weights, "level", xp.concatenate([flat, inputs.context], 1))
+    biases, slopes, slow, summary = _split(outputs, LEVEL_OUTPUTS)
+    chosen = _softmax(_scores(biases, slopes, inputs.features), inputs.offered, xp)
+    record = (chosen[:, :, None] * inputs.features).sum(1)
+    slow_share = 1 - inputs.doubts[:, 0] * _sigmoid(slow[:, 0] - 2, xp)
+    return LevelBlend(chosen, slow_share, xp.concatenate([summary, record, inputs.context], 1))
+
+
+def weigh_shapes(
+    weights: Weights,
+    inputs: ShapeInputs,
+    summary: Array,
+    unit: Array,
+    doubt: Array,
+    exponent: Array,
+    xp: Any = np,
+) -> Blend:
+    count = len(summary)
+    joined = xp.concatenate([inputs.features.reshape(count, -1), inputs.context, summary], 1)
+    outputs = _perceptron(weights, "shape", joined)
+    biases, slopes, memory, memory_slopes, others, variances, spacings = _split(outputs, SHAPE_OUTPUTS)
+    chosen = _softmax(_scores(biases, slopes, inputs.features), inputs.offered, xp)
+    scores = memory[:, 1:] + (inputs.memory_features * (memory_slopes[:, None] - 1)).sum(2) - 1
+    offered = xp.concatenate([inputs.offered[:, :1] | True, inputs.memory_offered], 1)
+    remembered = _softmax(xp.concatenate([memory[:, :1], scores], 1), offered, xp)
+    tables = chosen * inputs.tables
+    relative, ratio, absolute = seasons.RELATIVE, seasons.RATIO, seasons.ABSOLUTE
+    variances = xp.exp(3 * variances.reshape(count, 2, -1).clip(-8, 3) - 5) * inputs.sizes[:, None] ** 2
+    gaps = xp.asarray(np.diff(SCORES, prepend=0), dtype=spacings.dtype)
+    steps = xp.exp(spacings.reshape(count, 2, -1).clip(-6, 4)) * gaps
+    deviations = xp.sqrt(variances.sum(2)) * unit[:, None]
+    offsets = steps.cumsum(2) * deviations[:, :, None]
+    return Blend(
+        slope=chosen[:, relative].sum(1) + tables[:, ratio].sum(1),
+        share=(chosen * inputs.shares).sum(1),
+        table=tables[:, relative].sum(1),
+        constant=tables[:, absolute].sum(1),
+        exponent=exponent + doubt * (_sigmoid(others[:, 0] + 3 * exponent - 2, xp) - exponent),
+        noise_exponent=_sigmoid(others[:, 1], xp),
+        skew=xp.tanh(others[:, 2]) * deviations.mean(1),
+        memory=remembered,
+        offsets=xp.concatenate([-offsets[:, 0, [3, 2, 1, 0]], offsets[:, 1]], 1),
+    )
+
+
+def blended(
+    blend: Blend, level: Array, growth: Array, fast: Array, memories: Array | None
+) -> tuple[Array, Array]:
+    """The median, and the factor on `blend.offsets`. `growth` is level / last level − 1, or 0."""
+    gain = 1 + blend.exponent * growth
+    median = blend.slope * level + gain * (blend.share * fast + blend.table) + blend.constant
+    if memories is not None:
+        median = blend.memory[:, 0] * median + (blend.memory[:, 1:] * memories).sum(1)
+    widening = 1 + blend.noise_exponent * growth
+    return median + blend.skew * widening, widening
+
+
+def _perceptron(weights: Weights, name: str, values: Array) -> Array:
+    first = (values @ weights[f"{name}.0"] + weights[f"{name}.0.bias"]).clip(0)
+    second = first + (first @ weights[f"{name}.1"] + weights[f"{name}.1.bias"]).clip(0)
+    return second @ weights[f"{name}.2"] + weights[f"{name}.2.bias"]
+
+
+def _split(outputs: Array, sizes: tuple[int, ...]) -> list[Array]:
+    ends = np.cumsum(sizes).tolist()
+    return [outputs[:, end - size : end] for size, end in zip(sizes, ends, strict=True)]
+
+
+def _scores(biases: Array, slopes: Array, features: Array) -> Array:
+    """Before any training, the members with the smaller losses score higher."""
+    return 2 * biases + (features @ slopes[:, :, None])[:, :, 0] - features[:, :, 1] - features[:, :, 2] / 2
+
+
+def _softmax(scores: Array, offered: Array, xp: Any) -> Array:
+    scores = xp.where(offered, scores, -1e4)
+    odds = xp.exp((scores - xp.amax(scores, 1)[:, None]).clip(-30)) * offered
+    return odds / odds.sum(1)[:, None]
+
+
+def _sigmoid(values: Array, xp: Any) -> Array:
+    return (1 + xp.tanh(values / 2)) / 2

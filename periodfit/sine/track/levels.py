@@ -1,0 +1,176 @@
+"""Members that forecast the level, and the record of each at any lead.
+
+They are discounted least squares fits (Brown's exponential smoothing) to the deseasonalised history: a
+mean, a line, a line on the log scale, and the shape of the year before. They differ in how fast they
+forget. Every block of the past is an origin from which each is scored on what came next.
+
+Blocks widen with age, so there are O(log n) of them, and each lead is scored on a past in proportion to it.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy.linalg import lapack
+
+from periodfit.core.arrays import Floats, Ints
+from periodfit.sine.track.history import History
+from periodfit.sine.track.records import relative_losses
+
+BLOCKS_PER_FOLD = 40
+"""A block is as wide as its age over this."""
+MEMORIES = 10
+"""From one slot to the whole record in even ratios. The last forgets nothing."""
+FLAT = list(range(MEMORIES))
+ROBUST = [2, 4, 6, 9]
+LINES = [(j, j) for j in range(3, MEMORIES)] + [(0, 9), (2, 9), (4, 9), (6, 9), (0, 7), (3, 7)]
+GROWTHS = [(6, 6), (9, 9), (1, 9)]
+"""The memory of the level, and that of the slope."""
+YEARLY = 3
+MEMBERS = len(FLAT) + len(ROBUST) + len(LINES) + len(GROWTHS) + YEARLY
+SLOPED = np.repeat([False, True, False], [len(FLAT) + len(ROBUST), len(LINES) + len(GROWTHS), YEARLY])
+STRAIGHT = np.isin(range(MEMBERS), [len(FLAT) + len(ROBUST) + k for k, (_, j) in enumerate(LINES) if j == 9])
+"""The members with the slope of the whole record."""
+FEATURES = 6
+COMPOUNDING = 1 / 3
+"""Growth compounds for this share of the record's length, and then goes on in a line."""
+SWING_RIDGE = 0.003
+"""Holds back a yearly swing that is fitted to a part of a year."""
+
+
+class Levels:
+    def __init__(self, history: History, deseasonalised: Floats, robust: Floats, trend: str) -> None:
+        """`robust` is the same series with its heavy tails pulled in."""
+        ages = history.end - history.positions
+        keys = np.floor(BLOCKS_PER_FOLD * np.log1p((np.maximum(ages, 0) + 0.25) / BLOCKS_PER_FOLD) * 1.01)
+        starts = np.flatnonzero(np.diff(keys, prepend=np.inf))
+        columns = np.array([np.ones(len(ages)), -ages, deseasonalised, robust]) * history.weights
+        sums = np.add.reduceat(columns, starts, axis=1)
+        self._weights, (self._t, self._x, robust) = sums[0], sums[1:] / sums[0]
+        self._sums = np.concatenate([np.zeros((3, 1)), sums[:3].cumsum(axis=1)], axis=1)
+        self._span, self._cycle, self._year = history.span, history.periods.main, history.periods.year
+        self._memories = self._span ** (np.arange(MEMORIES) / (MEMORIES - 1))
+        self.offered = np.ones(MEMBERS, bool)
+        positive = history.values.min() >= 0 and np.median(self._x) > 0
+        self.offered[-YEARLY - len(GROWTHS) : -YEARLY] = positive
+        untabled = self._year >= 12 and not 0.9 * self._year < self._cycle
+        self.offered[-YEARLY:] = untabled and self._span > np.array([0.6, 0.6, 0.12]) * self._year
+        self.offered &= {"none": ~SLOPED, "linear": STRAIGHT}.get(trend, True)
+        self._fit(robust, np.log(np.maximum(self._x, 0.01 * np.median(self._x))) if positive else 0 * robust)
+
+    def _fit(self, robust: Floats, logs: Floats) -> None:
+        """Every member's intercept and slope, as they stood at each block."""
+        t, x = self._t, self._x
+        decay = np.exp(
+            -np.diff(t, append=np.inf) / np.append(self._memories[:-1], 1e300)[:, None].clip(0, 1e150)
+        )
+        band = np.ones((2, decay.size), order="F")
+        band[1] = -decay.ravel()
+        terms = np.array([np.ones(len(t)), t, t * t, x, t * x, logs, t * logs, robust]) * self._weights
+        sums = lapack.dtbtrs(band, np.tile(terms, MEMORIES).T, uplo="L", diag="U")[0].T.reshape(
+            8, MEMORIES, -1
+        )
+        when, square, mean, product, log_mean, log_product, robust_mean = sums[1:] / sums[0]
+        least = 1e-3 * np.minimum(self._memories[:, None], t - t[0] + 1) ** 2
+        variance = np.maximum(square - when**2, least + 0.01)
+        slope, rate = (product - when * mean) / variance, (log_product - when * log_mean) / variance
+        level, tilt = np.array(LINES).T
+        self._flat = np.concatenate([mean, robust_mean[ROBUST]])
+        self._slope, self._intercept = slope[tilt], mean[level] + slope[tilt] * (t - when[level])
+        level, tilt = np.array(GROWTHS).T
+        self._rate, self._log = rate[tilt], log_mean[level] + rate[tilt] * (t - when[level])
+        self._log = np.minimum(self._log, logs.max() + 1)
+        if self.offered[-1]:
+            wave = np.exp(2j * np.pi * t / self._year)
+            moments = (
+                np.cumsum(np.array([wave, wave**2, wave * x]) * self._weights, axis=1) / self._sums[0, 1:]
+            )
+            self._middle, skew, overlap = (
+                moments[0],
+                moments[1] - moments[0] ** 2,
+                moments[2] - moments[0] * mean[-1],
+            )
+            power = 1 - np.abs(self._middle) ** 2 + SWING_RIDGE
+            self._swing = (
+                2 * np.conj(power * overlap - skew * overlap.conj()) / (power**2 - np.abs(skew) ** 2)
+            )
+
+    def _from(self, origins: Ints, targets: Floats) -> Floats:
+        """Members × pairs of a block and a later time."""
+        now = self._t[origins]
+        leads = targets - now
+        rate = self._rate[:, origins]
+        growth = rate * leads
+        compounded = np.minimum(growth, np.minimum(np.abs(rate) * COMPOUNDING * self._span, 3))
+        flat = self._flat[:, origins]
+        yearly = [flat[-1]] * YEARLY
+        if self.offered[-1]:
+            wave = np.exp(2j * np.pi * targets / self._year) - self._middle[origins]
+            yearly[2] = flat[MEMORIES - 1] + (self._swing[origins] * wave).real
+        if self.offered[-2]:
+            back = self._year * np.ceil(leads / self._year + 0.04)
+            then = self._around(targets - back)
+            yearly[:2] = (
+                then,
+                then + self._around(now - 0.02 * self._year, 0.02) - self._around(now - 1.02 * self._year),
+            )
+        return np.concatenate(
+            [
+                flat,
+                self._intercept[:, origins] + self._slope[:, origins] * leads,
+                np.exp(self._log[:, origins] + compounded) * (1 + growth - compounded),
+                yearly,
+            ]
+        )
+
+    def _around(self, times: Floats, reach: float = 0.02) -> Floats:
+        """The mean of the blocks within this share of a year, or of the nearest one."""
+        first = np.searchsorted(self._t, times - reach * self._year).clip(0, len(self._t) - 1)
+        last = np.maximum(np.searchsorted(self._t, times + reach * self._year, side="right"), first + 1)
+        return (self._sums[2, last] - self._sums[2, first]) / (self._sums[0, last] - self._sums[0, first])
+
+    def ahead(self, leads: Floats) -> Floats:
+        """Leads × members."""
+        return self._from(np.full(len(leads), len(self._t) - 1), leads).T
+
+    def record(self, leads: Floats, noise: float) -> tuple[Floats, Floats, Floats]:
+        """At each lead: the members' features, which of them have a chance, and the best ones' errors.
+
+        The errors are mean absolute ones over a short, a longer and the whole past; the second again, as it
+        would grow if the lead is longer than any that could be tried; and the members' disagreement.
+        """
+        t, tried = self._t, np.minimum(leads, max(0.45 * self._span, 1))[:, None]
+        first = np.maximum(np.searchsorted(t, t + 0.8 * tried), np.arange(1, len(t) + 1))
+        usable = (first < len(t)) & (np.arange(len(t)) >= min(2, len(t) - 2))
+        usable[:, 0] |= ~usable.any(axis=1)
+        rows, origins = np.nonzero(usable)
+        first = np.minimum(first[usable], len(t) - 1)
+        last = np.maximum(np.searchsorted(t, t[origins] + 1.25 * tried[rows, 0]), first + 1)
+        weight, when, total = self._sums[:, last] - self._sums[:, first]
+        errors = total / weight - self._from(origins, when / weight)
+        ages, lead = np.maximum(-when / weight, 0), tried[rows, 0]
+        reaches = np.array([lead / 2 + 3, 4 * lead + 20 + 2 * min(self._cycle, 24), 100 * lead + 200])
+        # Fits to the first few rows say little about the fits to them all.
+        kernels = (
+            np.exp(-np.minimum(ages / reaches, 30)) * self._weights[origins] * (t[origins] - t[0] + 1) ** 1.5
+        )
+        starts = np.searchsorted(rows, np.arange(len(leads)))
+        kernels /= np.add.reduceat(kernels, starts, axis=1)[:, rows]
+        spread = np.zeros((len(rows), 3 * len(leads)))
+        spread[np.arange(len(rows))[:, None], 3 * rows[:, None] + np.arange(3)] = kernels.T
+        losses = (np.abs(errors) @ spread).reshape(MEMBERS, -1, 3).transpose(1, 0, 2) + 1e-15
+        bias = (errors @ spread[:, 1::3]).T / losses[:, :, 1]
+        blended = np.where(self.offered, np.sqrt(losses[:, :, 1] * losses[:, :, 2]), np.inf)
+        trust = (blended.min(axis=1, keepdims=True) / blended) ** 6
+        trust /= trust.sum(axis=1, keepdims=True)
+        typical = np.einsum("lm,lmk->lk", trust, losses)
+        grown = typical[:, 1] * np.sqrt(leads / tried[:, 0])
+        forecasts = self.ahead(leads)
+        away = forecasts - np.sum(trust * forecasts, axis=1, keepdims=True)
+        features = np.empty((len(leads), MEMBERS, FEATURES))
+        features[:, :, :3] = relative_losses(losses, typical[:, None])
+        features[:, :, 3] = bias * np.sign(away)
+        features[:, :, 4] = np.arcsinh(2 * away / (grown + 0.1 * noise)[:, None]).clip(-6, 6) / 2
+        features[:, :, 5] = np.abs(features[:, :, 4])
+        offered = self.offered & (losses.min(axis=2) < 300 * typical.max(axis=1, keepdims=True))
+        features[~offered] = 0
+        return features, offered, np.column_stack([typical, grown, np.sqrt(np.sum(trust * away**2, axis=1))])

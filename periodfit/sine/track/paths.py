@@ -1,0 +1,61 @@
+"""Joint draws of the future, through a Gaussian copula.
+
+Each row's normal score is short memory plus an error of the level, scaled to unit variance. The first is
+the autoregression's response to fresh shocks. The second is half a random walk and half one lasting error,
+and holds whatever variance the first cannot account for. The cost is O(paths × rows × log rows).
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from periodfit.core.arrays import Floats
+from periodfit.sine.track.bank import Bank
+from periodfit.sine.track.records import KNOTS
+
+NORMAL_RATIO = np.sqrt(np.pi / 2)
+"""A normal variable's standard deviation over its mean absolute value."""
+SCORED_SHARE = 0.45
+"""Of its lead, that a level's error is measured over."""
+
+
+def normal_scores(
+    bank: Bank, leads: Floats, deviations: Floats, count: int, rng: np.random.Generator
+) -> Floats:
+    """Paths × rows. `deviations` are the rows' standard deviations."""
+    slots, rows = np.unique(np.maximum(np.rint(leads), 1), return_inverse=True)
+    fitted = bank.autoregression
+    response = fitted.response * np.sqrt(np.mean(fitted.innovations**2)) if fitted else np.array([bank.noise])
+    response = response[: np.flatnonzero(np.abs(response) >= 1e-3 * np.abs(response).max())[-1] + 1]
+    reached = np.minimum(slots, len(response)).astype(np.int64) - 1
+    short = np.cumsum(response**2)[reached]
+    lasting = _lasting_variance(
+        bank, slots, np.bincount(rows, deviations**2) / np.bincount(rows) - short, response
+    )
+    scores = _short_memory(response, slots, count, rng)
+    scores += rng.standard_normal((count, 1)) * np.sqrt(lasting / 2)
+    scores += np.cumsum(rng.standard_normal(scores.shape) * np.sqrt(np.diff(lasting, prepend=0) / 2), axis=1)
+    return (scores / np.sqrt(short + lasting + 1e-300))[:, rows]
+
+
+def _short_memory(response: Floats, slots: Floats, count: int, rng: np.random.Generator) -> Floats:
+    """Gaps longer than the response are shortened to it, which changes nothing."""
+    places = np.cumsum(np.minimum(np.diff(slots, prepend=0), len(response))).astype(np.int64) - 1
+    shocks = rng.standard_normal((count, places[-1] + 1))
+    length = 1 << int(places[-1] + len(response)).bit_length()
+    return np.fft.irfft(np.fft.rfft(shocks, length) * np.fft.rfft(response, length), length)[:, places]
+
+
+def _lasting_variance(bank: Bank, slots: Floats, unexplained: Floats, response: Floats) -> Floats:
+    """The smaller of what the bands and the level's own record imply. It never falls with lead."""
+    knots = KNOTS[: np.searchsorted(KNOTS, slots[-1]) + 1]
+    long_run = np.cumsum(response)[np.minimum(knots, len(response)).astype(np.int64) - 1] ** 2
+    recorded = (NORMAL_RATIO * bank.level_inputs(knots).sizes[:, 3]) ** 2 - long_run / (
+        SCORED_SHARE * knots + 1
+    )
+    nearest = np.searchsorted(knots, slots)
+    banded = np.bincount(nearest, unexplained, len(knots)) / np.maximum(
+        np.bincount(nearest, minlength=len(knots)), 1
+    )
+    least = np.minimum(long_run, 10 * response @ response) / bank.history.weights.sum()
+    return np.interp(slots, knots, np.maximum.accumulate(np.maximum(np.minimum(recorded, banded), least)))

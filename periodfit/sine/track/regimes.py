@@ -1,0 +1,167 @@
+"""The past as it bears on the present: without its glitches and episodes, and brought to today's level.
+
+A step that was undone is an episode, and is left out. One that lasted moves all that came before it.
+The last step may still be undone, so the forecast is then a mixture of two outlooks.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from periodfit.core.arrays import Floats, Mask
+from periodfit.core.findings import Change
+from periodfit.sine.track.glitches import glitches
+from periodfit.sine.track.history import History
+from periodfit.sine.track.steps import Scan, Step
+
+FEWEST_CELLS = 20
+LONGEST_EPISODE = 0.35
+"""As a share of the record. Past that, neither level is the usual one."""
+UNDONE = 0.3
+"""The share of a step that may remain when its episode is over."""
+OUTAGE_ENDS, SHIFT_ENDS = 0.95, 0.4
+"""The chance that a fresh step is ever undone, if the cycles stopped with it and if they went on."""
+SETTLING = 0.15
+"""The share of the earlier record after which a shift is e times less likely to be undone."""
+GLITCH_ROWS = 9
+"""A departure of fewer rows is more often a fault of the feed, and ends sooner than its age suggests."""
+LEAST_CHANCE = 0.01
+
+
+@dataclass(frozen=True)
+class Regime:
+    history: History
+    size: float = 1.0
+    """Of the detected cycles now, over their size as it was detected."""
+
+
+@dataclass(frozen=True)
+class Departure:
+    """One that has lasted d is as likely to last d more as not, if it ends at all (the Lindy effect)."""
+
+    before: Regime
+    age: float
+    chance: float
+
+    def ended(self, leads: Floats) -> Floats:
+        """The chance that it is over by each lead."""
+        pace = leads * (1 + (GLITCH_ROWS / self.age) ** 2)
+        return self.chance * pace / (pace + self.age)
+
+
+@dataclass(frozen=True)
+class Regimes:
+    present: Regime
+    departure: Departure | None
+    changes: list[Change]
+    """With times in slots."""
+    glitches: Floats
+    """At each cell of the history."""
+
+    @classmethod
+    def of(cls, history: History, exponent: float) -> Regimes:
+        excess = glitches(history)
+        history = replace(history, values=history.values - excess) if excess.any() else history
+        steps = (scan := Scan(history)).steps() if len(history) >= FEWEST_CELLS else []
+        if not steps:
+            return cls(Regime(history), None, [], excess)
+        t, kept = history.positions, np.ones(len(history), bool)
+        changes, lasting = [], []
+        for step in steps:
+            if not kept[max(step.cell - 1 - step.width // 2, 0) : step.cell + 1].all():
+                continue
+            if end := _end_of_episode(history, scan.level, step):
+                kept[step.cell : end] = False
+                changes.append(Change("episode", t[step.cell], t[end - 1], step.size))
+            else:
+                lasting.append(step.cell)
+        regime, departure = Regime(history[kept]), None
+        bounds = [0, *lasting, len(history)]
+        scan.level = scan.level[kept]
+        bounds = np.searchsorted(np.flatnonzero(kept), bounds).tolist()
+        for first, cell, last in zip(bounds, bounds[1:], bounds[2:], strict=False):
+            size, start = scan.size(cell, first, last), history.positions[kept][cell]
+            at = int(np.searchsorted(regime.history.positions, start))
+            before = Regime(regime.history[:at], regime.size)
+            regime = _stepped(regime, at, at + last - cell, size, exponent)
+            changes.append(Change("shift", start, None, size))
+            departure = _departure(before, start, t[-1], stopped=not regime.size)
+        return cls(regime, departure, sorted(changes, key=lambda change: change.start), excess)
+
+    def in_episodes(self, positions: Floats, ongoing: bool) -> Mask:
+        """With `ongoing`, also in a departure that will more likely end than not."""
+        spans = [(change.start, change.end) for change in self.changes if change.end is not None]
+        if ongoing and self.departure and self.departure.chance > 0.5:
+            spans.append((self.changes[-1].start, np.inf))
+        inside = np.zeros(len(positions), bool)
+        for start, end in spans:
+            inside |= (positions > start - 0.5) & (positions < end + 0.5)
+        return inside
+
+
+def _end_of_episode(history: History, level: Floats, step: Step) -> int:
+    """The first cell at which the level is back, at once or by degrees, or 0."""
+    usual = np.median(level[max(step.cell - 3 * step.width, 0) : step.cell])
+    away = (level[step.cell :] - usual) / step.size
+    noise = np.median(np.abs(np.diff(level[max(step.cell - 100, 0) : step.cell + 100]))) / abs(step.size)
+    enough = max(1, min(math.ceil((6 * noise) ** 2), step.width))
+    sums, first = np.concatenate([[0], np.cumsum(away)]), np.arange(len(away) - enough + 1)
+    last = np.minimum(first + step.width, len(away))
+    back = np.flatnonzero((sums[last] - sums[first]) / (last - first) < UNDONE)
+    if not len(back):
+        return 0
+    end = step.cell + int(np.argmax(np.cumsum(away[: back[0] + step.width] - UNDONE))) + 1
+    brief = history.weights[step.cell : end].sum() <= LONGEST_EPISODE * history.weights.sum()
+    return end if brief and end < len(level) else 0
+
+
+def _stepped(regime: Regime, cell: int, last: int, size: float, exponent: float) -> Regime:
+    """With the cells before a step raised or scaled to suit it, or dropped if the cycles stopped."""
+    history, period = regime.history, regime.history.periods.main
+    reach = int(max(4 * period, 28))
+    before, after = slice(max(cell - reach, 0), cell), slice(cell, min(last, cell + reach))
+    y, fast = history.values, history.fast
+    if y[after].std() < 0.03 * y[before].std() or y[before].std() < 0.03 * y[after].std():
+        return _begun(history, cell, 0.0 if y[after].std() < y[before].std() else regime.size)
+    level = float(np.mean(y[before] - fast[before]))
+    ratio = 1 + size / level if level > 0 and y.min() >= 0 and size > -level else 1.0
+    scale = ratio if exponent > 0.5 else 1.0
+    (old, old_error), (new, new_error) = (_amplitude(y[rows], fast[rows]) for rows in (before, after))
+    measured = min(cell, last - cell) >= max(period, 6) and old > 5 * old_error
+    if measured:
+        if new + 2 * new_error < 0.25 * old * min(ratio, 1):
+            return _begun(history, cell, 0.0)
+        scale = min((1.0, ratio), key=lambda factor: abs(factor * old - new))
+    values = np.concatenate([level + size + scale * (y[:cell] - level), y[cell:]])
+    values = np.maximum(values, 0) if y.min() >= 0 and scale != 1 else values
+    if scale == 1 or not measured:
+        return Regime(replace(history, values=values), regime.size)
+    sizes = np.repeat(
+        [scale * old / fast[before].std(), max(new, 0) / (fast[after].std() + 1e-300)], [cell, len(y) - cell]
+    )
+    resized = replace(history, values=values, fast=fast * sizes, slow=history.slow * sizes)
+    return Regime(resized, regime.size * sizes[-1])
+
+
+def _begun(history: History, cell: int, size: float) -> Regime:
+    history = history[cell:]
+    return Regime(replace(history, fast=history.fast * bool(size), slow=history.slow * bool(size)), size)
+
+
+def _amplitude(values: Floats, cycles: Floats) -> tuple[float, float]:
+    """The root mean square of the cycles' shape in the values, and its standard error."""
+    shape, values = (cycles - cycles.mean()) / (cycles.std() + 1e-300), values - values.mean()
+    amplitude = float(np.mean(shape * values))
+    return amplitude, float(np.std(values - amplitude * shape) / np.sqrt(len(values))) + 1e-300
+
+
+def _departure(before: Regime, start: float, end: float, stopped: bool) -> Departure | None:
+    history, age = before.history, end - start + 1
+    if len(history) < FEWEST_CELLS / 2 or start - history.positions[-1] > max(age, 4):
+        return None
+    chance = OUTAGE_ENDS if stopped else SHIFT_ENDS
+    chance *= math.exp(-age / history.span / (1 if stopped else SETTLING))
+    return Departure(before, age, chance) if chance > LEAST_CHANCE else None

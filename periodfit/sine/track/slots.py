@@ -1,0 +1,113 @@
+"""How rows enter the history: the slots that they fall in, and the cycles that were detected in them."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from periodfit.core.arrays import Floats
+from periodfit.core.grid import grid_rate
+from periodfit.core.observations import DAYS_PER_YEAR, Observations, Times
+from periodfit.sine.linear.cycles import Cycle
+from periodfit.sine.track.history import MOST_SLOTS, Periods
+
+FEWEST_CYCLES = 1.5
+"""A table over phase needs some phases that were seen twice, or it has no record to be judged by."""
+CLOCK_SCORE = 2.5
+"""Standard deviations by which a clock's phases must differ for it to get a table, if it was not detected."""
+ON_GRID = 0.9
+EMPTIEST = 4
+"""Irregular rows get slots of their median gap, but no more than this many slots per row."""
+
+
+@dataclass(frozen=True)
+class Slots:
+    """Even spans of time, numbered from the one whose middle is `origin`."""
+
+    origin: float
+    width: float
+    on_wall: bool
+
+    @classmethod
+    def of(cls, times: Times, on_wall: bool) -> Slots:
+        gaps, span = np.diff(times.elapsed[-MOST_SLOTS:]), float(times.elapsed[-1] - times.elapsed[0])
+        gaps = gaps[gaps > 0] if gaps.any() else np.array([span])
+        rate, gap = grid_rate(gaps, ON_GRID), float(np.median(gaps))
+        width = 1 / rate if rate and rate * gap < EMPTIEST else max(gap, span / (EMPTIEST * len(times)))
+        return cls(
+            float((times.wall if on_wall and times.wall is not None else times.elapsed)[-1]), width, on_wall
+        )
+
+    def positions(self, times: Times) -> Floats:
+        reading = times.wall if self.on_wall and times.wall is not None else times.elapsed
+        return (reading - self.origin) / self.width
+
+    def readings(self, positions: Floats) -> Floats:
+        return self.origin + positions * self.width
+
+
+def choose_periods(
+    observations: Observations, remainder: Floats, slots: Slots, cycles: list[Cycle], periods: list[float]
+) -> Periods:
+    """A known clock that shows in the data, or else the strongest cycle. `periods` are those of `cycles`."""
+    span = (observations.times.elapsed[-1] - observations.times.elapsed[0]) / slots.width + 1
+    lengths = [_snapped(period / slots.width, span) for period in periods]
+    days_per_slot = (observations.axis.days_per_unit or 0.0) * slots.width
+    day, week, year = (
+        _snapped(days / days_per_slot, span) if days_per_slot else 0.0 for days in (1, 7, DAYS_PER_YEAR)
+    )
+
+    def fits(length: float) -> bool:
+        return 2 <= length <= min(span / FEWEST_CYCLES, MOST_SLOTS / 2)
+
+    def shows(length: float) -> bool:
+        detected = any(math.isclose(length, other, rel_tol=0.002) for other in lengths)
+        recent = slice(-MOST_SLOTS, None)
+        return detected or _phases_differ(
+            slots.positions(observations.times[recent]), remainder[recent], length
+        )
+
+    clocks = [length for length in ((year,) if week < 2 else (day, week)) if fits(length) and shows(length)]
+    free = [
+        k for k, cycle in enumerate(cycles) if cycle.name.startswith(("cycle", "tid")) and fits(lengths[k])
+    ]
+    main, repeats = 0.0, 1
+    if free and (not clocks or (free[0] == 0 and lengths[0] < clocks[-1])):
+        main, cycle = lengths[free[0]], cycles[free[0]]
+        order = round(cycle.frequencies[np.abs(cycle.amplitudes[0]).argmax()] / cycle.frequencies.min())
+        repeats = order if order > 1 and main % order == 0 and main >= 2 * order else 1
+    elif clocks:
+        main = clocks[-1]
+        if day >= 2 and day % 1 == 0 and fits(week) and (main == week or span >= 2 * week):
+            main, repeats = week, 7
+    slow = next((length for length in lengths if is_slow(length, main)), 0.0)
+    name = {day: "daily", week: "weekly", year: "yearly"}.get(main / repeats, "") if main else ""
+    return Periods(main, repeats, year, slow, name)
+
+
+def is_slow(period: float, main: float) -> bool:
+    """Whether a mean over the main cycle leaves much of a cycle of so many slots."""
+    return period > max(1.5 * main, 4)
+
+
+def _snapped(length: float, span: float) -> float:
+    """A whole number of slots, if the cycle keeps in step with that all through the record."""
+    return float(round(length)) if abs(length - round(length)) * max(span / length, 1) < 0.3 else length
+
+
+def _phases_differ(positions: Floats, values: Floats, length: float) -> bool:
+    """A one-way analysis of variance of the changes from row to row, by phase."""
+    changes = np.diff(values)
+    phases = np.rint(positions[1:] % length).astype(np.int64) % round(length)
+    counts = np.bincount(phases)
+    groups = np.count_nonzero(counts)
+    changes = (changes - changes.mean()) / (np.abs(changes).max() + 1e-300)
+    between = float(np.sum(np.bincount(phases, changes) ** 2 / np.maximum(counts, 1)))
+    spare = len(changes) - groups
+    if groups < 2 or spare < 2 or not between:
+        return False
+    ratio = between / (groups - 1) / max((changes @ changes - between) / spare, 1e-300)
+    # Neighbouring changes share a row, which makes the ratio vary half as much again.
+    return math.log(ratio) > CLOCK_SCORE * math.sqrt(3 / (groups + 1) + 3 / spare) * 0.8
