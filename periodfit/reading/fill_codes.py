@@ -50,4 +50,5 @@ def filled_rows(columns: Regressors, codes: Mapping[str, Sequence[float]]) -> Ma
 
 def _spelling(number: float) -> str:
     """The code as it was written, perhaps before a trip through single precision, or else ""."""
-    return next((text for text in (f"{number:.12g}", f"{number:.7g}") if _CODE.fullmatch(text)), "")
+    found = _CODE.fullmatch(f"{number:.12g}") or _CODE.fullmatch(f"{number:.7g}")
+    return found[0] if found else ""

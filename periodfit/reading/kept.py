@@ -38,6 +38,9 @@ class Kept:
     excluded: list[TimeSpan]
     notes: list[str]
 
+    def hole_stamps(self) -> pd.Index:
+        return self.parsed.stamps.index[self.holes]
+
 
 def keep_rows(name: str, parsed: ParsedRows, group: Ints, options: ReadOptions, later: bool) -> Kept:
     """Rows that come `later` than a fit are too few to tell strays or fill codes by."""
@@ -49,7 +52,8 @@ def keep_rows(name: str, parsed: ParsedRows, group: Ints, options: ReadOptions, 
     codes, filled = ({}, np.zeros(len(rows), bool)) if later else _fill_codes(parsed, rows, notes)
     if filled.all():
         raise DataError(f"{name}: has no usable rows; {notes[-1]}")
-    rows, holes = rows[~filled], np.r_[holes, rows[filled]]
+    if codes:
+        rows, holes = rows[~filled], np.r_[holes, rows[filled]]
     stamps, order = parsed.stamps.take(rows), parsed.reading.date_order
 
     wanted = np.ones(len(rows), bool) if later else _without_strays(name, stamps, notes)

@@ -14,7 +14,15 @@ from periodfit.timeline import clock
 
 EPOCH_UNITS = {"seconds": 1.0, "milliseconds": 1e3, "microseconds": 1e6, "nanoseconds": 1e9}
 SPREADSHEET = "spreadsheet dates"
-_PACKED = {6: "YYYYMM", 8: "YYYYMMDD", 10: "YYYYMMDDhh", 12: "YYYYMMDDhhmm", 14: "YYYYMMDDhhmmss"}
+_ORDINAL = "YYYYDDD"
+_PACKED = {
+    6: "YYYYMM",
+    7: _ORDINAL,
+    8: "YYYYMMDD",
+    10: "YYYYMMDDhh",
+    12: "YYYYMMDDhhmm",
+    14: "YYYYMMDDhhmmss",
+}
 _DOTTED = "YYYY.MM"
 _YEAR_1990, _YEAR_2100 = 6.3e8, 4.1e9
 _SPREADSHEET_1970 = 25569
@@ -41,7 +49,7 @@ def plain_dates(numbers: Floats, name: str, expected: bool = False) -> str | Non
     if packed and 1500 <= int(str(int(middle))[:4]) < 2200 and (probes % 1 == 0).all():
         stamps = numbers_as_dates(probes, packed)
         # A count that starts at 200001 passes for months until it reaches 13.
-        proven = packed != "YYYYMM" or expected or np.ptp(probes) > 88
+        proven = expected or np.ptp(probes) > {"YYYYMM": 88, _ORDINAL: 635}.get(packed, -1)
         if proven and np.mean(stamps.notna()) >= _MOST:
             return packed
     low = 1e8 if expected or words & names.EPOCH_WORDS else _YEAR_1990
@@ -50,6 +58,14 @@ def plain_dates(numbers: Floats, name: str, expected: bool = False) -> str | Non
             return f"epoch {unit}"
     # Beyond 50,000 the same numbers are more likely modified Julian dates.
     return SPREADSHEET if expected and 20_000 <= middle < 50_000 and not names.unit_in(name) else None
+
+
+def are_day_counts(numbers: Floats) -> bool:
+    """Whether numbers in the range of spreadsheet dates fall on whole minutes, as 45322.04167 does."""
+    days = numbers[~np.isnan(numbers)][:500]
+    minutes = days % 1 * 1440
+    on_minutes = (np.abs(minutes - np.round(minutes)) < 0.01).all() and (np.round(days, 4) != days).any()
+    return bool(on_minutes and days.min() >= 20_000 and days.max() < 50_000)
 
 
 def _are_dotted_months(numbers: Floats) -> bool:
@@ -62,6 +78,8 @@ def numbers_as_dates(numbers: Floats, kind: str) -> pd.DatetimeIndex:
     numbers = np.where(np.abs(numbers) < 1e20, numbers, np.nan)
     if kind == _DOTTED:
         return numbers_as_dates(np.round(numbers * 100), "YYYYMM")
+    if kind == _ORDINAL:
+        return from_parts({"year": numbers // 1000, "doy": numbers % 1000})
     if kind == SPREADSHEET:
         return from_ticks(_spreadsheet_ticks(numbers))
     if kind.startswith("epoch"):

@@ -28,6 +28,8 @@ from periodfit.timeline.timeline import ReadingConventions, Timeline
 
 _STEADY = 0.75
 """Rows of which this share are one step apart are readings, and not a log of events."""
+_MANY_EVENTS = 100
+"""Fewer do not show how soon a bin usually has its first."""
 
 
 def read_series(source: object, options: ReadOptions, like: Timeline | None = None) -> Series:
@@ -124,7 +126,7 @@ def _series(
         if repeats := np.count_nonzero(np.diff(clock.sort_keys(data.stamps)) == 0):
             notes.append(f"kept {count_of(int(repeats), 'row')} at a repeated time")
     elif like:
-        coverage = Coverage.of(pool.stamps if pool else kept.stamps, parsed.stamps.index[kept.holes])
+        coverage = Coverage.of(pool.stamps if pool else kept.stamps, kept.hole_stamps())
     else:
         data, reading, note = _binned(kept, data, reading, options, pool)
         notes.append(note)
@@ -142,14 +144,18 @@ def _series(
 def _binned(
     kept: Kept, data: Measurements, reading: ReadingConventions, options: ReadOptions, pool: _Pool | None
 ) -> tuple[Measurements, ReadingConventions, str]:
-    if not options.totals or _is_steady(data.stamps):
-        pool = None
-    source = clock.in_zone(pool.stamps[[0, -1]], getattr(data.stamps, "tz", None)) if pool else data.stamps
-    bins = Bins.from_midnight(options.resample, kept.parsed.stamps.unit, source[0])
+    steady = options.totals and _is_steady(data.stamps)
+    pool = pool if options.totals and not steady else None
+    coverage = Coverage.of(data.stamps, kept.hole_stamps() if options.totals else None)
+    first = data.stamps[0]
+    if pool:
+        ends = clock.in_zone(pool.stamps.take([0, -1]), getattr(first, "tz", None))
+        first, coverage = ends[0], replace(coverage, ends=data.stamps[:1].append(ends[1:]))
+    bins = Bins.from_midnight(options.resample, kept.parsed.stamps.unit, first)
     margins = pool.margins if pool else bins.usual_margins(data.stamps)
-    coverage = Coverage.of(data.stamps[:1].append(source[-1:]), kept.parsed.stamps.index[kept.holes])
     # An odd first bin does a fit little harm, so only a total that is plainly cut short goes.
-    head = 2 * margins[0] if options.totals and not pool else 1.0
+    plain = steady or (options.totals and not pool and len(data.stamps) >= _MANY_EVENTS)
+    head = 2 * margins[0] if plain else 1.0
     data, note = resampled(data, bins, options, coverage, (head, margins[1]), kept.excluded)
     return data, replace(reading, margins=margins, pooled=pool is not None), note
 

@@ -82,14 +82,15 @@ def resampled(
         holes = bins.numbers(clock.in_zone(coverage.holes, bins.zone).sort_values())
         whole = ~(empty & np.isin(numbers, holes))
         whole &= ~overlapping(excluded, bins.starts(numbers), bins.starts(numbers + 1))
-    before, after = np.array([1, -1]) * bins.shares(ends) + [0, 1]
+    before, after = bins.margins(ends)
     slack = _SLACK_OF_TOTALS if options.totals else _SLACK
     whole[0] &= before <= margins[0] + slack
     whole[-1] &= after <= margins[1] + slack
     note = f"{_VERBS[how]} {count_of(len(data.values), 'row')} over {options.resample}"
     if partial := int(np.count_nonzero(~whole)):
         note += f" and skipped {count_of(partial, 'partial bin')}"
-    return joined._replace(stamps=bins.starts(numbers)).only(whole), note
+    joined = joined._replace(stamps=bins.starts(numbers))
+    return joined.only(whole) if partial else joined, note
 
 
 def _joined(data: Measurements, firsts: Ints, how: str) -> Measurements:

@@ -94,7 +94,9 @@ def read_rows(sheet: Sheet, source: str, options: ReadOptions, like: Timeline | 
         errors, notes = None, sheet.notes + stamps.notes
         needed = dict(extras)
         if value is not None:
-            needed = {value: (numbers := sheet.numbers(value))} | needed
+            named = options.aggregate == "count" and sheet.kind(value) != "number"
+            numbers = np.where(sheet.columns[value].isna(), np.nan, 1) if named else sheet.numbers(value)
+            needed = {value: numbers} | needed
             values = values if options.aggregate == "count" else numbers
         if error is not None:
             errors = needed[error] = sheet.numbers(error)

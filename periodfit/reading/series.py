@@ -24,7 +24,7 @@ class Coverage:
 
     @classmethod
     def of(cls, stamps: pd.Index, holes: pd.Index | None = None) -> Coverage:
-        return cls(stamps[[0, -1]], stamps[:0] if holes is None else holes.dropna())
+        return cls(stamps.take([0, -1]), stamps[:0] if holes is None else holes.dropna())
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,6 +16,7 @@ from periodfit.reading.dtypes import as_text
 from periodfit.reading.names import DATE_WORDS, unit_in, words_of
 from periodfit.reading.numeric_dates import (
     SPREADSHEET,
+    are_day_counts,
     from_parts,
     numbers_as_dates,
     plain_dates,
@@ -136,6 +137,11 @@ def _date_column(
     kind = _NUMERIC_FORMATS.get(time_format or "")
     if not kind and not options.time_unit:
         kind = plain_dates(numbers, sheet.names[column], expected=like is not None)
+        if not (kind or like or unit_in(sheet.names[column])) and are_day_counts(numbers):
+            raise UsageError(
+                f"has times in {sheet.label(column)!r} that may be a spreadsheet's dates or Julian days; "
+                "give --time-format excel or --time-unit d"
+            )
     if kind is None:
         return _text_dates(sheet.text(column), like, later) if like else None
     offsets = np.zeros(len(numbers)) if kind.startswith("epoch") else None

@@ -72,8 +72,8 @@ def _require_no_rival(sheet: Sheet, parts: Parts, others: list[int]) -> None:
                 f"has times such as {cell!r} in {sheet.label(column)!r} that can't be read; "
                 f"give --time and --time-format, or --time {chosen!r} to use that alone"
             )
-    following = max(parts.values()) + 1
-    if following in others and len(sheet.names) > len(parts) + 1 and subdivides(sheet, parts, following):
+    after = [i for i in others if 0 < i - max(parts.values()) <= 3 and len(sheet.names) > len(parts) + 1]
+    for following in (i for i in after if subdivides(sheet, parts, i)):
         raise UsageError(
             f"has times that repeat, and {sheet.label(following)!r} may be the rest of the time; "
             f"give --time '{chosen}+{following + 1}', --id {following + 1}, or --time {chosen!r} alone"
@@ -97,10 +97,9 @@ def _in_order(sheet: Sheet, columns: list[int]) -> Parts:
     yearly = sheet.kind(columns[0]) == "number" and not (sheet.numbers(columns[0]) >= 10_000).any()
     date: tuple[str, ...] = ("time",)
     if yearly:
-        second = next(
-            (p for p in ("doy", "week", "quarter") if _part(sheet, p, columns[1:2]) is not None), None
-        )
-        second = second or ("doy" if columns[1:] and counts_days(sheet, columns[1], 13) else None)
+        kinds = {"doy": "doy", "day": "doy", "week": "week", "quarter": "quarter"}
+        named = (kind for part, kind in kinds.items() if _part(sheet, part, columns[1:2]) is not None)
+        second = next(named, "doy" if columns[1:] and counts_days(sheet, columns[1], 13) else None)
         date = ("year", second) if second else _DATE_PARTS[0]
     if len(columns) > len(date) + len(_CLOCK_PARTS):
         raise UsageError("--time joins more columns than a date and a time of day have")
@@ -140,7 +139,13 @@ def _unnamed_parts(sheet: Sheet, free: list[int]) -> Parts:
     """Leading columns of years, months and so on, for as long as they are needed to tell rows apart."""
     parts: Parts = {}
     ranges = {"year": (1000, 2999), "month": (1, 12), "day": (1, 31), "hour": (0, 24), "minute": (0, 59)}
-    for (part, (low, high)), column in zip(ranges.items(), free[:-1], strict=False):
+    free = [i for i in free if i != len(sheet.names) - 1]
+    if free[1:] and sheet.columns[free[0]].nunique() == 1 and sheet.numbers(free[0])[0] // 1000 not in (1, 2):
+        free = free[1:]  # A logger's own number.
+    steps = np.diff(sheet.numbers(free[1])) if free[1:] and counts_days(sheet, free[1], 13) else []
+    if len(steps) and np.isin(steps, (0, 1)).mean() > 0.9:
+        ranges = {"year": (1900, 2099), "doy": (1, 366)}
+    for (part, (low, high)), column in zip(ranges.items(), free, strict=False):
         numbers = sheet.numbers(column)
         numbers = numbers[~np.isnan(numbers)]
         if not len(numbers) or ((numbers < low) | (numbers > high) | (numbers % 1 != 0)).any():

@@ -12,6 +12,7 @@ import pandas as pd
 from periodfit.core.arrays import Floats, Ints
 from periodfit.core.errors import UsageError
 from periodfit.timeline import clock
+from periodfit.timeline.cadence import Points
 from periodfit.timeline.durations import parse_duration
 
 Margins = tuple[float, float]
@@ -47,42 +48,61 @@ class Bins:
 
     @classmethod
     def from_midnight(cls, size: object, unit: str, first: Any) -> Bins:
-        if isinstance(first, pd.Timestamp):
+        if isinstance(first, pd.Timestamp) and first.tz is None:
+            first = first.normalize()
+        elif isinstance(first, pd.Timestamp):  # Daylight saving can skip a midnight.
             midnight = clock.wall_ticks(clock.single(first)) // clock.DAY * clock.DAY
             first = clock.from_wall(midnight, first.tzinfo)[0]
         return cls.of(size, unit, first)
 
     def numbers(self, stamps: pd.Index) -> Ints:
         """The bin of each of these ascending stamps."""
-        if self.scale == "number":
-            return np.floor((stamps.to_numpy(float) - self.anchor) / self.step + 1e-9).astype(np.int64)
-        ticks = clock.utc_ticks(stamps) if self.scale == "utc" else clock.wall_ticks(stamps)
-        points = clock.month_of(ticks) if self.scale == "month" else ticks
-        return np.maximum.accumulate((points - int(self.anchor)) // int(self.step))
+        return self._numbers(self._points(stamps))
 
     def starts(self, numbers: Ints) -> pd.Index:
         if self.scale == "number":
-            return pd.Index(self.anchor + numbers * self.step, dtype=float)
-        points = int(self.anchor) + numbers * int(self.step)
-        if self.scale == "utc":
-            return clock.from_utc(points, self.zone)
-        return clock.from_wall(clock.month_start(points) if self.scale == "month" else points, self.zone)
+            return pd.Index(self._starts(numbers), dtype=float)
+        return (clock.from_utc if self.scale == "utc" else clock.from_wall)(self._starts(numbers), self.zone)
 
-    def shares(self, stamps: pd.Index) -> Floats:
-        """How far into its bin each stamp is, from 0 to 1."""
-        numbers = self.numbers(stamps)
-        starts = self.starts(numbers)
-        return np.asarray((stamps - starts) / (self.starts(numbers + 1) - starts), float)
+    def margins(self, ends: pd.Index) -> Margins:
+        """Those of the first bin and the last, in a record with these ends."""
+        first, last = self._shares(self._points(ends))
+        return first, 1 - last
 
     def usual_margins(self, stamps: pd.Index) -> Margins:
         """The margins that most whole bins stay within. Busy bins count most, as they show a cut best."""
-        firsts = np.flatnonzero(np.diff(self.numbers(stamps))) + 1
+        points = self._points(stamps)
+        firsts = np.flatnonzero(np.diff(self._numbers(points))) + 1
         if not len(firsts):
             return 1.0, 1.0
-        counts = np.diff(np.r_[0, firsts, len(stamps)])
-        heads, tails = self.shares(stamps[firsts]), 1 - self.shares(stamps[firsts - 1])
-        head, tail = (
-            float(np.quantile(shares, _USUAL, weights=weights, method="inverted_cdf"))
-            for shares, weights in ((heads, counts[1:]), (tails, counts[:-1]))
-        )
-        return head, tail
+        counts = np.diff(firsts, prepend=0, append=len(points))
+        heads, tails = self._shares(points[firsts]), 1 - self._shares(points[firsts - 1])
+        return _usual(heads, counts[1:]), _usual(tails, counts[:-1])
+
+    def _points(self, stamps: pd.Index) -> Points:
+        if self.scale == "number":
+            return stamps.to_numpy(float)
+        return clock.utc_ticks(stamps) if self.scale == "utc" else clock.wall_ticks(stamps)
+
+    def _numbers(self, points: Points) -> Ints:
+        if self.scale == "number":
+            return np.floor((points - self.anchor) / self.step + 1e-9).astype(np.int64)
+        points = clock.month_of(points) if self.scale == "month" else points
+        # The wall clock goes back once a year.
+        return np.maximum.accumulate((points - self.anchor) // self.step)
+
+    def _starts(self, numbers: Ints) -> Points:
+        points: Points = self.anchor + numbers * self.step
+        return clock.month_start(points) if self.scale == "month" else points
+
+    def _shares(self, points: Points) -> Floats:
+        """How far into its bin each point is, from 0 to 1."""
+        numbers = self._numbers(points)
+        starts = self._starts(numbers)
+        return np.asarray((points - starts) / (self._starts(numbers + 1) - starts))
+
+
+def _usual(shares: Floats, weights: Ints) -> float:
+    order = np.argsort(shares)
+    reached = np.cumsum(weights[order])
+    return float(shares[order[reached.searchsorted(_USUAL * reached[-1])]])

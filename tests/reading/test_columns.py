@@ -115,6 +115,8 @@ TIMES = pd.date_range("2018-10-18 16:10", periods=400, freq="10min")
         ("Year,DOY,logger,v", "%Y,%j,%H%M", "Year+DOY+logger"),
         ("Year,Day,Time,v", "%Y,%j,%H:%M", None),
         ("year,day,hh,mm,v", "%Y,%j,%H,%M", None),
+        ("", "%Y,%j,%H%M", None),
+        ("", "101,%Y,%j,%H%M", None),
         ("", "%Y,%j,%H%M", "1+2+3"),
         ("", "%Y,%j,%H,%M", "1+2+3+4"),
         ("time,T2m,v", "%Y%m%d:%H%M,%j", None),
@@ -136,13 +138,22 @@ def test_times_spread_over_columns(read, header, spelling, time, rows):
         ("timestamp,updated,v", "%jd%Hh%Mm,%Y-%m-%d", None),
         ("date,time,v", "%Y-%m-%d,%H'%M", None),
         ("date,logger,v", "%Y-%m-%d,%H%M", None),
-        ("", "%Y,%j,%H%M", None),
+        ("", "%Y,%j,%H", None),
+        ("", "%Y,%j,%m,%d,%H,%M", None),
         ("year,month,day,v", "%Y,%j,%H", None),
     ],
 )
 def test_no_other_column_stands_in_for_an_unreadable_time(read, header, spelling, time):
     with pytest.raises(PeriodfitError, match="--time"):
         read(header + "\n" + rows_of(TIMES, spelling), time=time, value=spelling.count(",") + 2)
+
+
+@pytest.mark.parametrize(("header", "spelling"), [("", "%Y,%j"), ("", "%Y,%m,%d"), ("date,v", "%Y%j")])
+def test_days_across_years(read, header, spelling):
+    days = pd.date_range("2003-11-01", periods=500)
+    assert list(read(header + "\n" + rows_of(days, spelling), value=spelling.count(",") + 2).stamps) == list(
+        days
+    )
 
 
 def test_early_days_of_the_year_are_not_months(read):

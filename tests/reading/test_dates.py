@@ -276,6 +276,13 @@ def test_two_digit_years_follow_one_rule(read, header, spelling, time_format):
     assert list(read(content, time_format=time_format).stamps) == list(stamps)
 
 
+def test_day_counts_under_a_neutral_name_are_a_question(read):
+    content = table([f"{45322 + hour / 24:.6f}" for hour in range(5)], "time")
+    with pytest.raises(UsageError, match="--time-format excel or --time-unit d"):
+        read(content)
+    assert read(content, time_format="excel").timeline.spacing() == "hourly"
+
+
 def test_unknown_zone(read):
     with pytest.raises(UsageError, match="--timezone"):
         read(table(["2024-01-01", "2024-01-02"]), timezone="Mars/Olympus")

@@ -43,6 +43,14 @@ def test_a_log_is_counted_with_its_empty_bins_and_without_its_unfinished_one(rea
     assert series.value_name == "count" and "1 partial bin" in series.summary()
 
 
+@pytest.mark.parametrize("value", [None, "page"])
+def test_a_short_log_keeps_its_first_bin(read, value):
+    content = "time,page\n" + "".join(
+        f"2024-01-01 {time},a\n" for time in ("00:40", "00:50", "02:10", "03:05")
+    )
+    assert list(read(content, resample="1h", aggregate="count", value=value).values) == [2, 0, 1]
+
+
 def test_a_lone_column_of_epochs_is_counted(read):
     content = "".join(f"{1_699_999_200 + 600 * i}\n" for i in range(18))
     assert list(read(content, resample="1h", aggregate="count").values) == [6, 6, 6]
