@@ -7,6 +7,8 @@ maxima of harmonic sums (a comb of lines).
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,8 +17,9 @@ from periodfit.sine.detect.evidence import APART, SLOW_CYCLES, neg_log_p
 from periodfit.sine.detect.families import FREE_ALARM
 from periodfit.sine.detect.scan import NEAR, Scan
 from periodfit.sine.detect.selection import log_tail
+from periodfit.sine.detect.shifts import find_shifts
 from periodfit.sine.linear.fourier import phasors, thinned, window
-from periodfit.sine.linear.record import FEWEST_CYCLES
+from periodfit.sine.linear.record import FEWEST_CYCLES, FEWEST_REPEATS
 from periodfit.sine.linear.regression import Fit
 
 PEAKS = 30
@@ -30,16 +33,31 @@ NOISE_SHARES = (0.3, 0.05, 0.008)
 """Of the variance, that a comb may leave unexplained."""
 COMB_CYCLES = 2.1
 """A shape at an unknown period must be seen whole twice."""
+TALLEST_TOOTH = 6.0
+"""Over the continuum. A comb's teeth count for no more, so that a few unrelated lines do not make one."""
+MOST_PARTS = 64
+
+
+class Comb(NamedTuple):
+    fundamental: float
+    orders: list[int]
 
 
 class Peaks:
-    """The tallest peaks of a scan that lie clear of the fitted lines, the most powerful first."""
+    """The tallest peaks of a scan that lie clear of the fitted lines, the most powerful first.
 
-    def __init__(self, scan: Scan, slowest: float = SLOW_CYCLES) -> None:
+    Those on a multiple of an `explained` frequency are left out.
+    """
+
+    def __init__(self, scan: Scan, explained: Sequence[float] = ()) -> None:
         record = self.record = scan.record
-        low = max(record.lowest, min(slowest, len(record.blocks) / 3), FEWEST_CYCLES)
+        low = max(record.lowest, min(SLOW_CYCLES, len(record.blocks) / 3), FEWEST_CYCLES)
         frequencies, powers = scan.peaks(low, record.highest, PEAKS)
         distances = scan.distance(frequencies)
+        for fundamental in explained:
+            distances = np.minimum(
+                distances, np.abs(frequencies - np.rint(frequencies / fundamental) * fundamental)
+            )
         order = [k for k in np.argsort(-powers) if distances[k] >= APART]
         self.frequencies, self.powers = frequencies[order], powers[order]
         self.amplitudes = 2 * np.sqrt(self.powers / scan.information(self.frequencies))
@@ -114,7 +132,9 @@ def repetition(fit: Fit) -> float | None:
     record, size = fit.system.record, 2048
     t, residual = thinned(record.t), thinned(fit.residual)
     values = np.interp(np.linspace(-0.5, 0.5, size + 1), t, residual - residual.mean())
-    lags = np.arange(size // 16, int(size / COMB_CYCLES))
+    # One step in the middle of a record is also a trend plus a sawtooth that is seen twice.
+    fewest = COMB_CYCLES if len(find_shifts(record.blocks, fit.residual)) else FEWEST_REPEATS
+    lags = np.arange(size // 16, int(size / fewest))
     products = np.fft.irfft(np.abs(np.fft.rfft(values, 2 * size)) ** 2)[lags]
     sums, squares = np.cumsum(values), np.cumsum(values**2)
     # The variance of the change over each lag, to which a linear trend adds nothing.
@@ -136,7 +156,7 @@ def dense_comb(scan: Scan) -> float | None:
     if low >= high:
         return None
     table = np.arange(int(min(scan.top, 32 * high) / scan.spacing) + 1) * scan.spacing
-    ratios = np.minimum(scan.power(table) / scan.continuum(table)[0], 6.0)
+    ratios = np.minimum(scan.power(table) / scan.continuum(table)[0], TALLEST_TOOTH)
     ratios[scan.distance(table) < APART] = 1.0
     fundamentals = np.arange(low, high, 1 / 96)
     teeth = np.interp(np.outer(np.arange(1, 33), fundamentals), table, ratios, right=0.7)
@@ -155,3 +175,25 @@ def dense_comb(scan: Scan) -> float | None:
         total = np.interp(orders * frequency / parts, table, ratios, right=0.7).sum()
         options.append(log_tail(total, len(orders), scan.spare))
     return float(frequency / (1 + np.argmin(options)))
+
+
+def comb_through(scan: Scan, frequency: float) -> Comb | None:
+    """The cycle of which this peak is a higher harmonic. A narrow dip's tallest peak is seldom its first."""
+    parts = np.arange(2, min(MOST_PARTS, int(frequency / max(scan.record.lowest, COMB_CYCLES))) + 1)[:, None]
+    orders = np.arange(1, 3 * parts.max(initial=0) + 1)
+    teeth = orders * frequency / parts
+    counted = (orders % parts > 0) & (teeth < min(3 * frequency, scan.top))
+    counted[counted] = scan.distance(teeth[counted]) >= APART
+    if not counted.any():
+        return None
+    ratios = np.zeros(teeth.shape)
+    ratios[counted] = np.minimum(
+        scan.power(teeth[counted]) / scan.continuum(teeth[counted])[0], TALLEST_TOOTH
+    )
+    totals, counts = ratios.sum(axis=1), counted.sum(axis=1).clip(1)
+    means = np.maximum(totals / counts, 1)
+    best = int(np.argmax(counts * (means - 1 - np.log(means))))
+    if means[best] < 2 or log_tail(totals[best], counts[best], scan.spare) > -12:
+        return None
+    tall = (ratios[best] > 2) | (orders == parts[best])
+    return Comb(float(frequency) / int(parts[best, 0]), orders[tall].tolist())

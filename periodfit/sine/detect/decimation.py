@@ -14,6 +14,7 @@ from periodfit.core.arrays import Floats, Ints, Mask
 from periodfit.core.observations import Observations, Times
 from periodfit.core.settings import Settings
 from periodfit.sine.detect import robust
+from periodfit.sine.detect.spikes import recurring_spikes
 from periodfit.sine.linear.fourier import Sweep
 from periodfit.sine.linear.record import Record
 
@@ -44,7 +45,9 @@ def decimate(observations: Observations, settings: Settings) -> Decimated | None
     if rows < SHORTEST_RUN * FEWEST_MEANS or observations.errors is not None or observations.times.categories:
         return None
     record = Record(observations, settings)
-    values = robust.screened(observations.values, record.may_be_extreme)
+    leaps = robust.Leaps(observations.values)
+    spikes = recurring_spikes(record, leaps)
+    values = leaps.screened(record.may_be_extreme | (spikes.rows if spikes else False))
     count = max(FEWEST_MEANS, MEANS_PER_CYCLE * max([_fastest_line(record, values), *record.given]))
     if rows < SHORTEST_RUN * count:
         return None

@@ -15,7 +15,7 @@ from periodfit.sine.detect.finding import Finding
 from periodfit.sine.detect.growth import gain, growth_exponent, smooth_level
 from periodfit.sine.detect.outliers import outliers
 from periodfit.sine.detect.search import Problem, search
-from periodfit.sine.detect.shifts import lone_shifts
+from periodfit.sine.detect.spikes import recurring_spikes
 from periodfit.sine.detect.state import State
 from periodfit.sine.linear.fourier import thinned
 from periodfit.sine.linear.record import Record
@@ -57,15 +57,16 @@ class Discovery:
 
 def discover(record: Record, observations: Observations, progress: Progress) -> Discovery:
     raw = observations.values
-    exempt, eventful = record.may_be_extreme, robust.eventful(raw)
-    cleaned = robust.screened(raw, exempt)
+    leaps, eventful = robust.Leaps(raw), robust.eventful(raw)
+    spikes = recurring_spikes(record, leaps)
+    exempt = record.may_be_extreme | (spikes.rows if spikes else False)
+    cleaned = leaps.screened(exempt)
     size = float(np.abs(cleaned).max()) or 1.0
     scale = Scale(float(np.median(thinned(cleaned))), float((cleaned / size).std() * size) or size)
     values = scale.inward(cleaned)
     errors = None if observations.errors is None else observations.errors / scale.unit
-    record.add_steps(lone_shifts(record.blocks, record.without_regressors(values)))
     problem = Problem(record, values, errors, size / scale.unit)
-    finding, state, converged = search(problem, State(Catalogue(record, values)), progress)
+    finding, state, converged = search(problem, State(Catalogue(record, values, spikes)), progress)
     for remaining in reversed(range(MOST_PASSES)):
         fit = finding.fit
         modelled = values - fit.residual

@@ -24,6 +24,8 @@ SLOW_CYCLES = 8.0
 """Below this, too few neighbouring frequencies exist to measure the noise, and the block means judge."""
 APART = 0.6
 """Cycles per record that tones must keep between them."""
+CALM = 1.6
+"""The noise beside a line, over the continuum, that chance often gives."""
 LONG_RECORD = 5000
 NEXT_HARMONICS = 4.01
 """The multiple of the highest fitted frequency up to which tones are weighed."""
@@ -137,6 +139,9 @@ def _on_skirts(
     skirt = np.maximum(level * (3 / distances) ** 2, 0.3 * mirror)
     beside = (distances < np.clip(0.15 * stronger, 3, 8)) & (stronger > 0) & searched
     near, near_counts = scan.level(stronger, NEAR)
+    # With no skirt to be seen, only a wander as slow as the record itself is left to fear.
+    calm = beside & (np.maximum(near, mirror / 4) < CALM * scan.continuum(stronger)[0])
+    level, beside = np.where(calm, level * np.maximum(2 / distances, 1) ** 2, level), beside & ~calm
     level = np.where(beside, np.maximum(np.where(distances < 3, skirt, level), near), level)
     return level, np.where(beside, near_counts, counts)
 

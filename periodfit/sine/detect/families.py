@@ -12,6 +12,7 @@ import numpy as np
 from periodfit.core.arrays import Floats
 from periodfit.core.observations import DAYS_PER_MONTH, DAYS_PER_YEAR
 from periodfit.sine.detect import tides
+from periodfit.sine.detect.spikes import Recurrence
 from periodfit.sine.linear.fourier import Waves
 from periodfit.sine.linear.lattice import Base, Lattice, Tone
 from periodfit.sine.linear.record import FEWEST_CYCLES, FEWEST_REPEATS, Record
@@ -46,6 +47,8 @@ class Family:
     """How many such families were looked at."""
     trained: bool = False
     """Whether the frequency was searched for, so that high harmonics had more chances to line up."""
+    proof: float = 0.0
+    """The log false-alarm chance of its period, from the times of spikes."""
 
     @cached_property
     def tones(self) -> list[Tone]:
@@ -63,8 +66,8 @@ def _octaves(tones: list[tuple[int, Tone]]) -> tuple[tuple[Tone, ...], ...]:
 class Catalogue:
     """The fixed bases of a record, and the families that any lattice on it may draw on."""
 
-    def __init__(self, record: Record, values: Floats) -> None:
-        self.record = record
+    def __init__(self, record: Record, values: Floats, spikes: Recurrence | None = None) -> None:
+        self.record, self._spikes = record, spikes
         self.bases: dict[str, Base] = {}
         self.required: list[Tone] = []
         self._tidal: Family | None = None
@@ -126,7 +129,16 @@ class Catalogue:
         return self._tidal is not None
 
     def start(self) -> Lattice:
-        return Lattice(dict(self.bases), tuple(dict.fromkeys(self.required)))
+        lattice = Lattice(dict(self.bases), tuple(dict.fromkeys(self.required)))
+        if self._spikes and not any(self._proof(base) for base in self.bases.values()):
+            return lattice.with_cycles(
+                self.record, [self._spikes.frequency], min(MOST_HARMONICS, len(self.record) // 8)
+            )
+        return lattice
+
+    def _proof(self, base: Base) -> float:
+        spikes = self._spikes
+        return spikes.log_alarm if spikes and abs(base.frequency - spikes.frequency) < 0.1 else 0.0
 
     def families(self, lattice: Lattice) -> list[Family]:
         """In order of precedence, for when two candidates are too close to tell apart."""
@@ -135,7 +147,7 @@ class Catalogue:
         found = [Family(self._harmonics[name], np.inf) for name in required]
         found += [self._tidal] if self._tidal else []
         found += [
-            Family(self._harmonics[name], KNOWN_ALARM, len(clocks) ** 2)
+            Family(self._harmonics[name], KNOWN_ALARM, len(clocks) ** 2, proof=self._proof(self.bases[name]))
             for name in clocks
             if name not in required
         ]
@@ -157,7 +169,11 @@ class Catalogue:
     def of_cycle(self, lattice: Lattice, name: str) -> Family:
         base = lattice.bases[name]
         return Family(
-            self._harmonics_of(name, base), FREE_ALARM, float(self.record.search_trials(base.frequency)), True
+            self._harmonics_of(name, base),
+            FREE_ALARM,
+            float(self.record.search_trials(base.frequency)),
+            True,
+            self._proof(base),
         )
 
 

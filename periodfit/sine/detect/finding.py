@@ -19,6 +19,10 @@ from periodfit.sine.linear.lattice import Lattice, Tone
 from periodfit.sine.linear.record import FEWEST_REPEATS
 from periodfit.sine.linear.regression import Fit
 
+MOST_TONES = 700
+TONES_PER_ROW = 0.45
+"""A tone has two unknowns, so this leaves a tenth of the rows to measure the noise by."""
+
 
 class Finding:
     """`magnitude` is the size of the values over their spread, which sets the rounding error."""
@@ -40,7 +44,22 @@ class Finding:
 
     @cached_property
     def peaks(self) -> Peaks:
-        return Peaks(self.scan)
+        # A shape too sharp for its family's last harmonic leaves the higher ones, which are no new cycles.
+        ends = [v.family.groups[-1] for v in self.verdicts if v.accepted and len(v.family.tones) > 48]
+        sharp = [
+            end[0] for end in ends if end[0].is_harmonic and 2 * len(self.held.intersection(end)) > len(end)
+        ]
+        return Peaks(self.scan, [self.lattice.base(tone).frequency for tone in sharp])
+
+    @cached_property
+    def fundamentals(self) -> dict[str, float]:
+        """The frequency of each base that has a fitted harmonic."""
+        return {t.base: self.lattice.base(t).frequency for t in self.lattice.tones if t.is_harmonic}
+
+    @property
+    def room(self) -> int:
+        """For more tones."""
+        return max(min(MOST_TONES, int(TONES_PER_ROW * len(self.record))) - len(self.held), 0)
 
     @cached_property
     def exhausted(self) -> bool:
@@ -54,14 +73,23 @@ class Finding:
         accepted = [verdict for verdict in self.verdicts if verdict.accepted]
         wanted = {tone for verdict in accepted for tone in supported(verdict, evidence, self.held)}
         for verdict in accepted:
-            if verdict.family.trained:
+            if verdict.family.trained and not verdict.family.proof:
                 wanted -= unfounded(verdict, evidence, self.held, self.scan)
         # A trained frequency may have slid out of the range that it was sought in.
         tones = list(compress(self.lattice.tones, self.catalogue.searched(self.lattice.frequencies)))
         standing = [tone for tone in tones if tone in wanted or self._stands_alone(tone)]
         standing.sort(key=lambda tone: -evidence[tone].power)
-        clear = set(self.spaced(standing, 0.6 * APART, required))
-        return [tone for tone in self.lattice.tones if tone in clear or tone in required]
+        clear = self.spaced(standing, 0.6 * APART, required)
+        echoes = self._echoes(clear)
+        kept = {tone for tone in clear if tone.base not in echoes}.union(required)
+        return [tone for tone in self.lattice.tones if tone in kept]
+
+    def _echoes(self, tones: list[Tone]) -> set[str]:
+        """The free cycles that have slid onto the period of a stronger one. `tones` are strongest first."""
+        bases = {tone.base: self.lattice.base(tone) for tone in tones if tone.is_harmonic}
+        at = np.array([base.frequency for base in bases.values()])
+        close = np.tril(np.abs(at[:, None] - at) < 0.6 * APART, -1).any(axis=1)
+        return {name for name in compress(bases, close) if bases[name].free and Tone(name) not in tones}
 
     def _stands_alone(self, tone: Tone) -> bool:
         unrepeated = tone.order > 1 and self.lattice.base(tone).frequency < FEWEST_REPEATS

@@ -41,7 +41,7 @@ def periodogram(observations: Observations, lines: list[Line], settings: Setting
     lattice = Lattice(bases, tuple(Tone(name) for name in bases))
     fit = regress(record, values, lattice, Noise(record.gaps, 1.0))
     # Only what the lines leave is screened, so that a recurring spike keeps its height.
-    values = values - fit.residual + robust.screened(fit.residual, np.zeros(len(record), bool))
+    values = values - fit.residual + robust.Leaps(fit.residual).screened(np.zeros(len(record), bool))
     fit = regress(record, values, lattice, fit.system.noise, fit)
     noise = fit_noise(record.t, record.gaps, fit.residual, None, None)
     fit = regress(record, values, lattice, noise, fit)

@@ -14,11 +14,16 @@ from periodfit.sine.detect import tides
 from periodfit.sine.detect.finding import Finding
 from periodfit.sine.detect.scan import NEAR
 from periodfit.sine.detect.state import Proposal, State
-from periodfit.sine.linear.lattice import Tone, cycle_base
+from periodfit.sine.detect.tying import DAILY_WOBBLE
+from periodfit.sine.linear.fourier import TAU
+from periodfit.sine.linear.lattice import Base, Tone, cycle_base
 from periodfit.sine.linear.regression import Fit
 
 DRIFT_SNR = 15
-"""Noise alone gives a drift this strong about once in 30,000 tones."""
+"""Half the squared score from which a single tone is cut loose: 5.5 standard errors."""
+MANY_MODES = 6
+FREE_RUNNING = 0.003
+"""The least share by which a rhythm is off the day. Sunrise moves by up to 0.2 %, or 3 minutes a day."""
 DRIFT_SHARE = 0.1
 """Of the residual. A tone that is cut loose in error is soon tied again."""
 
@@ -37,18 +42,60 @@ def untie(finding: Finding, state: State) -> Proposal | None:
     return None if lattice is finding.lattice else Proposal(lattice, replace(state, untied=untied))
 
 
+def untie_day(finding: Finding, state: State) -> Proposal | None:
+    """With the day's whole family as a free cycle, if it runs fast or slow, as a body clock left alone does.
+
+    A series that also keeps the week or the seasons is on the calendar.
+    """
+    lattice, day = finding.lattice, finding.fundamentals.get("daily")
+    members = np.array([tone.base == "daily" and tone in finding.kept for tone in lattice.tones], bool)
+    on_calendar = any(tone.base in ("weekly", "yearly") for tone in finding.kept)
+    if (
+        not day
+        or on_calendar
+        or not members.any()
+        or round(day) in state.untied
+        or Tone("daily") in finding.catalogue.required
+    ):
+        return None
+    t = finding.record.t - finding.record.t.mean()
+    slopes = TAU * members * lattice.frequencies / day * np.abs(finding.fit.amplitudes)
+    weights = slopes / _noise_beside(finding)
+    information = weights @ (slopes * finding.scan.information(lattice.frequencies)) * t.var() / 2
+    offset = weights @ _pulls(finding.fit, finding.fit.weighted) / information
+    if abs(offset) < max(2.5 / np.sqrt(information), FREE_RUNNING * day, 2.5 * DAILY_WOBBLE):
+        return None
+    lattice, name = lattice.with_base(Base(day + offset, lattice.bases["daily"].clock, free=True))
+    return Proposal(
+        lattice.substituted("daily", Tone(name)), replace(state, untied=state.untied | {round(day)})
+    )
+
+
+def _pulls(fit: Fit, residual: Floats) -> Floats:
+    """How much of t · sin(2πft + φ) the residual holds, for each tone."""
+    t = fit.system.record.t - fit.system.record.t.mean()
+    return (fit.system.basis.sums(residual * t) * np.exp(-1j * np.angle(fit.amplitudes))).imag
+
+
+def _noise_beside(finding: Finding) -> Floats:
+    scan, frequencies = finding.scan, finding.lattice.frequencies
+    return np.maximum(scan.level(frequencies, NEAR)[0], scan.continuum(frequencies)[0])
+
+
 def _drifting(finding: Finding) -> list[Tone]:
     """The tones whose residual is a steady phase drift and little else."""
     fit, scan, lattice = finding.fit, finding.scan, finding.lattice
     if not lattice.tones:
         return []
     t = scan.record.t - scan.record.t.mean()
-    pull = (fit.system.basis.sums(fit.weighted * t) * np.exp(-1j * np.angle(fit.amplitudes))).imag
+    pull = _pulls(fit, fit.weighted)
     information = scan.information(lattice.frequencies)
     drift = pull**2 / (information * t.var())
-    bar = DRIFT_SNR * np.maximum(
-        scan.level(lattice.frequencies, NEAR)[0], scan.continuum(lattice.frequencies)[0]
+    # Among many unrelated modes some are near a multiple of another, so there a tie must hold closely.
+    among_modes = len(lattice.free) >= MANY_MODES and np.array(
+        [t.order != 1 and lattice.base(t).free for t in lattice.tones]
     )
+    bar = np.where(among_modes, DRIFT_SNR / 5, DRIFT_SNR) * _noise_beside(finding)
     strong = np.abs(fit.amplitudes) ** 2 * information / 4 > drift
     drifting = (drift > bar) | (_share_of_drift(fit, t) > max(DRIFT_SHARE, 12 / len(t)))
     return [lattice.tones[k] for k in np.flatnonzero(drifting & strong & (drift > 1e-16 * information))]
@@ -57,7 +104,7 @@ def _drifting(finding: Finding) -> list[Tone]:
 def _share_of_drift(fit: Fit, t: Floats) -> Floats:
     """Of the plain residual, for each tied tone. A slow tone's drift hides in the red noise."""
     lattice = fit.lattice
-    pull = (fit.system.basis.sums(fit.residual * t) * np.exp(-1j * np.angle(fit.amplitudes))).imag
+    pull = _pulls(fit, fit.residual)
     uses = lattice.multiples != 0
     is_own = (uses & (uses.sum(axis=0) == 1)).any(axis=1)
     return ~is_own * 2 * pull**2 / (t @ t) / (fit.residual @ fit.residual + 1e-300)

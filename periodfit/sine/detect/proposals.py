@@ -8,18 +8,17 @@ from dataclasses import replace
 import numpy as np
 
 from periodfit.sine.detect import tides
-from periodfit.sine.detect.candidates import is_sparse
+from periodfit.sine.detect.candidates import comb_through, is_sparse
 from periodfit.sine.detect.evidence import APART
 from periodfit.sine.detect.finding import Finding
 from periodfit.sine.detect.selection import supported
 from periodfit.sine.detect.state import Proposal, State
 from periodfit.sine.linear.lattice import Tone
 
-MOST_TONES = 700
-TONES_PER_ROW = 0.45
-"""A tone has two unknowns, so this leaves a tenth of the rows to measure the noise by."""
 FREE_PREMIUM = 1.25
 """A free peak goes before the tones of a family only with this much more power: it may be one of them."""
+SHARE_PER_TONE = 2e-5
+"""Of the residual's variance, that a new free cycle must explain for each tone already fitted."""
 FEWEST_TIDAL_DAYS = 7
 LEAST_TIDE = 0.1
 """The amplitude, over the values' spread, of a lunar peak that makes the tides worth trying."""
@@ -59,20 +58,20 @@ def _restart(state: State, tidal: bool) -> Proposal:
 def grow(finding: Finding, state: State) -> Proposal | None:
     """With the tones that their families call for or, where they are stronger, the free peaks."""
     lattice, evidence, peaks = finding.lattice, finding.evidence, finding.peaks
-    room = min(MOST_TONES, int(TONES_PER_ROW * len(finding.record))) - len(lattice.tones)
-    if room <= 0 or finding.exhausted:
+    if not finding.room or finding.exhausted:
         return None
-    tones = _called_for(finding, state)[:room]
+    tones = _called_for(finding, state)[: finding.room]
     strongest = max((evidence[tone].power for tone in tones), default=0.0)
+    least = _least_amplitude(finding)
     free = [
         k
         for k in peaks.significant()
         if not state.attempts[round(peaks.frequencies[k])]
         and peaks.powers[k] > FREE_PREMIUM * strongest
-        and peaks.amplitudes[k] > 1e-11 * finding.magnitude
+        and peaks.amplitudes[k] > least
     ]
     if free:
-        return _with_peaks(finding, state, free, room)
+        return _with_peaks(finding, state, free)
     if not tones or (finding.held and _are_faint(finding, tones)):
         return None
     staying = [tone for tone in lattice.tones if evidence[tone].snr > 0.5 or tone in finding.kept]
@@ -80,12 +79,20 @@ def grow(finding: Finding, state: State) -> Proposal | None:
     return Proposal(lattice.holding([*staying, *tones]), attempted)
 
 
-def _with_peaks(finding: Finding, state: State, free: list[int], room: int) -> Proposal:
+def _least_amplitude(finding: Finding) -> float:
+    """Of a new free cycle: above rounding error, and worth a round, whose cost grows with the tones."""
+    share = SHARE_PER_TONE * max(len(finding.held) - 50, 0)
+    return max(1e-11 * finding.magnitude, float(np.sqrt(2 * share * finding.fit.residual.var())))
+
+
+def _with_peaks(finding: Finding, state: State, free: list[int]) -> Proposal:
     lattice, peaks = finding.lattice, finding.peaks
     if is_sparse(finding.fit):
         found = [peaks.best_comb(finding.fit)]
+    elif comb := comb_through(finding.scan, peaks.frequencies[free[0]]):
+        return Proposal(lattice.with_harmonics(*comb), state.attempted([round(peaks.frequencies[free[0]])]))
     else:
-        found = peaks.frequencies[peaks.independent(free)][:room].tolist()
+        found = peaks.frequencies[peaks.independent(free)][: finding.room].tolist()
         found += peaks.mirror(free[0], lattice.frequencies)
     attempted = state.attempted({round(frequency) for frequency in (*found, peaks.frequencies[free[0]])})
     return Proposal(lattice.with_cycles(finding.record, found), attempted)

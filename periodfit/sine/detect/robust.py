@@ -122,9 +122,18 @@ def abrupt(wild: Mask, excursions: Floats) -> Mask:
     return result
 
 
-def screened(values: Floats, exempt: Mask) -> Floats:
-    """The values with wild ones pulled in, but left far enough out that a recurring spike still shows."""
-    rows = Surroundings(values)
-    limit = 1.5 * GROSS * spread(rows.scatter[eventful(values)])
-    wild = abrupt((np.abs(rows.excursions) > limit) & ~exempt & (limit > 0), rows.excursions)
-    return np.where(wild, rows.usual + np.copysign(limit, rows.excursions), values)
+class Leaps:
+    """How far each row is from those around it, in standard deviations."""
+
+    def __init__(self, values: Floats) -> None:
+        self._values, self._rows = values, Surroundings(values)
+        self._unit = spread(self._rows.scatter[eventful(values)])
+        self.sizes = self._rows.excursions / self._unit if self._unit else np.zeros(len(values))
+
+    def beyond(self, size: float, exempt: Mask) -> Mask:
+        return abrupt((np.abs(self.sizes) > size) & ~exempt, self.sizes)
+
+    def screened(self, exempt: Mask) -> Floats:
+        """The values with wild ones pulled in, but left far enough out that a recurring one still shows."""
+        pulled = self._rows.usual + np.copysign(1.5 * GROSS * self._unit, self.sizes)
+        return np.where(self.beyond(1.5 * GROSS, exempt), pulled, self._values)

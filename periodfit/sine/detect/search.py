@@ -31,13 +31,13 @@ SAME_NOISE = 0.4
 
 PROPOSERS: tuple[Callable[[Finding, State], Proposal | None], ...] = (
     proposals.into_tides,
-    trial_fits.sharp_shape,
     tying.tie,
     proposals.shorten,
     proposals.grow,
     proposals.prune,
     proposals.out_of_tides,
     phase_drift.untie,
+    phase_drift.untie_day,
     trial_fits.next_trial,
     proposals.better_alias,
 )

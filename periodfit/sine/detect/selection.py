@@ -79,6 +79,8 @@ def judge(family: Family, evidence: Mapping[Tone, Evidence], held: Collection[To
         bar = math.log(GROUP_ALARM * (2 if any(tone in held for tone in groups[last - 1]) else 1))
         if min(tail(reached, last), tail(last - 1, last)) < bar - 3 * math.log(last - reached):
             reached = last
+    if family.proof:
+        return Verdict(family, min(*alarms, family.proof), groups)
     return Verdict(family, min(alarms), groups[: reached or int(np.argmin(alarms))])
 
 

@@ -35,13 +35,6 @@ def find_shifts(blocks: Blocks, values: Floats) -> Ints:
     return np.array(sorted(list(dict.fromkeys(found))[:MOST_SHIFTS]), int)
 
 
-def lone_shifts(blocks: Blocks, values: Floats) -> Ints:
-    """One shift, or one there and back: a step is a trend plus a sawtooth, but no evidence of a cycle."""
-    rows = find_shifts(blocks, values)
-    signs = np.sign(values[rows] - values[rows - 1])
-    return rows if len(rows) == 1 or (len(rows) == 2 and signs[0] != signs[1]) else rows[:0]
-
-
 def _best_step(values: Floats) -> int:
     """Where one step explains most, or 0 if a straight line explains more."""
     centred, before = values - values.mean(), np.arange(1, len(values))

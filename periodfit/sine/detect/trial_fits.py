@@ -13,18 +13,16 @@ from itertools import chain
 import numpy as np
 
 from periodfit.sine.detect import candidates, tides
+from periodfit.sine.detect.crowds import resolved_crowd
 from periodfit.sine.detect.evidence import APART
 from periodfit.sine.detect.finding import Finding
-from periodfit.sine.detect.scan import Scan
 from periodfit.sine.detect.selection import Verdict
 from periodfit.sine.detect.state import Proposal, State
 from periodfit.sine.linear.lattice import Lattice, Tone
-from periodfit.sine.linear.record import FEWEST_REPEATS
-from periodfit.sine.linear.regression import regress
 
 MOST_FAILURES = 4
-SHARP_EDGES = 2.5
-"""The burstiness from which a few leaps make up most of the change from row to row."""
+MANY_TONES = 100
+"""Past this, a round is dear, and what is left to find is too faint to be worth a guess."""
 CROWDED = 12
 """Cycles per record below which a family's harmonics fill enough of the spectrum to pass for noise."""
 
@@ -35,18 +33,14 @@ Trial = tuple[float, Lattice]
 
 def next_trial(finding: Finding, state: State) -> Proposal | None:
     failures = sum(finding.scan.distance(np.array([frequency for frequency, _ in state.trial_fits])) > APART)
-    if failures >= MOST_FAILURES or finding.scan.spare < 2.5 or finding.exhausted:
+    if failures >= MOST_FAILURES or finding.scan.spare < 2.5 or finding.exhausted or not finding.room:
         return None
-    sources = (_harmonics, _combs, _slow_peaks, _top_peaks, _absorbed_peak)
+    sources = [_harmonics, _slow_peaks]
+    if len(finding.held) < MANY_TONES:
+        sources = [_harmonics, _combs, _slow_peaks, _top_peaks]
+    if not state.trial_fits and len(finding.held) < MANY_TONES:
+        sources.insert(0, _crowd)
     return _untried(finding, chain.from_iterable(source(finding) for source in sources), state)
-
-
-def sharp_shape(finding: Finding, state: State) -> Proposal | None:
-    """A shape with sharp edges is sought whole. Its tallest peaks are stray harmonics, which lead nowhere."""
-    on_a_clock = any(verdict.log_alarm < -50 for verdict in finding.verdicts)
-    if finding.held or on_a_clock or finding.exhausted or finding.scan.burstiness < SHARP_EDGES:
-        return None
-    return _untried(finding, _comb(finding, candidates.repetition(finding.fit)), state)
 
 
 def _untried(finding: Finding, trials: Iterator[Trial], state: State) -> Proposal | None:
@@ -69,10 +63,14 @@ def _harmonics(finding: Finding) -> Iterator[Trial]:
 def _combs(finding: Finding) -> Iterator[Trial]:
     yield from _comb(finding, candidates.repetition(finding.fit))
     yield from _comb(finding, candidates.dense_comb(finding.scan))
+    for peak in finding.peaks.frequencies[:1]:
+        if comb := candidates.comb_through(finding.scan, peak):
+            yield comb.fundamental, finding.lattice.with_harmonics(*comb)
 
 
 def _comb(finding: Finding, frequency: float | None) -> Iterator[Trial]:
-    if frequency:
+    # A second family on much the same period would only trace how the first one changes.
+    if frequency and all(abs(frequency - other) >= APART for other in finding.fundamentals.values()):
         record = finding.record
         yield frequency, finding.lattice.with_cycles(record, [frequency], min(8, len(record) // 8))
 
@@ -97,15 +95,9 @@ def _top_peaks(finding: Finding) -> Iterator[Trial]:
             yield top, lattice.with_cycles(finding.record, found, candidates.HARMONICS if sparse else 1)
 
 
-def _absorbed_peak(finding: Finding) -> Iterator[Trial]:
-    """In clustered rows, red noise can absorb a whole cycle: ask what the scan says without it."""
-    fit, record = finding.fit, finding.record
-    if candidates.is_sparse(fit) and fit.system.noise.red and len(finding.held) < candidates.HARMONICS:
-        white = replace(fit.system.noise, white=float(fit.residual.var()), red=0.0)
-        plain = regress(record, fit.values, fit.lattice, white, fit)
-        if len((peaks := candidates.Peaks(Scan(plain), FEWEST_REPEATS)).powers):
-            top = peaks.best_comb(plain)
-            yield top, fit.lattice.with_cycles(record, [top], int(np.clip(len(record) // 12, 1, 6)))
+def _crowd(finding: Finding) -> Iterator[Trial]:
+    if not candidates.is_sparse(finding.fit) and (lattice := resolved_crowd(finding)):
+        yield float(lattice.frequencies[-1]), lattice
 
 
 def _hidden_harmonics(finding: Finding, verdict: Verdict) -> list[Tone]:

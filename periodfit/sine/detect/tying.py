@@ -20,6 +20,10 @@ from periodfit.sine.detect.uncertainty import base_errors
 from periodfit.sine.linear.lattice import Lattice, Tone, cycle_base
 from periodfit.sine.linear.record import FEWEST_REPEATS
 
+REJECTED = 2.9
+"""The standard errors by which a rhythm must be off the day to keep its own period."""
+DAILY_WOBBLE = 0.025
+"""Cycles per record by which a real day's phase may drift."""
 SPOILT = 0.05
 """The log likelihood per row that a true tie never costs, however ill the noise is modelled."""
 
@@ -81,6 +85,8 @@ class _Vacancies(NamedTuple):
         """Those that this cycle more probably is than not, with the log odds."""
         frequency, odds = finding.lattice.bases[name].frequency, {}
         offsets, trials = np.abs(self.frequencies - frequency), finding.record.search_trials(frequency)
+        # The prior chance of being some other cycle's tone is shared among those cycles.
+        trials = trials / max(1, len(errors) - 2)
         # A cycle with harmonics of its own is no side band or folded tone of another.
         has_harmonics = sum(tone.base == name for tone in finding.kept) > 2
         for index in np.flatnonzero(offsets < max(0.6, min(3 * errors[name], frequency / 20))):
@@ -108,6 +114,9 @@ def is_spoilt(before: Finding, after: Finding) -> bool:
 
 def _log_odds(tone: Tone, rank: int, offset: float, error: float, trials: Floats) -> float:
     """That a cycle is this tone, rather than one of its own that fell so near."""
+    if tone == Tone("daily"):
+        # Body clocks run near the day by nature, so being near it is no coincidence.
+        return (REJECTED**2 - (offset / max(error, min(4 * error, DAILY_WOBBLE))) ** 2) / 2
     if tone.base in CLOCKS.keys() - {"monthly"} and tone.order <= 4:
         # Real days and years drift a little in phase, which a frequency error does not allow for.
         error = max(error, min(4 * error, 0.03))

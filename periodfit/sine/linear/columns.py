@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -35,10 +34,3 @@ class Design:
 
     def values(self, *kinds: Kind) -> Floats:
         return self.matrix[self.of_kind(*kinds)]
-
-    def with_columns(self, columns: Sequence[Column], values: Floats | Mask) -> Design:
-        """The new ones come before the covariates."""
-        at = int(self.of_kind(*LEVEL).sum())
-        return Design(
-            (*self.columns[:at], *columns, *self.columns[at:]), np.insert(self.matrix, at, values, axis=0)
-        )

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from periodfit.core.arrays import Complexes, Floats, Ints
 from periodfit.core.grid import grid_rate
+from periodfit.sine.linear import nufft
 
 TAU = 2 * np.pi
 DIRECT_CELLS = 1_000_000
@@ -126,7 +127,7 @@ class Waves:
             return np.conj(total + coarse[-1] * (grid[cut:] @ fine[: len(grid) - cut]))
         if self._direct:
             return np.conj((values @ self.matrix.view(float)).view(complex))
-        return self._analysis.execute(values.astype(complex))
+        return self._analysis(values.astype(complex))
 
     def synthesise(self, amplitudes: Complexes) -> Floats:
         """Re Σ amplitudes · e^{2πi·f·t} at each row."""
@@ -136,15 +137,15 @@ class Waves:
             return grid[: self.clock.size] if self.clock.slots is None else grid[self.clock.slots]
         if self._direct:
             return self.matrix.view(float) @ np.conj(amplitudes).view(float)
-        return self._synthesis.execute(np.ascontiguousarray(amplitudes)).real.copy()
+        return self._synthesis(np.ascontiguousarray(amplitudes)).real.copy()
 
     @cached_property
-    def _analysis(self) -> Any:
-        return _scattered_plan(self.clock.t, self.frequencies, -1)
+    def _analysis(self) -> nufft.Transform:
+        return nufft.to_points(self.clock.t, self.frequencies, -1)
 
     @cached_property
-    def _synthesis(self) -> Any:
-        return _scattered_plan(self.frequencies, self.clock.t, 1)
+    def _synthesis(self) -> nufft.Transform:
+        return nufft.to_points(self.frequencies, self.clock.t, 1)
 
 
 def _progression(start: float, step: float, count: int, frequencies: Floats) -> Complexes:
@@ -153,16 +154,6 @@ def _progression(start: float, step: float, count: int, frequencies: Floats) -> 
     outer = phasors(np.outer(start + step * width * np.arange(-(-count // width)), frequencies))
     inner = phasors(np.outer(step * np.arange(width), frequencies))
     return (outer[:, None] * inner).reshape(-1, len(frequencies))[:count]
-
-
-def _scattered_plan(sources: Floats, targets: Floats, sign: int) -> Any:
-    import finufft
-
-    # FINUFFT refuses a tolerance below the rounding error of the largest phase.
-    tolerance = max(1e-12, 2e-14 * float(np.abs(sources).max() * np.abs(targets).max()))
-    plan = finufft.Plan(3, 1, eps=tolerance, isign=sign, nthreads=1)
-    plan.setpts(np.ascontiguousarray(sources), s=TAU * targets)
-    return plan
 
 
 def window(clock: Clock, frequencies: Floats) -> Complexes:
@@ -182,27 +173,24 @@ class Sweep:
 
     def __init__(self, clock: Clock, top: float, oversampling: float) -> None:
         self._clock = clock
-        self._plan: Any = None
+        self._plan: nufft.Transform | None = None
         if clock.step is not None and top * clock.step < 0.501:
             self._length = _smooth_length(max(oversampling / clock.step, clock.size))
             self.spacing = 1 / (self._length * clock.step)
             self.count = min(int(top / self.spacing) + 2, self._length // 2 + 1)
             return
-        import finufft
-
         self.spacing = 1 / oversampling
         self.count = int(top / self.spacing) + 2
         # The transform's modes are centred on zero; a carrier moves them up to start there.
         self._carrier = phasors(-(self.count // 2) * self.spacing * clock.t)
-        self._plan = finufft.Plan(1, (self.count,), eps=1e-5, isign=-1, nthreads=1, upsampfac=1.25)
-        self._plan.setpts(TAU * self.spacing * clock.t)
+        self._plan = nufft.to_modes(TAU * self.spacing * clock.t, self.count, 1e-5)
 
     def power(self, values: Floats) -> Floats:
         """|Σ values · e^{−2πi·f·t}|² at each frequency."""
         if self._plan is None:
             sums = np.fft.rfft(self._clock.on_grid(values), self._length)[: self.count]
         else:
-            sums = self._plan.execute(values * self._carrier)
+            sums = self._plan(values * self._carrier)
         parts = sums.view(float)
         np.square(parts, out=parts)
         return parts[::2] + parts[1::2]

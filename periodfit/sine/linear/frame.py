@@ -108,6 +108,6 @@ def _commonest_first(name: str, texts: Texts) -> list[str]:
     distinct, counts = np.unique(texts, return_counts=True)
     if len(distinct) > MOST_CATEGORIES:
         raise UsageError(
-            f"--regressor {name!r} holds {len(distinct):,} different texts, and the limit is {MOST_CATEGORIES}"
+            f"--regressor {name!r} holds {len(distinct):,} different texts; the limit is {MOST_CATEGORIES}"
         )
     return distinct[np.argsort(-counts, kind="stable")].tolist()

@@ -122,6 +122,10 @@ class Lattice:
             lattice = lattice.holding([*lattice.tones, *(Tone(name, k) for k in orders)])
         return lattice
 
+    def with_harmonics(self, fundamental: float, orders: Iterable[int]) -> Lattice:
+        lattice, name = self.with_base(Base(fundamental, free=True))
+        return lattice.holding([*self.tones, *(Tone(name, order) for order in orders)])
+
     def substituted(self, name: str, target: Tone) -> Lattice:
         """Tie a base to a tone of other bases."""
 

@@ -12,7 +12,7 @@ from periodfit.core.grid import grid_rate
 from periodfit.core.observations import Observations
 from periodfit.core.settings import Settings
 from periodfit.sine.linear.blocks import Blocks
-from periodfit.sine.linear.columns import LEVEL, Column, Design
+from periodfit.sine.linear.columns import Column, Design
 from periodfit.sine.linear.fourier import Clock, Sweep
 from periodfit.sine.linear.frame import Frame
 
@@ -22,6 +22,9 @@ FEWEST_REPEATS = 1.8
 """Below this, harmonics could trace any one-off shape, so only the fundamental counts as evidence."""
 SPARSE_REACH = 2.0**17
 """Cycles per record searched in sparse or clustered data, which has no Nyquist limit."""
+LONG_GAP = 0.04
+"""In record lengths."""
+FEWEST_STRETCH_ROWS = 10
 MOST_CYCLES = 2e7
 """The limit on the search, in cycles per record."""
 
@@ -33,14 +36,20 @@ class Record:
         self.axis, self._times = observations.axis, observations.times
         self.frame = Frame.of(self._times)
         self.t = self.frame.time(self._times)
-        self.design = Design(
-            (Column("mean", "trend"), Column("slope", "trend"), *self.frame.columns),
-            np.array([np.ones(len(self.t)), self.t, *self.frame.covariates(self._times)]),
-        )
         self._clocks: dict[str, Clock] = {}
         self.gaps = np.diff(self.t)
         rate = grid_rate(self.gaps)
         self.nyquist = rate and rate / 2
+        steps = self._resumptions()
+        level = [
+            Column("mean", "trend"),
+            Column("slope", "trend"),
+            *(Column(f"row {k}", "shift") for k in steps),
+        ]
+        columns = [np.ones(len(self)), self.t, *(np.arange(len(self)) >= steps[:, None])]
+        self.design = Design(
+            (*level, *self.frame.columns), np.array(columns + self.frame.covariates(self._times))
+        )
         self.given = [self.frame.span / period for period in settings.periods]
         for frequency, period in zip(self.given, settings.periods, strict=True):
             turns = frequency / (2 * self.nyquist) if self.nyquist else 0.0
@@ -57,21 +66,13 @@ class Record:
     def __len__(self) -> int:
         return len(self.t)
 
-    def add_steps(self, rows: Ints) -> None:
-        """Let the trend step at these rows."""
-        if len(rows):
-            steps = [Column(f"row {row}", "shift") for row in rows]
-            self.design = self.design.with_columns(steps, np.arange(len(self)) >= rows[:, None])
-
-    def without_regressors(self, values: Floats) -> Floats:
-        """By plain least squares: enough to tell a shift of level from a price that changed."""
-        known = self.design.values("regressor", "category")
-        if not len(known):
-            return values
-        columns = np.vstack([known, self.design.values(*LEVEL)])
-        effects = np.linalg.lstsq(columns @ columns.T, columns @ values)[0]
-        # An exact regressor leaves a step of rounding error, which is no shift.
-        return np.round(values - effects[: len(known)] @ known, 9)
+    def _resumptions(self) -> Ints:
+        """The first rows after the long gaps of a logger. Nothing says that it came back at its old level."""
+        rows = np.flatnonzero(self.gaps > LONG_GAP) + 1 if self.nyquist else np.empty(0, int)
+        stretches = self.t[np.r_[rows - 1, -1]] - self.t[np.r_[0, rows]]
+        counts = np.diff(np.r_[0, rows, len(self)])
+        longer = self.gaps[rows - 1] > np.minimum(stretches[1:], stretches[:-1])
+        return rows[longer & (np.minimum(counts[1:], counts[:-1]) >= FEWEST_STRETCH_ROWS)]
 
     def clock(self, name: str = "elapsed") -> Clock:
         if name not in self._clocks:
