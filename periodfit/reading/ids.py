@@ -35,13 +35,16 @@ def joined_id(*parts: str) -> str:
 
 
 def read_ids(sheet: Sheet, columns: Sequence[int]) -> Ids:
-    texts = [sheet.text(column).fillna("").str.strip() for column in columns]
+    texts = [sheet.text(column) for column in columns]
     codes = np.zeros(len(sheet), np.int64)
     for text in texts:
-        own, distinct = pd.factorize(text)
-        codes = pd.factorize(codes * len(distinct) + own)[0] if len(texts) > 1 else own.astype(np.int64)
+        spellings, distinct = pd.factorize(text)
+        own = pd.factorize(np.array([*(cell.strip() for cell in distinct.tolist()), ""], object))[0][
+            spellings
+        ]
+        codes = pd.factorize(codes * (len(distinct) + 1) + own)[0]
     firsts = np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))
-    parts = zip(*(text.iloc[firsts].tolist() for text in texts), strict=True)
+    parts = zip(*(text.iloc[firsts].fillna("").str.strip().tolist() for text in texts), strict=True)
     names = [joined_id(*each) if any(each) else "" for each in parts]
     cells = sheet.columns[columns[0]].iloc[firsts]
     typed = sheet.layout is None and len(columns) == 1 and cells.dtype.kind in "biufM"

@@ -10,6 +10,7 @@ import pandas as pd
 from periodfit.core.arrays import Floats, Rows
 from periodfit.core.errors import DataError
 from periodfit.core.observations import Observations
+from periodfit.timeline import clock
 from periodfit.timeline.timeline import Regressors, Timeline
 
 
@@ -93,14 +94,13 @@ def count_of(count: int, noun: str) -> str:
 def require_span(name: str, stamps: pd.Index) -> None:
     if len(stamps) < 2:
         raise DataError(f"{name}: has {count_of(len(stamps), 'usable row')}, and a fit needs at least 2")
-    if (
-        isinstance(stamps, pd.DatetimeIndex)
-        and 0 < (stamps[-1] - stamps[0]) / pd.Timedelta(1, "us") < len(stamps) / 2
-    ):
+    times = clock.sort_keys(stamps)
+    per_tick = {"ns": 1000, "us": 1}.get(getattr(stamps, "unit", ""), 0)
+    if 0 < int(times[-1]) - int(times[0]) < per_tick * len(stamps) / 2:
         raise DataError(
             f"{name}: its dates are less than a microsecond apart; give the time as plain numbers"
         )
-    if stamps[0] == stamps[-1]:
+    if times[0] == times[-1]:
         raise DataError(
             f"{name}: every row is at the same time, {stamps[0]}; name another column with --time"
         )

@@ -99,9 +99,10 @@ class Sheet:
 
     def text(self, column: int) -> pd.Series:
         """The cells as they were written, so that 007 and NA survive."""
-        if self.layout and self.body:
+        cells = self.columns[column]
+        if self.layout and self.body and (cells.dtype.kind in "biuf" or cells.hasnans):
             return _parse(self.body, self.layout, usecols=[column], dtype=str, na_filter=False).iloc[:, 0]
-        return as_text(self.columns[column])
+        return as_text(cells)
 
 
 def source_name(source: object) -> str:
@@ -127,7 +128,7 @@ def open_sheet(source: object, options: ReadOptions, header: Sequence[str] = ())
         raise UsageError("is not data; give a path, a DataFrame or a Series")
     require_within_limits(len(sheet))
     for column, name in enumerate(sheet.names):
-        if column == 0 or is_time_name(name, strictly=True):
+        if is_time_name(name, strictly=True) or (column == 0 and not options.id and not header):
             sheet.columns[column] = _without_footnotes(sheet.columns[column])
     return sheet
 
@@ -147,9 +148,7 @@ def _from_text(content: str, options: ReadOptions, names: Sequence[str]) -> Shee
     # A header of its own, with one spare column, lets rows be ragged and shows which are too long.
     header = layout.separator.join(map(str, range(len(layout.names) + 1))) + "\n"
     start = len(content[: layout.offset].encode())
-    return _from_body(
-        b"".join([header.encode(), memoryview(content.encode())[start:]]), layout, options.decimal
-    )
+    return _from_body(b"".join([header.encode(), memoryview(content.encode())[start:]]), layout, options)
 
 
 def _from_frame(frame: pd.DataFrame) -> Sheet:
@@ -165,9 +164,9 @@ def _from_frame(frame: pd.DataFrame) -> Sheet:
     return Sheet(names, list(map(plain, columns)), len(names) - 1 if levels else None)
 
 
-def _from_body(body: bytes, layout: Layout, given_mark: str | None) -> Sheet:
+def _from_body(body: bytes, layout: Layout, given: ReadOptions) -> Sheet:
     width = len(layout.names)
-    proven = given_mark or decimal_mark(cell for row in layout.sample for cell in row)
+    proven = given.decimal or decimal_mark(cell for row in layout.sample for cell in row)
     mark = proven or ("," if _is_continental(layout) else ".")
     # 1.234 may be a thousand and more, which only the whole column as text can tell.
     doubtful = {
@@ -176,11 +175,13 @@ def _from_body(body: bytes, layout: Layout, given_mark: str | None) -> Sheet:
         if layout.separator in ";\t"
         and all(_GROUPED.fullmatch(cell) for row in layout.sample for cell in row[i : i + 1])
     }
+    ids = {folded(str(name)) for name in given.id}
+    as_written = doubtful | {str(i): str for i, name in enumerate(layout.names) if folded(name) in ids}
     options: dict[str, Any] = {"usecols": range(width + 1), "na_values": _MISSING}
     decimal = "," if proven == "," and layout.separator != "," else "."
     try:
         with warnings.catch_warnings(action="error", category=pd.errors.DtypeWarning):
-            frame = _parse(body, layout, dtype=doubtful, decimal=decimal, **options)
+            frame = _parse(body, layout, dtype=as_written, decimal=decimal, **options)
     except (pd.errors.DtypeWarning, OverflowError):
         frame = _parse(body, layout, dtype=str, **options)
     *columns, spare = (as_text(cells) if cells.dtype == object else cells for _, cells in frame.items())

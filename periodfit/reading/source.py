@@ -89,9 +89,11 @@ def _read(path: str) -> bytes:
             if sys.stdin is None:
                 raise DataError("is closed")
             return b"".join(_chunks(sys.stdin.buffer))
-        require_within_limits(size=(file := resolved(path)).stat().st_size)
+        size = (file := resolved(path)).stat().st_size
+        require_within_limits(size=size)
+        # A file too short to pass the limit on rows needs no counting.
         with file.open("rb") as stream:
-            return b"".join(_chunks(stream))
+            return stream.read() if 0 < size <= MAX_ROWS else b"".join(_chunks(stream))
     except (OSError, ValueError) as error:
         raise DataError(f"can't be read: {getattr(error, 'strerror', None) or error}") from None
 

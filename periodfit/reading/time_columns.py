@@ -142,8 +142,8 @@ def _unnamed_parts(sheet: Sheet, free: list[int]) -> Parts:
     free = [i for i in free if i != len(sheet.names) - 1]
     if free[1:] and sheet.columns[free[0]].nunique() == 1 and sheet.numbers(free[0])[0] // 1000 not in (1, 2):
         free = free[1:]  # A logger's own number.
-    steps = np.diff(sheet.numbers(free[1])) if free[1:] and counts_days(sheet, free[1], 13) else []
-    if len(steps) and np.isin(steps, (0, 1)).mean() > 0.9:
+    ordinal = len(sheet) > 1 and len(free) > 1 and counts_days(sheet, free[1], 13)
+    if ordinal and np.isin(np.diff(sheet.numbers(free[1])), (0, 1)).mean() > 0.9:
         ranges = {"year": (1900, 2099), "doy": (1, 366)}
     for (part, (low, high)), column in zip(ranges.items(), free, strict=False):
         numbers = sheet.numbers(column)
@@ -237,8 +237,9 @@ def _merit(sheet: Sheet, column: int, leads: bool) -> tuple[bool, ...]:
 
 
 def _passes_for_time(sheet: Sheet, column: int, free: list[int]) -> bool:
-    """T2m is a temperature and x a position, so a short name needs its column to lead or to be in order."""
+    """T2m may be a temperature and X a position, so such a column must lead or be in order."""
     name = sheet.names[column]
-    if names.is_time_name(name, strictly=True) or not names.is_time_name(name):
+    doubtful = name in ("T", "X") or (len(words := names.words_of(name)) > 1 and words[0] in ("t", "x"))
+    if names.is_time_name(name, strictly=True) or not (doubtful and names.is_time_name(name)):
         return names.is_time_name(name)
     return column == free[0] or len(free) <= 2 or in_sequence(sheet, column) or holds_dates(sheet, column)

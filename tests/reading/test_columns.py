@@ -49,6 +49,7 @@ pytestmark = pytest.mark.filterwarnings("error")
         ),
         ("Date Time v\n13 Jan 2024 11:00 AM 1\n13 Jan 2024 1:00 PM 2", "2024-01-13T13:00:00"),
         ("site_no\tdatetime\t60\n15s\t20d\t14n\n7\t2024-01-13\t1\n7\t2024-01-14\t2", "2024-01-14"),
+        ("id,t,v\n1,7.5,1\n2,9.5,2\n3,2.5,1", "9.5"),
         ("v,t\n5,0.5\n2,1.5", "1.5"),
         ("flux,phase\n5,1\n7,2\n2,3", "3"),
         (",x,v\n0,10,1\n1,20,2", "20"),
