@@ -1,4 +1,8 @@
-"""Bands for models that have no likelihood, calibrated on how they forecast the series' own past."""
+"""Bands for models that have no likelihood, calibrated on how they forecast the series' own past.
+
+This is rolling-origin calibration: the errors of trial forecasts are fitted, by maximum likelihood, with a
+Student's t whose variance grows as a power of the lead. It costs one more fit for each origin.
+"""
 
 from __future__ import annotations
 
@@ -28,6 +32,12 @@ GROWTHS = np.geomspace(0.25, 1000, 13)
 DEGREES = (3.0, 4.0, 6.0, 10.0, 20.0)
 """No record is long enough to show that its errors are Gaussian out to one in a million."""
 
+LEAST_VARIANCE = 1 / 25
+"""Of the mean squared error. Mostly exact forecasts, as of zeros with a few events, would leave no scale."""
+
+ITERATIONS = 15
+"""Of expectation–maximisation for a scale, which settles in a few when the degrees of freedom are fixed."""
+
 
 @dataclass(frozen=True)
 class Bands:
@@ -52,7 +62,7 @@ class Bands:
         elapsed = observations.times.elapsed
         leads, errors = _past_errors(observations, trial)
         reach = float(leads.max())
-        near, growth, power, degrees = _likeliest_shape(leads / reach, errors)
+        near, growth, power, degrees = _likeliest_parameters(leads / reach, errors)
         # Each trial has one first step, and both may have been lucky.
         recent = observations[-min(len(elapsed) // 2, MOST_ERRORS) :]
         miss = np.quantile(np.abs(recent.values - fitted(recent.times)), 0.8)
@@ -92,7 +102,7 @@ def _past_errors(observations: Observations, trial: Trial) -> tuple[Floats, Floa
     return np.concatenate(leads), np.concatenate(errors)
 
 
-def _likeliest_shape(leads: Floats, errors: Floats) -> tuple[float, float, float, float]:
+def _likeliest_parameters(leads: Floats, errors: Floats) -> tuple[float, float, float, float]:
     """`near`, `growth`, `power` and `degrees`, by a search over a small family, which cannot fail."""
     size = float(np.abs(errors).max())
     # A few errors cannot vouch for thin tails.
@@ -106,19 +116,18 @@ def _likeliest_shape(leads: Floats, errors: Floats) -> tuple[float, float, float
             variance, likelihood = _fit_student((errors / size) ** 2 / widening, degrees)
             likelihood -= np.log(widening).mean(axis=1) / 2
             best = int(likelihood.argmax())
-            shape = (size * float(np.sqrt(variance[best])), float(GROWTHS[best]), power, degrees)
-            candidates.append((likelihood[best], shape))
+            found = (size * float(np.sqrt(variance[best])), float(GROWTHS[best]), power, degrees)
+            candidates.append((likelihood[best], found))
     return max(candidates)[1]
 
 
 def _fit_student(squares: Floats, degrees: float) -> tuple[Floats, Floats]:
     """For each row of squared errors: the likeliest squared scale, and the mean log-likelihood there."""
     variance = squares.mean(axis=1, keepdims=True)
-    # Mostly exact forecasts, as of a series of zeros with a few events, would drive the scale to nothing.
-    least = variance / 25
-    for _ in range(15):
+    least = variance * LEAST_VARIANCE
+    for _ in range(ITERATIONS):
         weighted = (degrees + 1) * squares / (degrees + squares / variance)
         variance = np.maximum(weighted.mean(axis=1, keepdims=True), least)
-    spread = np.log1p(squares / variance / degrees).mean(axis=1) * (degrees + 1) / 2
+    misfit = np.log1p(squares / variance / degrees).mean(axis=1) * (degrees + 1) / 2
     normaliser = special.betaln(degrees / 2, 0.5) + np.log(degrees * variance[:, 0]) / 2
-    return variance[:, 0], -spread - normaliser
+    return variance[:, 0], -misfit - normaliser

@@ -10,10 +10,12 @@ from periodfit.core.network_options import (
     PERCEPTRON_STARTS,
     NetworkOptions,
 )
+from periodfit.networks.network import CHUNK
 
 MOST_WEIGHTS = 20_000_000
 """Training holds several copies of them, and a saved model spells each one out."""
 MOST_ACTIVATIONS = 200_000_000
+"""Of a batch or a chunk, at 8 bytes each."""
 USUAL_BATCH = 128
 
 
@@ -43,7 +45,7 @@ def _check_layers(model: str, layers: tuple[int, ...], batch: int) -> None:
     # An LSTM has four weights for each pair of its neurons.
     widest, gates = max(layers), {"rnn": 1, "lstm": 4, "snake-lstm": 4}.get(model, 0)
     weights = widest**2 * (len(layers) - 1 + gates * len(layers))
-    if weights > MOST_WEIGHTS or sum(layers) * max(batch, 512) > MOST_ACTIVATIONS:
+    if weights > MOST_WEIGHTS or sum(layers) * max(batch, CHUNK) > MOST_ACTIVATIONS:
         raise UsageError("this network would exhaust memory; use narrower --layers or a smaller --batch-size")
 
 

@@ -25,6 +25,7 @@ from periodfit.networks.sample import Sample, Scaling
 from periodfit.networks.sines import SineNetwork
 from periodfit.networks.spectrum import lines_of
 from periodfit.networks.training import stage
+from periodfit.sine.detect.detection import detect
 
 FAMILIES: dict[str, type[Network]] = {
     "sine-reg": SineNetwork,
@@ -102,7 +103,8 @@ def train_network(
 ) -> tuple[Network, Sample]:
     """One training, without bands."""
     rng = np.random.default_rng(settings.seed)
-    sample = Sample.of(observations, settings.window, rng)
+    lines = detect(observations, settings, lambda *_: None).lines
+    sample = Sample.of(observations, lines, settings.window, rng)
     job = Job(settings.model, sample, settings.network, settings.device, rng, progress)
     network = regularized.fit(job) if job.model == "sine-reg" else FAMILIES[job.model].fit(job)
     return network, sample.anchored(network.curve)

@@ -18,6 +18,7 @@ from periodfit.networks.sample import Sample
 from periodfit.networks.training import Schedule
 
 CHUNK = 512
+"""The rows evaluated at once: enough to hide the cost of a call, and few to pad a short forecast to."""
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,8 @@
 """Adam, SGD with momentum, RMSprop and LaProp, as directions of descent for one flat vector.
 
+With m and v the running means of the gradient g and of g², the directions are m/√v (Adam), m (SGD), g/√v
+(RMSprop), and the running mean of g/√v (LaProp). Each costs a few passes over the vector.
+
 `torch.optim` lacks LaProp, and on networks this small its bookkeeping costs more than the gradient.
 No rule reads a number back from the device.
 """
@@ -8,6 +11,7 @@ import torch
 from torch import Tensor
 
 MOMENTUM = 0.9
+"""This, the decays and the ε below are each method's customary values."""
 
 
 class Optimizer:

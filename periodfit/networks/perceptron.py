@@ -1,4 +1,8 @@
-"""A multi-layer perceptron from time to value, for each activation of the papers."""
+"""A multi-layer perceptron from time to value, for each activation f of the papers.
+
+Each hidden layer is h ← f(W·h + b), starting from the time, and the output is linear in the last. A step
+costs O(batch × weights).
+"""
 
 from __future__ import annotations
 
@@ -15,6 +19,7 @@ from periodfit.core.arrays import Floats
 from periodfit.core.network_options import MODEL_OPTIONS
 from periodfit.networks.activations import ACTIVATIONS, Snake
 from periodfit.networks.network import Dense, Job, Network, assign, in_chunks
+from periodfit.networks.pilot import MOST_ROWS
 from periodfit.networks.sample import Sample
 from periodfit.networks.training import Autograd, Batch, Schedule, train
 
@@ -22,9 +27,14 @@ SCHEDULE = Schedule(steps=3000, batch_size=128, rate=0.003)
 LAYERS = (64, 64)
 DEEP_PEAKS = 4
 """The peaks that a network of several layers starts on, with up to half of its first layer."""
-AMPLE_CYCLES = 16
-CYCLES_WITHOUT_A_PEAK = 2
-MOST_ROWS_SOLVED = 20_000
+AMPLE_REPEATS = 16
+"""Of a neuron's wave in the record: enough bends that a higher `a` only makes training rougher."""
+REPEATS_WITHOUT_A_LINE = 2
+"""Those of the slowest cycle that the record could have shown."""
+RETUNING = 0.03
+"""The pace of frequencies that start on detected lines. At full pace they leave them to fit the noise."""
+DEEP_SNAKE_RATE = 0.05
+"""Snake's waves are only 1/a high, so from a random start its weights have far to grow."""
 
 Layer = TypeVar("Layer", bound=nn.Module)
 
@@ -64,7 +74,7 @@ class Perceptron(Network):
         device = job.device_for(network, schedule)
         train(network.to(device).objective(sample.table(device), units), schedule, job.rng, job.progress)
         network.cpu()
-        if solved and not sample.survey.slope:
+        if solved and not sample.pilot.slope:
             network.level(float(sample.inputs.mean()))
         return network
 
@@ -78,7 +88,7 @@ class Perceptron(Network):
         return (self.features(x) * self.output.weight).sum(dim=1) + self.output.bias + self.tilt * x
 
     def randomise(self, rng: np.random.Generator, window: float, a: float = 1.0) -> None:
-        """Weights that preserve variance, with the first layer's bends spread over the window."""
+        """Weights that preserve variance, with the first layer's bends all through the window."""
         for layer in [*self.hidden, self.output]:
             layer.randomise(rng)
         slopes = self.hidden[0].weight.detach().numpy().ravel()
@@ -102,7 +112,7 @@ class Perceptron(Network):
 
     def solve(self, sample: Sample, count: int, rng: np.random.Generator) -> None:
         """Set the output layer by least squares on the first `count` neurons, and silence the others."""
-        rows = rng.permutation(len(sample.inputs))[:MOST_ROWS_SOLVED]
+        rows = rng.permutation(len(sample.inputs))[:MOST_ROWS]
         features = in_chunks(lambda x: self.features(x)[:, :count], sample.inputs[rows])
         design = np.column_stack([features, np.ones(len(rows))])
         weights = np.linalg.lstsq(design, sample.values[rows], rcond=1e-9)[0]
@@ -125,6 +135,7 @@ class Perceptron(Network):
         if solved or self.snakes:
             units["hidden.0.weight"] /= window
         if solved:
+            units["hidden.0.weight"] *= RETUNING
             steepest = float(self.hidden[0].weight.detach().abs().max())
             units["output.weight"] = 1 / max(steepest * window, 1)
         return units
@@ -148,9 +159,8 @@ def suited_a(sample: Sample) -> float:
 
     With a small `a`, the neurons are too smooth to tell a cycle from other bends in the record.
     """
-    peaks = sample.survey.cycles
-    cycles = float(peaks[0]) if len(peaks) else CYCLES_WITHOUT_A_PEAK
-    return np.pi * max(cycles, min(4 * cycles, AMPLE_CYCLES)) / sample.scaling.window
+    repeats = float(next(iter(sample.pilot.repeats), REPEATS_WITHOUT_A_LINE))
+    return np.pi * max(repeats, min(4 * repeats, AMPLE_REPEATS)) / sample.scaling.window
 
 
 def _suited_rate(network: Perceptron, job: Job) -> float:
@@ -158,8 +168,7 @@ def _suited_rate(network: Perceptron, job: Job) -> float:
         # The loss curves with the square of the activations, which are largest at the ends of the window.
         ends = in_chunks(network.features, job.sample.inputs[[0, -1]])
         return 0.5 / (1 + float(np.square(ends).sum()))
-    # Snake's waves are only 1/a high, so its weights have far to grow.
-    return 0.05 if network.snakes else SCHEDULE.rate
+    return DEEP_SNAKE_RATE if network.snakes else SCHEDULE.rate
 
 
 def _registered(layers: Iterable[Layer]) -> Sequence[Layer]:

@@ -1,4 +1,8 @@
-"""Recurrent networks, which read the last rows, predict the next, and then read their own predictions."""
+"""Recurrent networks, which read the last rows, predict the next, and then read their own predictions.
+
+Elman's cell is h ← tanh(W·x + U·h). The LSTM's is c ← f·c + i·tanh(W·x + U·h) and h ← o·tanh(c), with
+sigmoid gates i, f and o. They learn by backpropagation through time, at O(batch × reads × width²) a step.
+"""
 
 from __future__ import annotations
 
@@ -10,10 +14,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from periodfit.core.arrays import Floats
+from periodfit.core.arrays import Floats, Mask
 from periodfit.core.errors import UsageError
+from periodfit.core.grid import grid_rate
 from periodfit.networks.activations import Snake
 from periodfit.networks.network import CHUNK, Dense, Job, Network, assign
+from periodfit.networks.pilot import Pilot
 from periodfit.networks.sample import Sample
 from periodfit.networks.training import Autograd, Batch, Schedule, train
 
@@ -32,8 +38,9 @@ MOST_PREDICTIONS = 50_000
 JITTER = 2.0
 """The fresh noise on what is read in training, as a multiple of the record's own white noise."""
 JITTERS = 2000
-MISSING = 0.01
-"""The share of rows that may be absent, as leap days often are. They are filled by interpolation."""
+"""The different stretches of that noise: more than the default steps, so that none comes twice."""
+MISSING = 0.2
+"""The share of the grid that may be empty. Beyond it, as without weekends, gaps are the record's pattern."""
 STRONG = 0.2
 """The lookback holds every cycle that has this share of the strongest one's amplitude."""
 
@@ -94,10 +101,10 @@ class Recurrent(Network):
     @classmethod
     def fit(cls, job: Job) -> Recurrent:
         sample, options = job.sample, job.options
-        inputs = _even_grid(sample.inputs)
-        values, rows = np.interp(inputs, sample.inputs, sample.values), len(inputs)
+        values, present = _bridged(sample)
+        rows = len(values)
         # A lookback that suits the record may be too long for the trial fits on its first part.
-        lookback = min(options.lookback or _suited_lookback(sample), max(rows // 2, 1))
+        lookback = min(options.lookback or _suited_lookback(sample.pilot, rows), max(rows // 2, 1))
         patch = math.ceil(max(lookback / MOST_READS, rows / MOST_PATCHES))
         kept = min(rows, max(MOST_KEPT, 2 * (lookback + patch)))
         reads = math.ceil(lookback / patch)
@@ -106,12 +113,12 @@ class Recurrent(Network):
             if isinstance(cell, Cell):
                 cell.randomise(job.rng, options.snake_a or 1.0)
         assign(network.history, values[-kept:])
-        assign(network.grid, np.array([inputs[-1], inputs[1]]))
-        jitter = job.rng.normal(0, JITTER * sample.white_noise, network.lookback + JITTERS)
+        assign(network.grid, sample.inputs[-1] / np.array([1, rows - 1]))
+        jitter = job.rng.normal(0, JITTER * sample.pilot.white_noise, network.lookback + JITTERS)
         schedule = SCHEDULE.overridden(options)
         device = job.device_for(network, schedule)
-        objective = network.to(device).objective(*(torch.tensor(x, device=device) for x in (values, jitter)))
-        train(objective, schedule, job.rng, job.progress)
+        tensors = (torch.tensor(array, device=device) for array in (values, present, jitter))
+        train(network.to(device).objective(*tensors), schedule, job.rng, job.progress)
         return network.cpu()
 
     def forward(self, windows: Tensor) -> Tensor:
@@ -119,17 +126,20 @@ class Recurrent(Network):
         patches = windows.unflatten(1, (-1, self.patch)).transpose(0, 1)
         return self.output(self.cells(patches)).transpose(0, 1).flatten(1)
 
-    def objective(self, values: Tensor, jitter: Tensor) -> Autograd:
-        """Each step adds a new stretch of `jitter` to what is read, lest a short record be memorised."""
+    def objective(self, values: Tensor, present: Tensor, jitter: Tensor) -> Autograd:
+        """The squared error on the rows that are present. Those that bridge a gap are only read.
+
+        Each step adds a new stretch of `jitter` to what is read, lest a short record be memorised.
+        """
         jitters = cycle(jitter.unfold(0, self.lookback, 1))
-        windows = values.unfold(0, self.lookback + self.patch, 1)
+        windows, counted = (rows.unfold(0, self.lookback + self.patch, 1) for rows in (values, present))
         # The early predictions of a window are made with too little to go on.
         scored = self.patch * math.ceil(self.lookback / self.patch / 3)
 
         def loss(batch: Batch) -> Tensor:
             chosen = windows[batch]
             predicted = self(chosen[:, : self.lookback] + next(jitters))
-            return nn.functional.mse_loss(predicted[:, -scored:], chosen[:, -scored:])
+            return ((predicted[:, -scored:] - chosen[:, -scored:]) * counted[batch, -scored:]).square().mean()
 
         return Autograd(self, loss, len(windows), {})
 
@@ -172,30 +182,42 @@ class Recurrent(Network):
 def check_even(model: str, elapsed: Floats) -> None:
     """A quarter of a step allows for rounded times, and for days that daylight saving makes 23 hours long."""
     places = _places(elapsed)
-    if np.diff(places).min() >= 1 and places[-1] + 1 - len(elapsed) <= MISSING * len(elapsed):
+    if np.diff(places).min() >= 1 and places[-1] + 1 - len(elapsed) <= MISSING * (places[-1] + 1):
         step = (elapsed[-1] - elapsed[0]) / places[-1]
         if np.abs(elapsed - elapsed[0] - places * step).max() < step / 4:
             return
     raise UsageError(
-        f"--model {model} needs evenly spaced times, and these have gaps or repeats; "
-        "--resample at a step that leaves none, or choose a model such as sine-reg"
+        f"--model {model} needs evenly spaced times, and these have repeats or too many gaps; "
+        "--resample at a step that leaves few, or choose a model such as sine-reg"
     )
 
 
 def _places(times: Floats) -> Floats:
-    """The number of usual steps from the first row to each."""
+    """The number of usual steps from the first row to each. `check_even` judges how well they fit."""
     gaps = np.diff(times)
-    return np.append(0, np.round(gaps / np.median(gaps[gaps > 0])).cumsum())
+    return np.append(0, np.round(gaps * (grid_rate(gaps, share=0) or 0)).cumsum())
 
 
-def _even_grid(times: Floats) -> Floats:
-    return np.linspace(times[0], times[-1], int(_places(times)[-1]) + 1)
+def _bridged(sample: Sample) -> tuple[Floats, Mask]:
+    """A value at each place on the grid, and whether a row is there.
+
+    The detected cycles run on through a gap, and only what they leave is interpolated across it.
+    """
+    places = _places(sample.inputs).astype(np.int64)
+    present = np.bincount(places) > 0
+    values = np.zeros(len(present))
+    values[places] = sample.values
+    gaps = np.flatnonzero(~present)
+    if len(gaps):
+        edges = np.setdiff1d(np.append(gaps - 1, gaps + 1), gaps)
+        in_gaps, at_edges = (sample.pilot.waves(rows / places[-1]) for rows in (gaps, edges))
+        values[gaps] = in_gaps + np.interp(gaps, edges, values[edges] - at_edges)
+    return values, present
 
 
-def _suited_lookback(sample: Sample) -> int:
+def _suited_lookback(pilot: Pilot, rows: int) -> int:
     """Two turns of the longest strong cycle."""
-    found, rows = sample.survey, len(sample.values)
-    strong = found.cycles[found.amplitudes >= STRONG * found.amplitudes.max(initial=0)]
+    strong = pilot.repeats[pilot.amplitudes >= STRONG * pilot.amplitudes.max(initial=0)]
     wanted = 2 * rows / strong
     within_reach = wanted[wanted <= LONGEST_LOOKBACK]
     shortest = MOST_READS * math.ceil(rows / MOST_PATCHES)

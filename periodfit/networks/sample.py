@@ -9,17 +9,20 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from periodfit.core.arrays import Floats
+from periodfit.core.arrays import Floats, Ints
+from periodfit.core.lines import Line
 from periodfit.core.observations import Observations
-from periodfit.networks.survey import MOST_ROWS, Survey, survey
-from periodfit.sine.detect.robust import memory
+from periodfit.networks.pilot import MOST_ROWS, Pilot, persistence
 
 BLOCKS = 100
+"""In the record. One block is short enough to be its last level, and long enough to average the noise."""
+RESOLUTION = 0.5
+"""In repeats per record: the difference at which two waves end the record half a turn apart."""
 
 
 @dataclass(frozen=True)
 class Scaling:
-    """value = level + rise · x / window + spread · network(x), where x = window · (t − first) / span."""
+    """value = level + rise · x / window + spread · network(x), with x = window · (t − first) / span."""
 
     first: float
     span: float
@@ -27,6 +30,7 @@ class Scaling:
     level: float
     rise: float
     spread: float
+    """The standard deviation of the values about the trend."""
     offset: float = 0.0
     """Added past the record: how far its last values lay above the fitted curve."""
     persistence: float = 0.0
@@ -34,10 +38,6 @@ class Scaling:
 
     def inputs(self, elapsed: Floats) -> Floats:
         return (elapsed - self.first) / self.span * self.window
-
-    def cycles(self, frequencies: Floats) -> Floats:
-        """From radians per unit of input to cycles per record."""
-        return frequencies * self.window / (2 * np.pi)
 
     def trend(self, inputs: Floats) -> Floats:
         blocks_ahead = (inputs / self.window - 1) * BLOCKS
@@ -50,45 +50,49 @@ class Sample:
     inputs: Floats
     values: Floats
     scaling: Scaling
-    survey: Survey
+    pilot: Pilot
 
     @classmethod
-    def of(cls, observations: Observations, window: float, rng: np.random.Generator) -> Sample:
+    def of(
+        cls, observations: Observations, lines: list[Line], window: float, rng: np.random.Generator
+    ) -> Sample:
         elapsed = observations.times.elapsed
         first, span = float(elapsed[0]), float(elapsed[-1] - elapsed[0])
-        times, values = (elapsed - first) / span, _fenced(observations.values)
-        standard, _, size = _standardised(values)
-        found = survey(times, standard, rng)
-        rise = found.slope * size
-        standard, level, spread = _standardised(values - rise * times)
+        t, values = (elapsed - first) / span, _fenced(observations.values)
+        standard, _, with_trend = _standardised(values)
+        pilot = Pilot.fit(lines, span, t, standard, rng)
+        rise = pilot.slope * with_trend
+        standard, level, spread = _standardised(values - rise * t)
         scaling = Scaling(first, span, window, level, rise, spread)
-        rescaled = found.scaled(size / spread if spread else 1.0)
-        return cls(times * window, standard, scaling, rescaled)
+        return cls(t * window, standard, scaling, pilot.scaled(with_trend / spread if spread else 1.0))
 
     @property
     def frequencies(self) -> Floats:
-        """The angular frequencies of the survey's peaks, per unit of input."""
-        return 2 * np.pi * self.survey.cycles / self.scaling.window
+        """The angular frequencies of the detected lines, per unit of input."""
+        return 2 * np.pi * self.pilot.repeats / self.scaling.window
 
-    @property
-    def white_noise(self) -> float:
-        """Its standard deviation, from the typical height of the spectrum that the peaks leave."""
-        rows = min(len(self.values), MOST_ROWS)
-        return float(np.median(self.survey.background.amplitudes) * np.sqrt(rows / 4 / np.log(2)))
+    def matches(self, frequencies: Floats) -> Ints:
+        """For each, the nearest detected line that the record cannot tell from it, or −1."""
+        apart = np.abs(np.subtract.outer(frequencies, self.frequencies)) * self.scaling.window / (2 * np.pi)
+        return np.column_stack([np.full(len(frequencies), RESOLUTION), apart]).argmin(axis=1) - 1
+
+    def residuals(self, curve: Callable[[Floats], Floats]) -> tuple[Floats, Floats]:
+        """The inputs of up to `MOST_ROWS` rows across the record, and what the curve leaves there."""
+        rows = np.linspace(0, len(self.inputs) - 1, min(len(self.inputs), MOST_ROWS)).astype(np.int64)
+        return self.inputs[rows], self.values[rows] - curve(self.inputs[rows])
 
     def anchored(self, curve: Callable[[Floats], Floats]) -> Sample:
         """Make forecasts start from the record's last level, which a curve through all of it can miss.
 
         The mean residuals of successive blocks of time are taken for a first-order autoregression.
         """
-        rows = np.linspace(0, len(self.inputs) - 1, min(len(self.inputs), MOST_ROWS)).astype(np.int64)
-        inputs = self.inputs[rows]
+        inputs, residuals = self.residuals(curve)
         places = np.minimum(inputs / self.scaling.window * BLOCKS, BLOCKS - 1).astype(np.int64)
         _, blocks, counts = np.unique(places, return_inverse=True, return_counts=True)
-        means = np.bincount(blocks, self.values[rows] - curve(inputs)) / counts
-        persistence = memory(means)
-        offset = float(means[-1]) * persistence * self.scaling.spread
-        return replace(self, scaling=replace(self.scaling, offset=offset, persistence=persistence))
+        means = np.bincount(blocks, residuals) / counts
+        lasting = persistence(means)
+        offset = float(means[-1]) * lasting * self.scaling.spread
+        return replace(self, scaling=replace(self.scaling, offset=offset, persistence=lasting))
 
     def table(self, device: torch.device) -> Tensor:
         """Inputs and values side by side, so that one lookup fetches a batch."""

@@ -1,7 +1,7 @@
 """The two-layer sine network, Σ aᵢ sin(ωᵢx) + bᵢ cos(ωᵢx) + c, and its hand-written gradient.
 
 From Robin, Scaman and Lelarge, "Periodic signal recovery with regularized sine neural networks" (2022).
-The constant c is their neuron at ω = 0, left out of the penalty.
+The constant c is their neuron at ω = 0, left out of the penalty. A step costs O(batch × neurons).
 """
 
 from __future__ import annotations
@@ -21,6 +21,7 @@ from periodfit.networks.training import Batch, Schedule, train
 ANNEALING_TIME = 10.0
 """τ in the penalty's weight exp(−t/τ), where t is the rate times the step."""
 EPSILON = 1e-20
+"""Under the penalty's root, which has no slope at zero without it."""
 PLAIN_WIDTH = 128
 PLAIN_SCHEDULE = Schedule(steps=4000, batch_size=128, rate=0.003)
 
@@ -101,7 +102,11 @@ class SineObjective:
     """One sine and one cosine per row and neuron, and two matrix products; autograd needs twice that."""
 
     def __init__(
-        self, start: SineNetwork, table: Tensor, penalty: Penalty = NO_PENALTY, frequency_unit: float = 1.0
+        self,
+        start: SineNetwork,
+        table: Tensor,
+        penalty: Penalty = NO_PENALTY,
+        frequency_unit: Floats | float = 1.0,
     ) -> None:
         """`table` is as from `Sample.table`, on the device to train on."""
         self.table, self.examples, self.penalty = table, len(table), penalty
@@ -109,7 +114,7 @@ class SineObjective:
         self.parameters = torch.cat([start.neurons.flatten(), start.constant]).to(table.device)
         self.frequencies, self.amplitudes, self.constant = self._split(self.parameters)
         self.units = torch.ones_like(self.parameters)
-        self.units[: self.width] = frequency_unit
+        self.units[: self.width] = torch.as_tensor(frequency_unit, dtype=table.dtype)
         # Slicing costs as much as the arithmetic here, so every view is made once.
         self.flat_amplitudes, (self.a, self.b) = self.amplitudes.view(-1), self.amplitudes
         self.result = torch.zeros_like(self.parameters)

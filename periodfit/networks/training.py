@@ -1,4 +1,8 @@
-"""The one training loop."""
+"""The one training loop: minibatch gradient descent, θ ← θ − rate · u · direction(u · gradient).
+
+The units u are a diagonal preconditioner. A step draws a fixed number of rows, so its cost does not grow
+with the record.
+"""
 
 from __future__ import annotations
 
@@ -20,6 +24,8 @@ BLOCK = 100
 """Steps between looks at the loss. A look is the only time that the host waits for a GPU."""
 PROBE = 256
 """The rows on which the loss is compared before and after training."""
+OVERSHOOT, EARLY_OVERSHOOT = 10, 1e5
+"""The growth of the loss that counts as divergence. The first `BLOCK` steps often overshoot, and recover."""
 
 Batch = Tensor | slice
 
@@ -91,8 +97,8 @@ def train(objective: Objective, schedule: Schedule, rng: np.random.Generator, pr
         if not (math.isfinite(loss) and objective.parameters.isfinite().all()):
             raise _diverged(schedule, step)
         progress(step / schedule.steps, f"loss {loss:.3g}")
-    # A constant has a loss of 1 on standardised values. The first few steps often overshoot, and recover.
-    allowance = 10 if schedule.steps >= BLOCK else 1e5
+    # A constant has a loss of 1 on standardised values.
+    allowance = OVERSHOOT if schedule.steps >= BLOCK else EARLY_OVERSHOOT
     if not _loss(objective, rng) < allowance * first_loss.clamp(min=1):
         raise _diverged(schedule, schedule.steps)
 

@@ -8,8 +8,9 @@ import torch
 
 from periodfit.core.errors import UsageError
 from periodfit.core.network_options import MODEL_OPTIONS, OPTIMIZERS, NetworkOptions
-from periodfit.core.observations import Times
-from periodfit.networks.model import FAMILIES, restore
+from periodfit.core.observations import Axis, Observations, Times
+from periodfit.forecast.batch import silent
+from periodfit.networks.model import FAMILIES, forecast, restore, train_network
 from periodfit.networks.recurrent import Recurrent
 
 TIMES = np.arange(120.0)
@@ -100,6 +101,17 @@ def test_a_quarterly_pattern_keeps_its_half_year(learn, rng, name, rows):
     truth = np.resize([3.0, -1, 1, -3], rows + 16)
     _, forecast = learn(name, TIMES[:rows], truth[:rows] + rng.normal(0, 0.2, rows))
     assert np.abs(forecast(TIMES[rows : rows + 16]) - truth[rows:]).max() < 0.5
+
+
+@pytest.mark.parametrize("name", ["sine-reg", "snake"])
+def test_a_few_irregular_readings_keep_their_daily_rhythm(settings, rng, name):
+    def rhythm(hours):
+        return 36.6 + 0.4 * np.sin(2 * np.pi * hours / 24 + 1)
+
+    hours, ahead = np.sort(rng.choice(230, 25, replace=False)).astype(float), np.arange(230.0, 300)
+    readings = Observations(Axis(days_per_unit=1 / 24), Times(hours), rhythm(hours) + rng.normal(0, 0.15, 25))
+    predicted = forecast(*train_network(readings, settings(name), silent), Times(ahead))
+    assert np.std(predicted - rhythm(ahead)) < np.std(rhythm(ahead)) / 2
 
 
 @pytest.mark.parametrize("name", ["sine-reg", "snake"])

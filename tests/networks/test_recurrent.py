@@ -38,6 +38,13 @@ def test_an_absent_row_does_not_shift_the_phase(learn):
     assert np.abs(forecast(FUTURE[:20]) - np.sin(FUTURE[:20])).mean() < 0.15
 
 
+def test_a_cycle_runs_on_through_gaps(learn, rng):
+    # The last gap is longer than a turn, and lies in the rows that the forecast starts from.
+    times = np.delete(TIMES, np.r_[rng.choice(np.arange(1, 350), 30), 100:112, 370:397])
+    _, forecast = learn("rnn", times, np.sin(times / 4) + rng.normal(0, 0.1, len(times)))
+    assert np.abs(forecast(FUTURE) - np.sin(FUTURE / 4)).mean() < 0.1
+
+
 @pytest.mark.parametrize(
     "times", [TIMES[TIMES % 7 < 5], np.sort(np.append(TIMES, 3)), TIMES**1.1, np.append(TIMES, 1e12)]
 )

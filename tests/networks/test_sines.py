@@ -42,6 +42,16 @@ def test_single_tone_leaves_one_neuron_that_holds_for_99_windows(learn, window):
     assert far_error(forecast) < 1e-18
 
 
+@pytest.mark.parametrize("fundamental", [2.0, 3.3])
+def test_25_tones_are_all_kept_and_hold_for_99_windows(learn, fundamental):
+    def tones(x):
+        return np.cos(np.outer(x, fundamental * np.arange(1, 26)) + np.pi / 12) @ (-0.8) ** np.arange(25)
+
+    network, forecast = learn("sine-reg", X, tones(X))
+    assert len(network.frequencies) == 25
+    assert np.mean((forecast(FAR) - tones(FAR)) ** 2) < 1e-9
+
+
 @pytest.mark.parametrize("ablation", [{"penalty": "none"}, {"penalty": "l1"}])
 def test_ablated_penalties_fit_the_window_with_several_neurons_and_drift(learn, ablation):
     network, forecast = learn("sine-reg", X, tone(X), **ablation)
