@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable
+from typing import cast
 
 import numpy as np
 
@@ -29,7 +30,7 @@ def to_modes(angles: Floats, count: int, tolerance: float) -> Transform:
 
     plan = finufft.Plan(1, (count,), eps=tolerance, isign=-1, nthreads=1, upsampfac=1.25)
     plan.setpts(angles)
-    return plan.execute
+    return cast(Transform, plan.execute)
 
 
 def to_points(sources: Floats, targets: Floats, sign: int) -> Transform:
@@ -44,4 +45,4 @@ def to_points(sources: Floats, targets: Floats, sign: int) -> Transform:
 
     plan = finufft.Plan(3, 1, eps=tolerance, isign=sign, nthreads=1)
     plan.setpts(np.ascontiguousarray(sources), s=2 * np.pi * targets)
-    return plan.execute
+    return cast(Transform, plan.execute)
