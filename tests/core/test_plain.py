@@ -1,0 +1,66 @@
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+import orjson
+import pytest
+
+from periodfit.core.arrays import Complexes, Floats, Ints
+from periodfit.core.plain import Damaged, decoded, plain, require
+
+
+@dataclass
+class Leaf:
+    size: float
+    kind: Literal["a", "b"]
+
+    def validate(self):
+        require(self.size > 0, "size", "positive")
+
+
+@dataclass
+class Tree:
+    leaves: list[Leaf]
+    top: Leaf | None
+    spans: dict[str, tuple[int, int]]
+    values: Floats
+    waves: Complexes
+    days: Ints
+    names: tuple[str, ...] = field(default=())
+
+
+TREE = Tree(
+    [Leaf(1.5, "a")], None, {"x": (1, 2)}, np.arange(6.0)[::2], np.array([[1 + 2j, 3j]]), np.arange(2), ("n",)
+)
+
+
+def saved():
+    return orjson.loads(orjson.dumps(plain(TREE), option=orjson.OPT_SERIALIZE_NUMPY))
+
+
+def test_what_is_saved_comes_back_in_its_own_types():
+    assert repr(decoded(Tree, saved())) == repr(TREE)
+
+
+@pytest.mark.parametrize(
+    ("edit", "message"),
+    [
+        ({"leaves": [{"size": "1", "kind": "a"}]}, "leaves.0.size must be a number"),
+        ({"leaves": [{"size": -1, "kind": "a"}]}, "leaves.0.size must be positive"),
+        ({"top": {"size": 1, "kind": "c"}}, "top.kind must be one of 'a', 'b'"),
+        ({"top": {"size": 1}}, "top.kind is missing"),
+        ({"spans": {"x": [1]}}, "spans.x must be a list of 2"),
+        ({"spans": {"x": [1, True]}}, "spans.x.1 must be a whole number"),
+        ({"values": [1, None]}, "values must be an array of numbers"),
+        ({"values": [[1], [1, 2]]}, "values must be an array of numbers"),
+        ({"values": 1}, "values must be an array of numbers"),
+        ({"waves": [[1, 2, 3]]}, "waves must be an array of numbers"),
+        ({"days": [0.5]}, "days must be an array of numbers"),
+        ({"names": "n"}, "names must be a list"),
+        ({"other": 1}, "other is unknown"),
+    ],
+)
+def test_a_wrong_value_is_named(edit, message):
+    with pytest.raises(Damaged) as caught:
+        decoded(Tree, saved() | edit)
+    assert str(caught.value) == message
