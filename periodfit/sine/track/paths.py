@@ -7,16 +7,37 @@ and holds whatever variance the first cannot account for. The cost is O(paths ×
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from periodfit.core.arrays import Floats
 from periodfit.sine.track.bank import Bank
+from periodfit.sine.track.means import Tilt, tilt
 from periodfit.sine.track.records import KNOTS
+
+if TYPE_CHECKING:
+    from periodfit.sine.track.tracker import Tracker
 
 NORMAL_RATIO = np.sqrt(np.pi / 2)
 """A normal variable's standard deviation over its mean absolute value."""
 SCORED_SHARE = 0.45
 """Of its lead, that a level's error is measured over."""
+
+
+def draw(
+    tracker: Tracker, positions: Floats, fast: Floats, slow: Floats, count: int, rng: np.random.Generator
+) -> Floats:
+    """Paths × rows, in the history's unit. `fast` and `slow` are the detected cycles at each position."""
+    forecasts, end = tracker.forecasts, tracker.history.end
+    forecast, paths = forecasts.at(positions, fast, slow), []
+    tilts = tilt(forecasts, end, getattr(tracker, "excess", 0.0)), Tilt()
+    for branch, bank, tilted in zip(forecast.branches, forecasts.banks, tilts, strict=False):
+        scores = normal_scores(bank, positions - bank.history.end, branch.deviations, count, rng)
+        if (past := positions <= end).any():
+            scores[:, past] = rng.standard_normal((count, past.sum()))
+        paths.append(tilted.at(branch, scores))
+    return np.where(rng.random((count, 1)) < forecast.returned, paths[-1], paths[0])
 
 
 def normal_scores(
