@@ -45,6 +45,7 @@ class Fitted:
         false_alarm: float | None = 0.001,
         from_: Instant | None = None,
         last: Span | None = None,
+        incidents: bool | None = False,
         plot: PathLike | None = None,
         time: Column | None = None,
         value: Column | Sequence[Column] | None = (),

@@ -86,6 +86,9 @@ class AlertOptions:
     false_alarm: float = option("P", "The chance that a healthy run alarms.", 0.001)
     start: Instant | None = option("TIME", "Check only the rows from this time on.", keyword="from_")
     last: Span | None = option("DURATION", "Check only the newest rows, such as the last 1h of the file.")
+    incidents: bool = option(
+        "", "Group the abnormal rows into incidents, and add the gaps in the data.", False
+    )
 
 
 @dataclass(frozen=True)

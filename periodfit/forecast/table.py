@@ -16,7 +16,7 @@ from periodfit.timeline.timeline import Timeline
 
 CHUNK_ROWS = 1 << 17
 """Rows predicted and written at once, which bounds the memory of a long horizon."""
-TIME_COLUMNS = ("time", "origin", "peak_time")
+TIME_COLUMNS = ("time", "origin", "peak_time", "trough_time", "start", "end")
 
 
 @dataclass(frozen=True)
