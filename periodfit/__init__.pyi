@@ -38,6 +38,7 @@ class Fitted:
         extremes: bool | None = False,
     ) -> pd.DataFrame: ...
     def spectrum(self) -> pd.DataFrame: ...
+    def effects(self) -> pd.DataFrame: ...
     def check(
         self,
         data: Source,
@@ -109,6 +110,7 @@ def backtest(
     aggregate: str | None = None,
     max_age: Span | None = None,
     holidays: str | None = None,
+    events: Any | None = None,
     solver: str | None = "newton",
     window: float | None = 10.0,
     device: str | None = "auto",
@@ -154,6 +156,7 @@ def fit(
     aggregate: str | None = None,
     max_age: Span | None = None,
     holidays: str | None = None,
+    events: Any | None = None,
     solver: str | None = "newton",
     window: float | None = 10.0,
     device: str | None = "auto",

@@ -15,6 +15,7 @@ LAYERS = [
     "sine.linear",
     "sine.detect",
     "sine.track",
+    "sine.effects",
     "sine",
     "networks",
     "forecast",

@@ -13,6 +13,7 @@ from periodfit.api.models import Models
 from periodfit.api.sources import Source
 from periodfit.api.spectrum import spectrum_figure, spectrum_tables
 from periodfit.core.options import PathLike
+from periodfit.forecast.effects import effect_tables
 from periodfit.forecast.id_types import typed_id
 from periodfit.forecast.results import digested
 from periodfit.forecast.table import frame
@@ -66,6 +67,10 @@ class Fitted:
         """One row per line, largest amplitude first."""
         check_files(options, groups.SPECTRUM, *self._models.sources)
         return frame(spectrum_tables(self._models, options), self._id_type)
+
+    def effects(self) -> pd.DataFrame:
+        """`name,kind,effect,error`: each holiday, event, category, regressor and shift."""
+        return frame(effect_tables(self._models.forecasters), self._id_type)
 
     @takes(*groups.CHECKING)
     def check(self, data: Source, **options: Any) -> pd.DataFrame:

@@ -18,12 +18,15 @@ def fit(data: Data, options: Keywords) -> int:
     """
     with Run(options, [data]) as run:
         from periodfit.api.spectrum import spectrum_tables
+        from periodfit.forecast.effects import effect_tables
 
         prepared = training(data, options, with_spectrum=run.wants("spectrum"))
         request = given(options, *groups.FORECASTING)
         # A regressor's future need not be known to save a model for `check`, or for a later `predict --at`.
-        only_saves = options.keys() >= {"regressor", "save"} and not (
-            request or options.keys() & {"output", "plot"}
+        only_saves = (
+            "regressor" in options
+            and options.keys() & {"save", "effects"}
+            and not (request or options.keys() & {"output", "plot"})
         )
         if not only_saves:
             request = prepared.rehearse(request)
@@ -31,6 +34,7 @@ def fit(data: Data, options: Keywords) -> int:
         models = prepared.fit(run.bar)
         run.add_model(models.dumps)
         run.add_table("spectrum", lambda: spectrum_tables(models, {}))
+        run.add_table("effects", lambda: effect_tables(models.forecasters))
         if only_saves:
             return run.finish(None, lambda: f"{models.summary()} No forecast: the regressors need --at.")
         return finish_forecast(run, models, request)

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from periodfit.core.arrays import Floats, Mask, Rows, Texts
+from periodfit.core.arrays import Floats, Ints, Rows, Texts
 
 DAYS_PER_YEAR = 365.2425
 DAYS_PER_MONTH = DAYS_PER_YEAR / 12
@@ -32,22 +32,31 @@ class Times:
     months: Floats | None = None
     """Calendar months since 1970-01, with the fraction gone by. None unless dated and finer than monthly."""
     regressors: dict[str, Floats] = field(default_factory=dict)
-    holidays: dict[str, Mask] = field(default_factory=dict)
-    """The rows that fall on each holiday. A holiday that no row falls on may be left out."""
+    holidays: dict[str, Ints] = field(default_factory=dict)
+    """The days on which each falls, in order and as `days`, for some way beyond the rows."""
     categories: dict[str, Texts] = field(default_factory=dict)
     """The regressors that are text."""
+    events: dict[str, Floats] = field(default_factory=dict)
+    """The spans of each, as rows of an inclusive start and end on the clock of `elapsed`."""
+    epoch: float | None = None
+    """What the clock's reading lacks to be `days`."""
+
+    @property
+    def days(self) -> Floats | None:
+        """Local days since 1970-01-01. None unless dated and finer than monthly."""
+        return None if self.epoch is None else (self.elapsed if self.wall is None else self.wall) + self.epoch
 
     def __len__(self) -> int:
         return len(self.elapsed)
 
     def __getitem__(self, rows: Rows) -> Times:
-        return Times(
-            self.elapsed[rows],
-            None if self.wall is None else self.wall[rows],
-            None if self.months is None else self.months[rows],
-            {name: column[rows] for name, column in self.regressors.items()},
-            {name: column[rows] for name, column in self.holidays.items()},
-            {name: column[rows] for name, column in self.categories.items()},
+        return replace(
+            self,
+            elapsed=self.elapsed[rows],
+            wall=None if self.wall is None else self.wall[rows],
+            months=None if self.months is None else self.months[rows],
+            regressors={name: column[rows] for name, column in self.regressors.items()},
+            categories={name: column[rows] for name, column in self.categories.items()},
         )
 
 

@@ -76,6 +76,9 @@ def _decoder(kind: Any) -> Decoder:
     if origin is np.ndarray or getattr(origin, "__name__", "") == "NDArray":
         return partial(_array, next(name for name in _ELEMENTS if name in str(members[-1])))
     hints = get_type_hints(kind)
+    if issubclass(kind, tuple):
+        members_of = partial(_fixed, list(map(_decoder, hints.values())))
+        return lambda value: kind(*members_of(value))
     return partial(_record, kind, {field.name: _decoder(hints[field.name]) for field in fields(kind)})
 
 

@@ -6,7 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from periodfit.output.holiday_names import days_of_old_names
 from periodfit.sine import frozen
+from periodfit.timeline.clock import DAY
 
 
 def upgrade(document: dict[str, Any]) -> None:
@@ -31,4 +33,16 @@ def _from_second(series: dict[str, Any]) -> None:
     if series["solver"] == "newton":
         state = series["state"]
         tables = state.pop("profile") | state.pop("shape")
+        state["holidays"] = _holidays(state["frame"], series["timeline"])
         series["state"] = {"frozen": {"heaviest_score": 3.3} | state | tables}
+
+
+def _holidays(frame: dict[str, Any], timeline: dict[str, Any]) -> dict[str, Any]:
+    """Format 2 knew holidays by name. The timeline is given their days, which later formats go by."""
+    names, cadence, reading = frame.pop("holidays"), timeline["cadence"], timeline["reading"]
+    length = int(np.clip(cadence["step"] // DAY, 1, 14)) if cadence["regular"] else 1
+    if names:
+        first, last = (int(np.datetime64(timeline[end][:10]).astype(int)) for end in ("first", "last"))
+        reading["holiday_days"] = days_of_old_names(reading["holidays"], names, first, last + length - 1)
+    hours, stand_in = frame.pop("holiday_hours"), frame.pop("stand_in")
+    return {"names": names, "hours": hours, "stand_in": stand_in, "days_per_row": length}

@@ -28,4 +28,5 @@ class FitFiles:
     PANEL = "Writing"
 
     spectrum: PathLike | None = option("FILE", "Also write the spectrum.", file="table")
+    effects: PathLike | None = option("FILE", "Also write each effect, with its error.", file="table")
     save: PathLike | None = option("FILE", "Save the model as JSON, for predict and check.", file="model")

@@ -18,6 +18,7 @@ from periodfit.forecast.backtest import Backtest
 from periodfit.forecast.batch import Id
 from periodfit.forecast.forecaster import Forecaster
 from periodfit.forecast.limits import Limits
+from periodfit.output import effect_words
 from periodfit.output.cycles import families, swing_and_peak
 from periodfit.reading.series import Series, count_of
 from periodfit.timeline.timeline import Timeline
@@ -121,7 +122,12 @@ def alerts(checked: Mapping[Id, Checked]) -> str:
 def findings(forecasters: Mapping[Id, Forecaster]) -> str:
     outliers = sum(forecaster.outliers for forecaster in forecasters.values())
     aside = f"Set aside {count_of(outliers, 'row')} as outlying or filled in. " if outliers else ""
-    return aside + _cycles(forecasters) + (_limits(forecasters[None].limits) if None in forecasters else "")
+    return (
+        aside
+        + _cycles(forecasters)
+        + (_limits(forecasters[None].limits) if None in forecasters else "")
+        + effect_words.effects(forecasters)
+    )
 
 
 def _limits(limits: Limits) -> str:

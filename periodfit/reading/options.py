@@ -70,6 +70,7 @@ class ReadOptions:
     )
     max_age: Span | None = option("DURATION", "Refuse a feed whose last row is older, such as 2h.")
     holidays: str | None = None
+    events: Any = None
 
     def __post_init__(self) -> None:
         for name in ("value", "id"):
@@ -96,6 +97,14 @@ class TrainingOptions(ReadOptions):
         panel="What is known",
         used_by=_NEWTON,
     )
+    events: Any = option(
+        "FILE",
+        "Your own dates, past and future: name, start, and perhaps end and id.",
+        panel="What is known",
+        used_by=_NEWTON,
+        file="input",
+    )
+    """A path or a DataFrame."""
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ import pandas as pd
 from periodfit.core.arrays import Ints
 from periodfit.core.errors import DataError, UsageError
 from periodfit.core.grid import LOGGER_JITTER
+from periodfit.reading.events import Events, read_events
 from periodfit.reading.ids import joined_id
 from periodfit.reading.kept import Kept, keep_rows
 from periodfit.reading.options import ReadOptions
@@ -39,7 +40,8 @@ def read_series(source: object, options: ReadOptions, like: Timeline | None = No
     """
     name, (parsed,) = _read(source, options, like)
     kept = keep_rows(name, parsed, np.arange(len(parsed.values)), options, like is not None)
-    return _series(kept, options, like, None)
+    series = _series(kept, options, like, None)
+    return series if options.events is None else _with_events(series, read_events(options.events, options))
 
 
 def read_batch(
@@ -66,7 +68,14 @@ def read_batch(
             batch[id] = _series(kept, options, like, pool, labels[id]) if isinstance(kept, Kept) else kept
         except DataError as error:
             batch[id] = error
+    if options.events is not None:
+        events = read_events(options.events, options)
+        batch |= {id: _with_events(one, events, id) for id, one in batch.items() if isinstance(one, Series)}
     return batch
+
+
+def _with_events(series: Series, events: Events, id: str | None = None) -> Series:
+    return replace(series, timeline=series.timeline.with_events(events.spans(series.timeline, id)))
 
 
 def _read(source: object, options: ReadOptions, like: Timeline | None) -> tuple[str, list[ParsedRows]]:

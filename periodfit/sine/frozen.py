@@ -12,8 +12,9 @@ import numpy as np
 from periodfit.core.arrays import Floats
 from periodfit.core.lines import Line
 from periodfit.core.observations import Times
-from periodfit.core.plain import plain, with_arrays
+from periodfit.core.plain import plain, require
 from periodfit.core.protocol import Prediction
+from periodfit.sine.effects.days import day_of
 from periodfit.sine.linear.cycles import Cycle
 from periodfit.sine.linear.frame import Frame
 
@@ -21,11 +22,38 @@ SHOULDER = NormalDist().inv_cdf(0.9)
 SCORES = np.array([SHOULDER, 1.65, 1.96, 2.3, 2.7, 3.2, 3.8, 4.5, 5.3, 6.5, 8.3])
 """Where the growth of the tails is tabulated."""
 LEAST_GAIN = 0.02
-ARRAYS = "knots level noise_variance model_variance coefficients heights sizes widths growths"
 
 
 def past_shoulder(scores: Floats) -> Floats:
     return np.maximum(np.abs(scores) - SHOULDER, 0) ** 1.6
+
+
+@dataclass(frozen=True)
+class FrozenHolidays:
+    names: list[str]
+    hours: bool
+    """Whether each has a second column, which peaks at noon."""
+    stand_in: str | None
+    """The one whose effect is given to those that the record never met."""
+    days_per_row: int
+
+    def validate(self) -> None:
+        require(self.stand_in in (None, *self.names), "stand_in", "one of the holidays")
+
+    def columns(self, times: Times) -> list[Floats]:
+        if not self.names or (local := times.days) is None:
+            return []
+        first = day_of(local)
+        rows = {
+            name: np.searchsorted(days, first + self.days_per_row) > np.searchsorted(days, first)
+            for name, days in times.holidays.items()
+        }
+        columns = [rows.get(name, np.zeros(len(times))).astype(float) for name in self.names]
+        if self.stand_in is not None:
+            unmet = sum(each for name, each in rows.items() if name not in self.names)
+            columns[self.names.index(self.stand_in)] += (unmet > 0) & (sum(columns) == 0)
+        noon = np.sin(np.pi * (times.elapsed if times.wall is None else times.wall)) ** 2
+        return columns + [column * noon for column in columns if self.hours]
 
 
 @dataclass(frozen=True)
@@ -52,6 +80,15 @@ class FrozenModel:
     """Past this, the tails of the model's own error grow no heavier."""
     spectrum: list[Line]
     ignored: int
+    holidays: FrozenHolidays
+
+    def validate(self) -> None:
+        for name in ("level", "noise_variance", "model_variance"):
+            require(getattr(self, name).shape == (self.knots.size,) != (0,), name, "as long as knots")
+        require(self.sizes.shape == (self.heights.size,) != (0,), "sizes", "as long as heights")
+        require(self.widths.shape == (2,) and self.growths.shape == (2, len(SCORES)), "growths", "two tails")
+        columns = len(self.frame.regressors) + len(self.holidays.names) * (1 + self.holidays.hours)
+        require(self.coefficients.shape == (columns,), "coefficients", "one for each regressor and holiday")
 
     def predict(self, times: Times, probabilities: Sequence[float] = (), parts: bool = False) -> Prediction:
         t = self.frame.time(times)
@@ -84,9 +121,8 @@ class FrozenModel:
         own = {"trend", "holidays", *(cycle.name for cycle in self.cycles)}
         names = [f"regressor_{name}" if name in own else name for name in self.frame.regressors]
         names += ["holidays"] * (len(self.coefficients) - len(names))
-        effects = (
-            c * column for c, column in zip(self.coefficients, self.frame.covariates(times), strict=True)
-        )
+        columns = self.frame.covariates(times) + self.holidays.columns(times)
+        effects = (c * column for c, column in zip(self.coefficients, columns, strict=True))
         pieces: dict[str, Floats] = {}
         for name, values in (*terms, *zip(names, effects, strict=True)):
             pieces[name] = pieces[name] + values if name in pieces else values
@@ -97,12 +133,3 @@ class FrozenModel:
 
     def state(self) -> dict[str, Any]:
         return {"frozen": plain(self)}
-
-    @classmethod
-    def restore(cls, state: dict[str, Any]) -> FrozenModel:
-        nested: dict[str, Any] = {
-            "frame": Frame(**state["frame"]),
-            "cycles": list(map(Cycle.restore, state["cycles"])),
-            "spectrum": list(map(Line.restore, state["spectrum"])),
-        }
-        return cls(**with_arrays(state, *ARRAYS.split()) | nested)

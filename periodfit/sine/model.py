@@ -12,10 +12,12 @@ from periodfit.core.arrays import Floats, Mask
 from periodfit.core.findings import Findings
 from periodfit.core.lines import Line
 from periodfit.core.observations import Observations, Times
-from periodfit.core.plain import plain
+from periodfit.core.plain import decoded, plain
 from periodfit.core.protocol import Foresight, Prediction, Progress
 from periodfit.core.settings import Settings
+from periodfit.sine.effects.known import Effects
 from periodfit.sine.frozen import FrozenModel
+from periodfit.sine.track.staleness import is_stale
 from periodfit.sine.track.tracker import Tracker
 
 
@@ -28,61 +30,61 @@ def fit(observations: Observations, settings: Settings, progress: Progress) -> S
 
 def restore(state: dict[str, Any]) -> SineModel | FrozenModel:
     if "frozen" in state:
-        return FrozenModel.restore(state["frozen"])
-    lines = list(map(Line.restore, state["spectrum"]))
-    return SineModel(
-        Tracker.restore(state["tracker"]), np.array(state["coefficients"], float), lines, state["converged"]
-    )
+        return decoded(FrozenModel, state["frozen"])
+    return decoded(SineModel, state)
 
 
 @dataclass(frozen=True)
 class SineModel:
+    """The tracker follows the ordinary series, which the effects turn into the one that is seen."""
+
     tracker: Tracker
-    coefficients: Floats
+    effects: Effects
     spectrum: list[Line]
     converged: bool
 
     def predict(self, times: Times, probabilities: Sequence[float] = (), parts: bool = False) -> Prediction:
-        prediction, effects = self.tracker.predict(times, probabilities, parts), self._effects(times)
-        total = sum(effects.values())
-        named = prediction.parts | {
-            f"regressor_{name}" if name in prediction.parts else name: effect
-            for name, effect in effects.items()
-        }
-        return Prediction(prediction.center + total, prediction.quantiles + total, named if parts else {})
+        """A regressor that acts with a lag makes a row depend on the rows before it."""
+        ordinary = self.tracker.predict(times, probabilities, parts)
+        return self.effects.at(times).applied(ordinary, probabilities) if self.effects else ordinary
 
     def draw(self, times: Times, count: int, rng: np.random.Generator) -> Floats:
-        return self.tracker.draw(times, count, rng) + sum(self._effects(times).values())
+        paths = self.tracker.draw(times, count, rng)
+        return self.effects.at(times).drawn(paths, rng) if self.effects else paths
+
+    def ordinary(self, observations: Observations) -> Observations:
+        """Every row as it would have been without effects. The map is affine and increasing in the value."""
+        return self.effects.ordinary(observations)[0]
+
+    def telling(self, observations: Observations) -> Mask:
+        """False where the series is switched off, or on a special day too unsure to tell of the others."""
+        return self.effects.ordinary(observations)[1]
 
     def taking_in(self, observations: Observations) -> SineModel:
-        return replace(self, tracker=self.tracker.taking_in(self._ordinary(observations)))
+        ordinary, telling = self.effects.ordinary(observations)
+        tracker = self.tracker.taking_in(ordinary[telling]) if telling.any() else self.tracker
+        return replace(self, tracker=tracker, effects=self.effects.taking_in(observations.times))
+
+    def is_stale(self) -> bool:
+        return is_stale(self.tracker.history)
 
     def foresight(self) -> Foresight:
         return self.tracker.foresight()
 
     def set_aside(self, observations: Observations) -> Mask:
-        return self.tracker.set_aside(self._ordinary(observations))
+        ordinary, aside = self.effects.ordinary(observations)
+        if aside.any():
+            aside[aside.copy()] = self.tracker.set_aside(ordinary[aside])
+        return aside
 
     def findings(self) -> Findings:
-        return replace(self.tracker.findings(), converged=self.converged)
+        effects = self.effects
+        return replace(
+            self.tracker.findings(), converged=self.converged, effects=effects.listed, curves=effects.curves
+        )
 
     def lines(self) -> list[Line]:
         return self.spectrum
 
     def state(self) -> dict[str, Any]:
         return plain(self)
-
-    def _ordinary(self, observations: Observations) -> Observations:
-        return replace(
-            observations, values=observations.values - sum(self._effects(observations.times).values())
-        )
-
-    def _effects(self, times: Times) -> dict[str, Floats]:
-        frame, effects = self.tracker.frame, dict[str, Floats]()
-        for column, coefficient, values in zip(
-            frame.columns, self.coefficients, frame.covariates(times), strict=True
-        ):
-            name = "holidays" if column.kind == "holiday" else column.name
-            name = name.rpartition("=")[0] if column.kind == "category" else name
-            effects[name] = effects.get(name, 0) + coefficient * values
-        return effects

@@ -1,62 +1,134 @@
-"""The rows that fall on each public holiday."""
+"""The days of each public holiday, from the `holidays` package. Days count from 1970-01-01.
+
+That package renames holidays from one version to the next. So a saved model keeps the days on which each
+fell, and a holiday is recognised by those.
+"""
 
 from __future__ import annotations
 
 import re
 import warnings
 from collections import defaultdict
-from datetime import date
+from collections.abc import Mapping, Sequence
+from datetime import MAXYEAR, MINYEAR, date
 from functools import cache
 from typing import Any
 
 import numpy as np
 
-from periodfit.core.arrays import Ints, Mask
-from periodfit.core.errors import UsageError
-from periodfit.timeline.clock import DAY
+from periodfit.core.arrays import Ints
+from periodfit.core.errors import PeriodfitWarning, UsageError
 
-_EPOCH = date(1970, 1, 1).toordinal()
+MARGIN = 60
+"""Days beyond the rows whose holidays may still act on them."""
+EPOCH = date(1970, 1, 1).toordinal()
 _ESTIMATED = re.compile(r" \(estimated\)|, estimated(?=\))")
 
+HolidayDays = Mapping[str, Sequence[int]]
 
-def holiday_masks(code: str, wall: Ints, length: int) -> dict[str, Mask]:
-    """Mark the rows whose `length` days, from their own, hold each holiday.
+
+def holiday_days(code: str, first: int, last: int, saved: HolidayDays | None = None) -> dict[str, Ints]:
+    """Each holiday's days, in order, in the years around these. With `saved`, under the names it has.
 
     A day off in lieu has a name of its own, "… (observed)": people don't spend it as the day itself.
     """
-    days = wall // DAY
-    first, last = (date.fromordinal(int(day) + _EPOCH).year for day in (days.min(), days.max() + length - 1))
-    dates: dict[str, list[int]] = defaultdict(list)
-    for year in range(first, last + 1):
-        for day, name in _holidays_in(code, year):
-            dates[name] += range(day - length + 1, day + 1)
-    masks = {name: np.isin(days, dates[name]) for name in sorted(dates)}
-    return {name: mask for name, mask in masks.items() if mask.any()}
+    days = _by_name(code, year_of(first - MARGIN), year_of(last + MARGIN))
+    if saved is not None:
+        days = _renamed(days, code, saved)
+    return {name: np.unique(days[name]) for name in sorted(days)}
+
+
+def warn_of_missing_years(code: str, first: int, last: int) -> None:
+    years = [year for year in range(year_of(first), year_of(last) + 1) if not _year(code, year)[1]]
+    if years:
+        runs = np.split(years, np.flatnonzero(np.diff(years) > 1) + 1)
+        spans = ", ".join(f"{run[0]} to {run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
+        message = (
+            f"--holidays {code}: the calendar lacks some or all dates of {spans}; they count as ordinary"
+        )
+        warnings.warn(message, PeriodfitWarning, stacklevel=2)
+
+
+def year_of(day: int) -> int:
+    return int(np.clip(np.datetime64(day, "D").astype("M8[Y]").astype(int) + 1970, MINYEAR, MAXYEAR))
 
 
 @cache
-def calendar_named(code: str) -> Any:
-    """The calendar of a country ("US"), a part of one ("DE-BY") or a market ("NYSE")."""
+def calendar_named(code: str, language: str = "en_US") -> Any:
+    """The calendar of a country ("US"), a part of one ("DE-BY") or a market ("NYSE"), in any letter case."""
     import holidays
+    from holidays.registry import COUNTRIES, FINANCIAL
 
-    country, _, part = code.upper().replace("_", "-").partition("-")
-    try:
-        if not country.isalpha():
-            raise NotImplementedError
-        calendar = holidays.country_holidays(country, subdiv=part or None)
-    except NotImplementedError:
+    country, _, part = code.replace("_", "-").partition("-")
+    if not any(country.upper() in entry[1:] for entry in (*COUNTRIES.values(), *FINANCIAL.values())):
         raise UsageError(
             f"--holidays: no calendar is called {code!r}; use an ISO code such as US, GB-ENG or DE-BY"
-        ) from None
-    # The names are saved with a model, so they must not follow the machine's locale.
-    language = "en_US" if "en_US" in calendar.supported_languages else calendar.default_language
-    return holidays.country_holidays(country, subdiv=part or None, language=language)
+        )
+    entity = getattr(holidays, country.upper())
+    whole = entity()
+    parts = {name.casefold(): name for name in (*whole.subdivisions, *whole.subdivisions_aliases)}
+    if part and part.casefold() not in parts:
+        known = ", ".join(whole.subdivisions) or "none"
+        raise UsageError(f"--holidays: {country.upper()} has no part called {part!r}; it has {known}")
+    # Left unset, the language would follow the machine's locale.
+    language = language if language in whole.supported_languages else whole.default_language
+    return entity(subdiv=parts.get(part.casefold()), language=language)
 
 
 @cache
-def _holidays_in(code: str, year: int) -> list[tuple[int, str]]:
+def _year(code: str, year: int) -> tuple[list[tuple[int, str]], bool]:
+    """Its days and names, and whether those are all. Lunar calendars warn of a year beyond their tables."""
     calendar = calendar_named(code)
-    with warnings.catch_warnings(action="ignore"):  # Lunar calendars warn of each year beyond their tables.
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
         calendar.get(date(year, 1, 1))
-    days = [day for day in calendar if day.year == year]
-    return [(day.toordinal() - _EPOCH, _ESTIMATED.sub("", n)) for day in days for n in calendar.get_list(day)]
+    found = [
+        (day.toordinal() - EPOCH, _ESTIMATED.sub("", name))
+        for day in calendar
+        if day.year == year
+        for name in calendar.get_list(day)
+    ]
+    return found, bool(found) and not any(issubclass(one.category, UserWarning) for one in caught)
+
+
+def _by_name(code: str, first_year: int, last_year: int) -> dict[str, list[int]]:
+    days = defaultdict(list)
+    for year in range(first_year, last_year + 1):
+        for day, name in _year(code, year)[0]:
+            days[name].append(day)
+    return {name: sorted(each) for name, each in days.items()}
+
+
+def _renamed(days: dict[str, list[int]], code: str, saved: HolidayDays) -> dict[str, list[int]]:
+    """Each day takes the saved name that held the same holiday's days when the model was fitted."""
+    every = [day for each in saved.values() for day in each]
+    then = _by_name(code, year_of(min(every)), year_of(max(every))) if every else {}
+    sets = {name: set(each) for name, each in saved.items()}
+    renamed = defaultdict(list)
+    for name, each in days.items():
+        earlier = then.get(name, [])
+        if sets.get(name) == set(earlier):
+            renamed[name] += each
+            continue
+        # Two holidays in a row may have been given one name, so each place in a run is matched alone.
+        fallback = _best_match(earlier, sets) or (f"{name} (new)" if name in saved else name)
+        places = _places(earlier)
+        for day, place in zip(each, _places(each), strict=True):
+            alike = [one for one, other in zip(earlier, places, strict=True) if other == place]
+            renamed[_best_match(alike, sets) or fallback].append(day)
+    return renamed
+
+
+def _places(days: list[int]) -> list[int]:
+    """How many days in a row came before each."""
+    places: list[int] = []
+    for number, day in enumerate(days):
+        places.append(places[-1] + 1 if number and day == days[number - 1] + 1 else 0)
+    return places
+
+
+def _best_match(days: list[int], saved: dict[str, set[int]]) -> str | None:
+    """The name that has over half of these days: the most of them, and the fewest others."""
+    scores = {name: (len(each.intersection(days)), -len(each)) for name, each in saved.items()}
+    best = max(scores, key=scores.__getitem__, default=None)
+    return best if best is not None and 2 * scores[best][0] > len(days) else None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from datetime import tzinfo
 from functools import cached_property
@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from periodfit.core.arrays import Floats, Mask, Texts
 from periodfit.core.floats import float_text
@@ -20,9 +20,10 @@ from periodfit.timeline.bins import Margins
 from periodfit.timeline.cadence import Cadence, dated_cadence, numeric_cadence
 from periodfit.timeline.clock import DAY
 from periodfit.timeline.durations import SECONDS, describe_seconds, parse_duration
-from periodfit.timeline.holidays import holiday_masks
+from periodfit.timeline.holidays import holiday_days, warn_of_missing_years
 from periodfit.timeline.months import MonthDay
 from periodfit.timeline.opening import is_open
+from periodfit.timeline.spans import TimeSpan
 
 Regressors = dict[str, Floats | Texts]
 """Each column is numbers, or the names of a category."""
@@ -50,6 +51,10 @@ class ReadingConventions:
     """Those of a whole bin, which tell a later bin that the file cuts short."""
     pooled: bool = False
     """Whether the bins run on for as long as any series of the batch has rows."""
+    events: dict[str, list[list[float]]] = field(default_factory=dict, hash=False)
+    """The inclusive start and end of each of an event's spans: UTC ticks, or the time column's numbers."""
+    holiday_days: dict[str, list[int]] | None = field(default=None, hash=False)
+    """In a saved model, the days around the record on which each holiday fell. They tell which is which."""
 
 
 @dataclass(frozen=True)
@@ -102,7 +107,39 @@ class Timeline:
         columns: Mapping[str, Any] = regressors or {}
         categories = {name: column for name, column in columns.items() if column.dtype.kind == "U"}
         numbers = {name: column for name, column in columns.items() if name not in categories}
-        return replace(self._clocks(stamps), regressors=numbers, categories=categories)
+        times = replace(self._clocks(stamps), regressors=numbers, categories=categories, events=self._events)
+        if not (self.reading.holidays and len(stamps)) or (days := times.days) is None:
+            return times
+        first, last = int(days.min() // 1), int(days.max() // 1)
+        warn_of_missing_years(self.reading.holidays, first, last)
+        return replace(
+            times, holidays=holiday_days(self.reading.holidays, first, last, self.reading.holiday_days)
+        )
+
+    @cached_property
+    def _events(self) -> dict[str, Floats]:
+        """Where rows are months, a span is moved to the rows of the months that it touches."""
+
+        def elapsed(ends: NDArray[Any]) -> Floats:
+            if not self.dated:
+                return ends - self.first
+            stamps = clock.from_utc(ends.astype(np.int64), self.zone)
+            if self.cadence.month_day:
+                return (clock.month_of(clock.wall_ticks(stamps)) - self._zero) * DAYS_PER_MONTH
+            return self._clocks(stamps).elapsed
+
+        return {name: elapsed(np.ravel(spans)).reshape(-1, 2) for name, spans in self.reading.events.items()}
+
+    def with_events(self, spans: Mapping[str, Sequence[TimeSpan]]) -> Timeline:
+        def numbers(each: Sequence[TimeSpan]) -> list[list[float]]:
+            ends = pd.Index([end for span in each for end in span])
+            return list(
+                (clock.utc_ticks(ends) if self.dated else ends.to_numpy(float)).reshape(-1, 2).tolist()
+            )
+
+        return replace(
+            self, reading=replace(self.reading, events={name: numbers(spans[name]) for name in spans})
+        )
 
     def _clocks(self, stamps: pd.Index) -> Times:
         if not self.dated:
@@ -111,14 +148,13 @@ class Timeline:
         if month_day := self.cadence.month_day:
             return Times((month_day.position(wall) - self._zero) * DAYS_PER_MONTH)
         local = (wall - self._zero * DAY) / DAY
-        code = self.reading.holidays
-        days_per_row = max(1, min(int(self.cadence.step // DAY), 14)) if self.cadence.regular else 1
-        holidays = holiday_masks(code, wall, days_per_row) if code and len(wall) else {}
         months = clock.fractional_months(wall)
         if self.zone is None or self._counts_days:
-            return Times(local, None, months, holidays=holidays)
+            return Times(local, None, months, epoch=self._zero)
         elapsed = (clock.utc_ticks(stamps) - self._zero * DAY) / DAY
-        return Times(elapsed, local if self.zone.utcoffset(None) is None else None, months, holidays=holidays)
+        if (offset := self.zone.utcoffset(None)) is None:
+            return Times(elapsed, local, months, epoch=self._zero)
+        return Times(elapsed, None, months, epoch=self._zero + offset.total_seconds() / SECONDS["d"])
 
     def stamps_at(self, elapsed: ArrayLike) -> pd.Index:
         """The inverse of `times(stamps).elapsed`, to the second unless the rows are closer than that."""
@@ -183,7 +219,16 @@ class Timeline:
             "cadence": asdict(self.cadence) | {"closed": [list(span) for span in self.cadence.closed]},
             "reading": {
                 name: list(x) if isinstance(x, tuple) else x for name, x in vars(self.reading).items()
-            },
+            }
+            | {"holiday_days": self._holiday_days()},
+        }
+
+    def _holiday_days(self) -> dict[str, list[int]] | None:
+        if not self.reading.holidays or self.reading.holiday_days is not None:
+            return self.reading.holiday_days
+        first, last = (int(clock.wall_ticks(clock.single(end))[0] // DAY) for end in (self.first, self.last))
+        return {
+            name: days.tolist() for name, days in holiday_days(self.reading.holidays, first, last).items()
         }
 
     @classmethod

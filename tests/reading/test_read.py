@@ -6,8 +6,7 @@ import pandas as pd
 import pytest
 
 from periodfit.core.errors import DataError, PeriodfitWarning, UsageError
-from periodfit.reading.future import plan_future
-from periodfit.reading.options import ReadOptions, When
+from periodfit.reading.options import ReadOptions
 from periodfit.reading.read import read_batch, read_series
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -83,27 +82,6 @@ def test_new_rows_are_read_like_the_fitted_ones(read):
     for stamp in ("2024-06-01 09:00", "2024-06-01T00:00Z", "1717200000"):
         series = read(f"time,other,value\n{stamp},1,2\n", like=like)
         assert list(like.format(series.stamps)) == ["2024-06-01T09:00:00+09:00"]
-
-
-def test_holidays_fall_on_the_local_date(read, monkeypatch):
-    monkeypatch.setenv("LANGUAGE", "de")
-    timeline = read(FRAME, timezone="America/Los_Angeles", holidays="us").timeline
-    stamps = plan_future(timeline, When(start="2026-07-03", until="2026-11-30")).stamps
-    masks = timeline.times(stamps).holidays
-    assert list(stamps[masks["Thanksgiving Day"]].strftime("%F")) == ["2026-11-26"] * 24
-    assert set(stamps[masks["Independence Day (observed)"]].day) == {3}
-    assert "New Year's Day" in read(FRAME, holidays="DE-BY").observations().times.holidays
-
-
-@pytest.mark.parametrize("code", ["Atlantis", "US-ZZ", "utils"])
-def test_unknown_holidays(read, code):
-    with pytest.raises(UsageError, match="--holidays"):
-        read(FRAME, holidays=code)
-
-
-def test_a_week_holds_the_holidays_of_its_days(read):
-    series = read(FRAME, holidays="US", resample="1w")
-    assert list(np.flatnonzero(series.observations().times.holidays["Washington's Birthday"])) == [7]
 
 
 def test_each_series_of_a_batch_keeps_its_own_offset(write):

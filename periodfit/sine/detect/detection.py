@@ -52,7 +52,7 @@ def _detect(observations: Observations, settings: Settings, progress: Progress) 
     shrunk, scale = shrink(discovery), discovery.scale
     coefficients = shrunk.fit.coefficients * scale.unit
     return Detection(
-        record.frame.with_stand_in(coefficients),
+        record.frame,
         shrunk.cycles,
         [record.frame.span / frequency for frequency in shrunk.fundamentals],
         coefficients,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -24,11 +24,6 @@ class Frame:
     month_centre: float
     regressors: dict[str, tuple[float, float]]
     """The mean and standard deviation of each."""
-    holidays: list[str]
-    holiday_hours: bool
-    """Whether a holiday's effect changes through its day."""
-    stand_in: str | None = None
-    """The holiday whose effect is given to those that the record never met."""
     categories: dict[str, list[str]] = field(default_factory=dict)
     """The names in each text regressor, commonest first. The others' effects are measured from the first."""
     gains: dict[str, dict[str, float]] = field(default_factory=dict)
@@ -43,19 +38,8 @@ class Frame:
             name: (float(x.mean()), float(x.std())) if np.ptp(x) else (float(x[0]), 1.0)
             for name, x in times.regressors.items()
         }
-        holidays = [name for name, rows in times.holidays.items() if rows.any()]
-        hours = bool(holidays and np.median(np.diff(times.elapsed[-1000:])) < 1 / 5)
-        categories = {name: _commonest_first(name, texts) for name, texts in times.categories.items()}
-        return cls((first + last) / 2, last - first, months, regressors, holidays, hours, None, categories)
-
-    def with_stand_in(self, coefficients: Floats) -> Frame:
-        """From the covariates' coefficients: the holiday with the median effect."""
-        if not self.holidays:
-            return self
-        effects = coefficients[[column.kind == "holiday" for column in self.columns]]
-        effects = effects.reshape(-1, len(self.holidays))
-        daily = np.array([1, 0.5])[: len(effects)] @ effects
-        return replace(self, stand_in=self.holidays[np.argsort(daily)[len(daily) // 2]])
+        categories = {name: commonest_first(name, texts) for name, texts in times.categories.items()}
+        return cls((first + last) / 2, last - first, months, regressors, categories)
 
     def time(self, times: Times, clock: str = "elapsed") -> Floats:
         if clock == "months" and times.months is not None:
@@ -66,11 +50,9 @@ class Frame:
     @property
     def columns(self) -> list[Column]:
         """What each of the `covariates` is."""
-        holidays = self.holidays * (2 if self.holiday_hours else 1)
         return [
             *(Column(name, "regressor") for name in self.regressors),
             *(Column(f"{name}={text}", "category") for name, text in self._contrasts),
-            *(Column(name, "holiday") for name in holidays),
         ]
 
     @property
@@ -86,25 +68,12 @@ class Frame:
         return result
 
     def covariates(self, times: Times) -> list[Floats]:
-        """Standardised regressors, indicators of categories and of holidays, then the middles of holidays.
-
-        A holiday empties the working hours and leaves the nights alone. Under noise with a long memory, an
-        indicator is judged by the steps at its two midnights, and would find next to nothing.
-        """
+        """Standardised regressors, then indicators of categories."""
         columns = [(times.regressors[name] - mean) / size for name, (mean, size) in self.regressors.items()]
-        columns += [(times.categories[name] == text).astype(float) for name, text in self._contrasts]
-        never = np.zeros(len(times))
-        days = [times.holidays.get(name, never).astype(float) for name in self.holidays]
-        if self.stand_in is not None:
-            unmet = sum(rows for name, rows in times.holidays.items() if name not in self.holidays)
-            days[self.holidays.index(self.stand_in)] += (unmet > 0) & (sum(days) == 0)
-        if not self.holiday_hours:
-            return columns + days
-        noon = np.sin(np.pi * (times.elapsed if times.wall is None else times.wall)) ** 2
-        return columns + days + [day * noon for day in days]
+        return columns + [(times.categories[name] == text).astype(float) for name, text in self._contrasts]
 
 
-def _commonest_first(name: str, texts: Texts) -> list[str]:
+def commonest_first(name: str, texts: Texts) -> list[str]:
     distinct, counts = np.unique(texts, return_counts=True)
     if len(distinct) > MOST_CATEGORIES:
         raise UsageError(

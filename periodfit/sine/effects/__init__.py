@@ -1,0 +1,1 @@
+"""Named effects: what holidays, calendar positions, events and regressors do to the ordinary series."""

@@ -1,0 +1,174 @@
+"""The features that are tried for each input, each with its prior.
+
+A few are always in the model, pooled with their like and so shrunk towards what those share. The rest, such
+as a holiday's eve or a regressor's lag, enter only on evidence.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from periodfit.core.arrays import Floats
+from periodfit.sine.effects.days import WEEKDAYS, YEARLY
+from periodfit.sine.effects.features import ANY, Feature, Inputs, Layout, Scale
+from periodfit.sine.effects.regression import Prior
+
+Candidates = Iterator[tuple[Feature, Prior]]
+
+BAR = 9.0
+"""A squared score that chance passes once in 400 times."""
+HIGH_BAR = 13.0
+"""For what spans many rows, which memory in the noise flatters, or is one of many alike."""
+NEAR = [("days", day, day) for day in (-1, 1, -2, 2, -3, 3)]
+AROUND = [
+    ("ramp", -4, -1),
+    ("ramp", -7, -1),
+    ("ramp", -14, -1),
+    ("ramp", -28, -1),
+    ("days", 1, 6),
+    ("ramp", 1, 14),
+]
+AROUND_WEEKS = [("days", -7, -1), ("days", 1, 7), ("ramp", -14, -1), ("ramp", -28, -1), ("ramp", 1, 14)]
+KNOTS, LAGGED_KNOTS = 9, 3
+ROWS_PER_KNOT = 15
+DELAYS = (1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 14, 24)
+WINDOWS = (2, 3, 6, 12, 24, 48, 96)
+"""In rows or, where rows are closer than that, in half hours too."""
+MOST_LAGGED = 480
+"""Columns, among all the regressors."""
+
+
+def scale_of(x: Floats) -> Scale:
+    """A flag is measured from its lower value, and any other regressor from its mean."""
+    low, high = float(x.min()), float(x.max())
+    if ((x == low) | (x == high)).all():
+        return Scale(low, high - low or 1.0, 0.0, float(high > low))
+    size = max(-low, high)
+    centre, unit = float((x / size).mean() * size), float((x / size).std() * size)
+    return Scale(centre, unit, (low - centre) / unit, (high - centre) / unit)
+
+
+def plain_candidates(inputs: Inputs) -> Candidates:
+    """Each input's own direct effect, which is enough to choose the link and to measure the noise."""
+    layout = inputs.layout
+    if layout.holidays:
+        yield Feature("holiday", ANY), Prior("every holiday", 0.3, bar=BAR)
+    for position in layout.positions:
+        yield Feature("calendar", position.name), Prior("positions", 1.0)
+    for name in inputs.times.events:
+        yield Feature("event", name), Prior("events", 1.0, bar=BAR)
+    for name, texts in layout.categories.items():
+        prior = Prior(f"category {name}", 1.0)
+        yield from ((Feature("category", name, "is", at=text), prior) for text in texts[1:])
+        yield Feature("category", name, "unmet"), prior
+    for name in layout.scales:
+        if np.ptp(x := inputs.lagged(name)):
+            yield Feature("regressor", name, "line"), Prior(f"line {name}", 1.0)
+            prior = Prior(f"bends {name}", 0.1, "noise", HIGH_BAR)
+            yield from ((Feature("regressor", name, form, at=at), prior) for form, at in _hinges(x, KNOTS))
+
+
+def finer_candidates(inputs: Inputs, with_lags: bool) -> Candidates:
+    layout = inputs.layout
+    yield from _holidays(layout)
+    for position in layout.positions:
+        source = Feature("calendar", position.name)
+        yield from _shaped(source, layout, "position", 0.5)
+        yield from _neighbours(source, layout, NEAR + AROUND * (position.rule in YEARLY))
+    for name in inputs.times.events:
+        yield from _shaped(Feature("event", name), layout, "event", 0.1)
+    for name in layout.scales:
+        if np.ptp(inputs.lagged(name)):
+            yield from _varying(name, inputs)
+        if with_lags and np.ptp(inputs.times.regressors[name]):
+            yield from _lags(name, inputs)
+
+
+def _holidays(layout: Layout) -> Candidates:
+    if not layout.holidays:
+        return
+    every, weekly = Feature("holiday", ANY), layout.step > 1.5
+    for shape in layout.shapes:
+        yield (
+            every._replace(shape=shape),
+            Prior(f"every holiday {shape}", 1.0 if shape == "rest" else 0.3, "one"),
+        )
+    for window in AROUND_WEEKS[:2] if weekly else [*NEAR[:2], ("bridge", 0, 0)]:
+        for shape in _day_shapes(layout):
+            yield (
+                Feature("holiday", ANY, *window, shape=shape),
+                (
+                    Prior("pull beside every holiday", 0.1, "one", BAR, True)
+                    if shape
+                    else Prior("beside every holiday", 0.2, "noise", BAR)
+                ),
+            )
+    for source in (every._replace(form="unmet"), *(Feature("holiday", name) for name in layout.holidays)):
+        yield source, Prior("holiday", 1.0 * (7 if weekly else 1), "noise", BAR + 1)
+        yield from _shaped(source, layout, "holiday", 0.1)
+        if source.name != ANY:
+            yield from _neighbours(source, layout, AROUND_WEEKS if weekly else NEAR + AROUND)
+
+
+def _day_shapes(layout: Layout) -> list[str]:
+    return ["", *[shape for shape in ("rest", "night") if shape in layout.shapes][:1]]
+
+
+def _shaped(source: Feature, layout: Layout, pool: str, size: float) -> Candidates:
+    for shape in layout.shapes:
+        yield source._replace(shape=shape), Prior(f"{pool} {shape}", size, "one", BAR, True)
+
+
+def _neighbours(source: Feature, layout: Layout, windows: list[tuple[str, int, int]]) -> Candidates:
+    for form, first, last in windows:
+        bar = BAR if first == last else HIGH_BAR
+        for shape in _day_shapes(layout):
+            pooled = abs(first) == abs(last) == 1 and not shape
+            prior = Prior("eve and morrow", 0.3, "noise", bar) if pooled else Prior(bar=bar, pull=bool(shape))
+            yield Feature(source.kind, source.name, form, first, last, shape=shape), prior
+
+
+def _hinges(x: Floats, most: int) -> list[tuple[str, float]]:
+    """Knots half way between even in value and even in rank, each opening away from the middle."""
+    ordered = np.sort(x)
+    distinct = ordered[np.r_[True, ordered[1:] > ordered[:-1]]]
+    count = min(most, len(x) // ROWS_PER_KNOT)
+    knots = distinct[1:-1]
+    if len(knots) > count:
+        shares = (np.arange(count) + 0.5) / max(count, 1)
+        low, high = ordered[len(x) // 100], ordered[-1 - len(x) // 100]
+        knots = (ordered[(shares * len(x)).astype(int)] + low + shares * (high - low)) / 2
+    inside = [knot for knot in dict.fromkeys(knots.tolist()) if ordered[0] < knot < ordered[-1]]
+    return [("above" if knot > 0 else "below", knot) for knot in inside]
+
+
+def _varying(name: str, inputs: Inputs) -> Candidates:
+    """A regressor may act more on some weekdays, or at some times of day."""
+    step = inputs.layout.step
+    if inputs.times.epoch is None or not 0 < step < 1.01:
+        return
+    line = Feature("regressor", name, "line")
+    if step > 0.5:
+        yield from (
+            (line._replace(shape=day), Prior(f"weekdays {name}", 0.05, "noise", HIGH_BAR)) for day in WEEKDAYS
+        )
+        return
+    for form, at in [("line", 0.0), *_hinges(inputs.lagged(name), LAGGED_KNOTS)]:
+        for shape in ("cos", "sin", *inputs.layout.shapes):
+            yield line._replace(form=form, at=at, shape=shape), Prior(bar=HIGH_BAR)
+
+
+def _lags(name: str, inputs: Inputs) -> Candidates:
+    layout = inputs.layout
+    forms = [("line", 0.0), *_hinges(inputs.lagged(name), LAGGED_KNOTS)]
+    stride = max(round(1 / (48 * layout.step)), 1) if inputs.times.epoch is not None else 1
+    lags = {(delay, delay) for delay in DELAYS} | {(1, rows * k) for rows in WINDOWS for k in (1, stride)}
+    longest = np.ptp(inputs.times.elapsed) / layout.step / 10
+    lags_tried = sorted((lag for lag in lags if lag[1] <= longest), key=lambda lag: lag[::-1])
+    if len(lags_tried) * len(forms) * len(layout.scales) > MOST_LAGGED:
+        forms = forms[:1]
+    for first, last in lags_tried[: MOST_LAGGED // len(layout.scales)]:
+        for form, at in forms:
+            yield Feature("regressor", name, form, first, last, at), Prior(bar=HIGH_BAR + (form != "line"))

@@ -1,0 +1,200 @@
+"""The effects that were learned, and how they act: value = gain(t) · ordinary(t) + offset(t).
+
+Effects add up on the scale of a `Link`. A switch overrules them all, with a gain of zero.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from statistics import NormalDist
+
+import numpy as np
+
+from periodfit.core.arrays import Floats, Mask
+from periodfit.core.findings import Curve, Effect
+from periodfit.core.observations import Observations, Times
+from periodfit.core.plain import require
+from periodfit.core.protocol import Prediction
+from periodfit.sine.effects.days import day_of
+from periodfit.sine.effects.features import SPECIAL, Feature, Inputs, Layout, bent
+
+PARTS = {"holiday": "holidays", "calendar": "calendar", "event": "events"}
+WIDEST = 3.0
+"""The most doubt that a band shows on the log scale."""
+
+
+@dataclass(frozen=True)
+class Link:
+    """Effects add to (value − shift) / unit or, if they multiply, to its log."""
+
+    multiplies: bool = False
+    shift: float = 0.0
+    unit: float = 1.0
+
+    def inward(self, values: Floats) -> Floats:
+        scaled = (values - self.shift) / self.unit
+        return np.log(scaled) if self.multiplies else scaled
+
+    def change(self, values: Floats, effect: Floats) -> Floats:
+        """What an effect adds to these values."""
+        return (values - self.shift) * np.expm1(effect) if self.multiplies else self.unit * effect
+
+
+@dataclass(frozen=True)
+class Term:
+    """The features of one source."""
+
+    features: list[Feature]
+    coefficients: Floats
+    covariance: Floats
+
+    def validate(self) -> None:
+        count = len(self.features)
+        require(count and self.coefficients.shape == (count,), "coefficients", "one for each feature")
+        require(self.covariance.shape == (count, count), "covariance", "a row and a column for each feature")
+
+
+@dataclass(frozen=True)
+class Switch:
+    """Where the feature holds, the series rests at one value."""
+
+    feature: Feature
+    value: float
+    scatter: float
+
+
+@dataclass(frozen=True)
+class Effects:
+    layout: Layout = field(default_factory=Layout)
+    link: Link = Link()
+    terms: list[Term] = field(default_factory=list)
+    switches: list[Switch] = field(default_factory=list)
+    scatters: list[tuple[Feature, float]] = field(default_factory=list)
+    """The variance that the rows of a feature have beyond the usual."""
+    tolerance: float = 0.0
+    """A special day whose effect has more variance than this says little about the ordinary ones."""
+    listed: list[Effect] = field(default_factory=list)
+    curves: list[Curve] = field(default_factory=list)
+
+    def __bool__(self) -> bool:
+        return bool(self.terms or self.switches)
+
+    def validate(self) -> None:
+        features = [feature for term in self.terms for feature in term.features]
+        features += [switch.feature for switch in self.switches] + [feature for feature, _ in self.scatters]
+        require(all(map(self.layout.knows, features)), "terms", "of features that the layout describes")
+        require(self.link.unit > 0, "link", "of a positive unit")
+        require(all(variance >= 0 for _, variance in self.scatters), "scatters", "positive")
+
+    def taking_in(self, times: Times) -> Effects:
+        lags: dict[str, int] = {}
+        for feature in (feature for term in self.terms for feature in term.features):
+            if feature.kind == "regressor" and feature.last:
+                lags[feature.name] = max(feature.last, lags.get(feature.name, 0))
+        return replace(self, layout=self.layout.remembering(times, lags)) if lags else self
+
+    def at(self, times: Times) -> Action:
+        action = Action(self.link, times)
+        inputs = Inputs(self.layout, times)
+        for term in self.terms:
+            matrix, first = inputs.matrix(term.features), term.features[0]
+            effect = term.coefficients @ matrix
+            if first.kind == "regressor" and self.link.multiplies:
+                effect = _straightened(term, inputs, effect)
+            action.add(first, effect, np.maximum(np.sum(term.covariance @ matrix * matrix, axis=0), 0))
+        for feature, variance in self.scatters:
+            action.add(feature, None, variance * inputs.column(feature) ** 2)
+        for switch in self.switches:
+            action.switch(switch, inputs.column(switch.feature) >= 1)
+        return action
+
+    def ordinary(self, observations: Observations) -> tuple[Observations, Mask]:
+        """The rows as they would have been without effects, and which of them tell of the ordinary series."""
+        if not self:
+            return observations, np.ones(len(observations), bool)
+        action = self.at(observations.times)
+        values = observations.values + self.link.change(observations.values, -action.total)
+        telling = ~action.off & (action.special_variance <= self.tolerance)
+        return replace(observations, values=values), telling
+
+
+def _straightened(term: Term, inputs: Inputs, effect: Floats) -> Floats:
+    """Beyond what was seen, a gain that rises goes on in a straight line and not exponentially."""
+    scale, seen = inputs.layout.scales[term.features[0].name], effect.copy()
+    for feature, coefficient in zip(term.features, term.coefficients, strict=True):
+        x = inputs.lagged(feature.name, feature.first, feature.last)
+        if not feature.shape and (x.min() < scale.low or x.max() > scale.high):
+            inside = x.clip(scale.low, scale.high)
+            seen += coefficient * (bent(inside, feature.form, feature.at) - bent(x, feature.form, feature.at))
+    return np.minimum(effect, seen + np.log1p(np.maximum(effect - seen, 0)))
+
+
+class Action:
+    """What the effects do at some times. Effects and variances are on the link's scale."""
+
+    def __init__(self, link: Link, times: Times) -> None:
+        self._link, self._times = link, times
+        self.total, self.variance, self.special_variance, self._rest, self._scatter = np.zeros(
+            (5, len(times))
+        )
+        self.off = np.zeros(len(times), bool)
+        self._effects: dict[tuple[str, str], Floats] = {}
+        self._switched: dict[tuple[str, str], Mask] = {}
+
+    def add(self, source: Feature, effect: Floats | None, variance: Floats) -> None:
+        self.variance += variance
+        if source.kind in SPECIAL:
+            self.special_variance += variance
+        if effect is not None:
+            self.total += effect
+            self._effects[_part(source)] = self._effects.get(_part(source), 0) + effect
+
+    def switch(self, switch: Switch, rows: Mask) -> None:
+        """The first switch that holds decides."""
+        rows, part = rows & ~self.off, _part(switch.feature)
+        self.off |= rows
+        self._rest[rows], self._scatter[rows] = switch.value, switch.scatter
+        self._switched[part] = self._switched.get(part, False) | rows
+
+    def applied(self, ordinary: Prediction, probabilities: Sequence[float]) -> Prediction:
+        scores = np.array([NormalDist().inv_cdf(p) for p in probabilities]).reshape(-1, 1)
+        widths = np.hypot(ordinary.quantiles - ordinary.center, self._doubt(ordinary.center, scores))
+        quantiles = np.where(scores == 0, ordinary.quantiles, ordinary.center + np.sign(scores) * widths)
+        center = self._values(ordinary.center, 0.0)
+        parts = ordinary.parts and self._parts(ordinary, center)
+        return Prediction(center, self._values(quantiles, scores), parts)
+
+    def drawn(self, paths: Floats, rng: np.random.Generator) -> Floats:
+        """What is unsure about an effect holds for the whole of a day."""
+        local = self._times.days
+        days, places = np.unique(self._times.elapsed if local is None else day_of(local), return_inverse=True)
+        scores = rng.standard_normal((len(paths), len(days)))[:, places]
+        return self._values(paths + self._doubt(paths, scores), scores)
+
+    def _doubt(self, ordinary: Floats, scores: Floats) -> Floats:
+        deviations = np.sqrt(self.variance)
+        return self._link.change(
+            ordinary, scores * deviations.clip(0, WIDEST if self._link.multiplies else None)
+        )
+
+    def _values(self, ordinary: Floats, scores: Floats | float) -> Floats:
+        on = ordinary + self._link.change(ordinary, self.total)
+        return np.where(self.off, self._rest + scores * self._scatter, on)
+
+    def _parts(self, ordinary: Prediction, center: Floats) -> dict[str, Floats]:
+        """Effects that multiply share out what they add together, each by its log."""
+        total = np.where(np.abs(self.total) < 1e-12, 1e-12, self.total)
+        rate = self._link.change(ordinary.center, total) / total
+        pieces = {part: effect * rate * ~self.off for part, effect in self._effects.items()}
+        for part, rows in self._switched.items():
+            pieces[part] = pieces.get(part, 0) + (center - ordinary.center) * rows
+        taken = {*ordinary.parts, *PARTS.values(), "floor", "zero_floor", "ceiling"}
+        return ordinary.parts | {
+            f"regressor_{name}" if group == "regressor" and name in taken else name: piece + 0.0
+            for (group, name), piece in pieces.items()
+        }
+
+
+def _part(feature: Feature) -> tuple[str, str]:
+    return ("days", PARTS[feature.kind]) if feature.kind in PARTS else ("regressor", feature.name)

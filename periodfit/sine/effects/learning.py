@@ -1,0 +1,170 @@
+"""From the rows and what is known at them to `Effects`: switches, calendar positions, then one regression."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from periodfit.core.arrays import Floats, Ints, Mask
+from periodfit.core.grid import grid_rate
+from periodfit.core.observations import DAYS_PER_MONTH, Observations, Times
+from periodfit.sine.effects.background import Background
+from periodfit.sine.effects.candidates import finer_candidates, plain_candidates, scale_of
+from periodfit.sine.effects.days import Position, day_of, every_day
+from periodfit.sine.effects.features import ANY, Feature, Inputs, Layout
+from periodfit.sine.effects.known import Effects, Switch
+from periodfit.sine.effects.listing import listed, switch_effects
+from periodfit.sine.effects.positions import find_positions
+from periodfit.sine.effects.regression import centred, regress
+from periodfit.sine.effects.solution import Solution
+from periodfit.sine.effects.survey import Survey, survey
+from periodfit.sine.effects.switches import find_switches, given_features
+from periodfit.sine.linear.frame import commonest_first
+
+if TYPE_CHECKING:
+    from periodfit.sine.detect.detection import Detection
+
+MOST_ROWS = 12_000
+"""A longer record is thinned for the regression, which its noise's memory makes nearly free."""
+RARE_ROWS = 200
+"""Of each event and category, as many are kept however the record is thinned."""
+ROUNDS = 5
+ON_GRID = 0.9
+
+
+def row_length(times: Times) -> float:
+    """0 unless most rows are a whole number of steps apart."""
+    gaps = np.diff(times.elapsed[-2000:])
+    gaps = gaps[gaps > 0]
+    rate = grid_rate(gaps, ON_GRID) if len(gaps) else None
+    return 1 / rate if rate and rate * np.median(gaps) < 1.5 else 0.0
+
+
+def learn(observations: Observations, step: float, detection: Detection | None = None) -> Effects:
+    """`detection` tells of cycles beside the day, the week and the year."""
+    times, positions = observations.times, None
+    if not (times.regressors or times.categories or times.events):
+        positions = _positions(times, observations.values, step)
+        if not (positions or times.holidays):
+            return Effects()
+    layout = Layout(
+        step,
+        categories={name: commonest_first(name, texts) for name, texts in times.categories.items()},
+        scales={name: scale_of(x) for name, x in times.regressors.items()},
+    )
+    attempts = [
+        _Learning(observations, detection).result(replace(layout, lead=lead), positions)
+        for lead in _leads(observations, step)
+    ]
+    return max(attempts, key=lambda attempt: attempt[0])[1].taking_in(times)
+
+
+def _leads(observations: Observations, step: float) -> list[float]:
+    """A row of several days or months may be stamped with its first or with its last."""
+    times = observations.times
+    if not (observations.axis.dated and (times.holidays or times.events)):
+        return [0.0]
+    shortest = DAYS_PER_MONTH if times.epoch is None else 1.0
+    return [0.0, step - shortest] if step > 1.5 * shortest else [0.0]
+
+
+def _positions(times: Times, values: Floats, step: float) -> list[Position]:
+    if (local := times.days) is None or step > 1.01:
+        return []
+    return find_positions(day_of(local), values, every_day(times.holidays))
+
+
+@dataclass(frozen=True)
+class _Sample:
+    """The rows that the regression sees."""
+
+    rows: Ints
+    background: Background
+    survey: Survey
+
+
+class _Learning:
+    def __init__(self, observations: Observations, detection: Detection | None) -> None:
+        self._observations, self._detection = observations, detection
+        self._switches: list[Switch] = []
+        self._on = np.ones(len(observations), bool)
+
+    def result(self, layout: Layout, positions: list[Position] | None) -> tuple[float, Effects]:
+        """The log evidence, and the effects. `positions` are None until they have been sought."""
+        times = self._observations.times
+        layout = replace(layout, holidays=_met_holidays(Inputs(layout, times)))
+        self._switch(layout, list(given_features(Inputs(layout, times))))
+        sample = None
+        if positions is None:
+            sample = self._sample(layout)
+            positions = _positions(times[sample.rows], sample.survey.plain, layout.step)
+        layout = replace(layout, positions=positions)
+        if self._switch(layout, [Feature("calendar", one.name) for one in positions]) or sample is None:
+            sample = self._sample(layout)
+        solution = self._solution(replace(layout, shapes=sample.survey.shapes), sample)
+        effects, curves = listed(solution)
+        effects += switch_effects(self._switches, self._observations.values[self._on])
+        return solution.posterior.evidence - solution.jacobian, Effects(
+            solution.inputs.layout,
+            sample.survey.link,
+            solution.terms(),
+            self._switches,
+            *solution.scatters(),
+            sorted(effects, key=lambda effect: -effect.swing),
+            curves,
+        )
+
+    def _switch(self, layout: Layout, features: list[Feature]) -> bool:
+        inputs = Inputs(layout, self._observations.times)
+        found, self._on = find_switches(features, inputs, self._observations.values, self._on)
+        self._switches += found
+        return bool(found)
+
+    def _sample(self, layout: Layout) -> _Sample:
+        observations, detection = self._observations, self._detection
+        rows = _thinned(Inputs(layout, observations.times), self._on)
+        inputs = Inputs(layout, observations.times, rows)
+        background = Background(inputs.times, layout.step, detection)
+        errors = None if observations.errors is None else observations.errors[rows]
+        # A band's own amplitude is the detection's to find, and a magnitude is a log already.
+        may_multiply = errors is None and not (detection and detection.frame.gains)
+        return _Sample(
+            rows, background, survey(inputs, observations.values[rows], errors, background, may_multiply)
+        )
+
+    def _solution(self, layout: Layout, sample: _Sample) -> Solution:
+        times, background = self._observations.times, sample.background
+        inputs = Inputs(layout, times, sample.rows)
+        with_lags = bool(layout.step and np.diff(times.elapsed).all())
+        pairs = [*plain_candidates(inputs), *finer_candidates(inputs, with_lags)]
+        features = [feature for feature, _ in pairs]
+        columns = centred(np.concatenate([background.columns, inputs.matrix(features)]), background.groups)
+        values, link = self._observations.values[sample.rows], sample.survey.link
+        priors = background.priors + [prior for _, prior in pairs]
+        posterior = regress(columns, priors, link.inward(values), sample.survey.rows, ROUNDS)
+        return Solution.of(inputs, link, values, features, posterior, len(background.priors))
+
+
+def _met_holidays(inputs: Inputs) -> list[str]:
+    return [
+        name
+        for name in inputs.times.holidays
+        if name != ANY and inputs.column(Feature("holiday", name)).any()
+    ]
+
+
+def _thinned(inputs: Inputs, on: Mask) -> Ints:
+    rows = np.flatnonzero(on)
+    if len(rows) <= MOST_ROWS:
+        return rows
+    # Steps of the golden ratio within each run fall evenly on every phase of every cycle.
+    count = np.arange(MOST_ROWS)
+    kept = [rows[((count + count * 0.618033988749895 % 1) * (len(rows) / MOST_ROWS)).astype(np.int64)]]
+    for feature in given_features(inputs):
+        if feature.kind in ("event", "category"):
+            own = np.flatnonzero((inputs.column(feature) > 0) & on)
+            if len(own) * MOST_ROWS < RARE_ROWS * len(rows):
+                kept.append(own[:: len(own) // RARE_ROWS + 1])
+    return np.unique(np.concatenate(kept))
