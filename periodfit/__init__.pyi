@@ -35,8 +35,35 @@ class Fitted:
         at: Any | None = None,
         level: float | Sequence[float] | None = (80.0, 95.0),
         components: bool | None = False,
+        paths: int | None = 0,
+        seed: int | None = 0,
         extremes: bool | None = False,
+        total: Span | None = None,
+        crossing: float | Sequence[float] | None = (),
     ) -> pd.DataFrame: ...
+    def update(
+        self,
+        data: Source,
+        *,
+        time: Column | None = None,
+        value: Column | Sequence[Column] | None = (),
+        error: Column | None = None,
+        id: Column | Sequence[Column] | None = (),
+        regressor: str | Sequence[str] | None = (),
+        encoding: str | None = None,
+        separator: str | None = None,
+        header_line: int | None = None,
+        decimal: str | None = None,
+        time_format: str | None = None,
+        time_unit: str | None = None,
+        timezone: str | datetime.tzinfo | None = None,
+        train_until: Instant | None = None,
+        exclude: str | Sequence[str] | None = (),
+        resample: Span | None = None,
+        aggregate: str | None = None,
+        max_age: Span | None = None,
+    ) -> Fitted: ...
+    def decompose(self, *, step: Span | None = None, plot: PathLike | None = None) -> pd.DataFrame: ...
     def spectrum(self) -> pd.DataFrame: ...
     def effects(self) -> pd.DataFrame: ...
     def check(
@@ -77,6 +104,8 @@ class Fitted:
         at: Any | None = None,
         level: float | Sequence[float] | None = (80.0, 95.0),
         components: bool | None = False,
+        paths: int | None = 0,
+        seed: int | None = 0,
     ) -> Figure: ...
     def plot_spectrum(self, path: PathLike | None = None) -> Figure: ...
     def save(self, path: PathLike) -> None: ...

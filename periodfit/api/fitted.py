@@ -8,14 +8,15 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from periodfit.api import groups
+from periodfit.api.figures import forecast_figure
 from periodfit.api.keywords import check_files, paths, takes
 from periodfit.api.models import Models
 from periodfit.api.sources import Source
 from periodfit.api.spectrum import spectrum_figure, spectrum_tables
+from periodfit.api.updating import updated
 from periodfit.core.options import PathLike
 from periodfit.forecast.effects import effect_tables
 from periodfit.forecast.id_types import typed_id
-from periodfit.forecast.results import digested
 from periodfit.forecast.table import frame
 from periodfit.output import plots, words
 from periodfit.output.files import check_outputs, writing
@@ -60,7 +61,21 @@ class Fitted:
     @takes(*groups.FORECASTING)
     def forecast(self, **options: Any) -> pd.DataFrame:
         """`time,forecast` and the bands. `at` may also be a DataFrame or a sequence of times."""
-        return frame(digested(self._models.forecast_tables(options), options), self._id_type)
+        return frame(self._models.forecast_tables(options), self._id_type)
+
+    @takes(*groups.READING)
+    def update(self, data: Source, **options: Any) -> Fitted:
+        """A new `Fitted` that has taken in the later rows of `data`, and keeps this one's cycles."""
+        return Fitted(updated(self._models, data, options)[0])
+
+    @takes(*groups.DECOMPOSING)
+    def decompose(self, **options: Any) -> pd.DataFrame:
+        """`time,value,fitted,residual,outlier,phase` and the parts, for each row that was fitted."""
+        check_files(options, groups.DECOMPOSING, *self._models.sources)
+        tables = self._models.decomposition(options)
+        if options.get("plot") is not None:
+            plots.saved(plots.draw_decomposition(tables), options["plot"])
+        return frame(tables, self._id_type)
 
     @takes(*groups.SPECTRUM)
     def spectrum(self, **options: Any) -> pd.DataFrame:
@@ -86,8 +101,7 @@ class Fitted:
         """Draw the history, the forecast and its bands, and save the figure if given a path."""
         models = self._models
         check_outputs({"path": path}, paths(*models.sources, options.get("at")))
-        tables = models.forecast_tables(options)
-        return plots.saved(plots.draw_forecast(tables, models.forecasters, models.history), path)
+        return plots.saved(forecast_figure(models, options), path)
 
     def plot_spectrum(self, path: PathLike | None = None) -> Figure:
         """Draw the periodogram with its lines, and the data folded at the main period."""

@@ -5,7 +5,9 @@ from periodfit.core.settings import Settings
 from periodfit.forecast.options import (
     AlertOptions,
     BacktestOptions,
+    DecomposeOptions,
     Digest,
+    Draws,
     ForecastOptions,
     Levels,
     LimitOptions,
@@ -21,8 +23,9 @@ READING: Groups = (ReadOptions,)
 WORKERS: Groups = (WorkerOptions,)
 MODELLING: Groups = (TrainingOptions, Settings, LimitOptions, NetworkOptions)
 FITTING: Groups = (*MODELLING, *WORKERS)
-PLOTTING: Groups = (When, Levels, ForecastOptions)
+PLOTTING: Groups = (When, Levels, ForecastOptions, Draws)
 FORECASTING: Groups = (*PLOTTING, Digest)
 SPECTRUM: Groups = (SpectrumOptions,)
+DECOMPOSING: Groups = (DecomposeOptions, PlotFile)
 BACKTESTING: Groups = (BacktestOptions, Levels, PlotFile, *FITTING)
 CHECKING: Groups = (AlertOptions, PlotFile, *READING)

@@ -15,9 +15,11 @@ from periodfit.core.errors import DataError, UsageError
 from periodfit.core.options import PathLike, build
 from periodfit.core.protocol import Progress
 from periodfit.forecast import alerts, results
+from periodfit.forecast.age import warn_if_old
 from periodfit.forecast.batch import Id, Workers, silent
+from periodfit.forecast.decomposition import decompose
 from periodfit.forecast.forecaster import Forecaster
-from periodfit.forecast.options import AlertOptions
+from periodfit.forecast.options import AlertOptions, DecomposeOptions
 from periodfit.forecast.table import Table, aligned
 from periodfit.output import model_file, words
 from periodfit.reading.options import ReadOptions
@@ -59,11 +61,22 @@ class Models:
 
     def forecast_tables(self, keywords: Mapping[str, Any], progress: Progress = silent) -> Iterable[Table]:
         request = results.Request.of(keywords, self.reading)
+        if option := request.drawing_option:
+            self.first.causal(option)
+        if not self.history:
+            warn_if_old(self.forecasters, request)
         if None in self.forecasters:
             tables = results.forecast_tables(request, None, self.first)
         else:
             tables = results.batch_forecast_tables(request, self.forecasters, self.workers, progress)
         return aligned(tables) if request.options.components else tables
+
+    def decomposition(self, keywords: Mapping[str, Any]) -> list[Table]:
+        if not self.history:
+            raise UsageError("a saved model has no data to decompose: fit the data")
+        items = {id: (forecaster, self.history[id]) for id, forecaster in self.forecasters.items()}
+        task = partial(decompose, build(DecomposeOptions, keywords).step)
+        return aligned(table for _, table in self.workers.each(task, items))
 
     def checked(
         self, data: Source, keywords: Mapping[str, Any], progress: Progress = silent

@@ -13,13 +13,13 @@ from periodfit.api.sources import Source, read_all
 from periodfit.core.errors import PeriodfitError, UsageError
 from periodfit.core.options import build, declared, given
 from periodfit.core.protocol import Progress
+from periodfit.forecast.answers import whole_bins
 from periodfit.forecast.backtest import Backtest, Plan, backtest
 from periodfit.forecast.batch import Id, Workers
 from periodfit.forecast.forecaster import train
 from periodfit.forecast.options import BacktestOptions, Levels
 from periodfit.forecast.recipe import recipes
 from periodfit.forecast.results import Request
-from periodfit.reading.future import plan_future
 from periodfit.reading.options import TrainingOptions
 from periodfit.reading.series import Series
 
@@ -42,10 +42,14 @@ class Training:
         if not self.usable:
             return dict(keywords)
         request = Request.of(keywords, self.reading)
+        if option := request.drawing_option:
+            self.recipes[0].entry.require_causal(option)
         errors = []
         for id, series in self.usable.items():
             try:
-                plan_future(series.timeline, request.when, id=id)
+                future = request.plan(series.timeline, None, id)
+                if request.digest.total is not None and len(future.stamps):
+                    whole_bins(series.timeline, future.stamps.sort_values(), request.digest.total)
             except PeriodfitError as error:
                 errors.append(error)
             else:

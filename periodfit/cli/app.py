@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from periodfit import __version__
-from periodfit.cli import backtest, check, fit, predict, read, spectrum
+from periodfit.cli import backtest, check, decompose, fit, predict, read, spectrum, update
 from periodfit.cli.messages import complain, discard
 from periodfit.cli.options import Command, Program
 from periodfit.core.errors import PeriodfitError, UsageError
@@ -24,7 +24,16 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
     epilog=f"Start with: periodfit fit data.csv --horizon 30d --plot forecast.png\n\n{EXIT_CODES}",
 )
-for command in (fit.fit, spectrum.spectrum, backtest.backtest, predict.predict, check.check, read.read):
+for command in (
+    fit.fit,
+    spectrum.spectrum,
+    decompose.decompose,
+    backtest.backtest,
+    predict.predict,
+    update.update,
+    check.check,
+    read.read,
+):
     app.command(cls=Command)(command)
 
 

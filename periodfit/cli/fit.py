@@ -26,12 +26,13 @@ def fit(data: Data, options: Keywords) -> int:
         only_saves = (
             "regressor" in options
             and options.keys() & {"save", "effects"}
-            and not (request or options.keys() & {"output", "plot"})
+            and not (request.keys() - {"seed"} or options.keys() & {"output", "plot"})
         )
         if not only_saves:
             request = prepared.rehearse(request)
         run.bar.stage("Fitting")
         models = prepared.fit(run.bar)
+        run.lock_model()
         run.add_model(models.dumps)
         run.add_table("spectrum", lambda: spectrum_tables(models, {}))
         run.add_table("effects", lambda: effect_tables(models.forecasters))

@@ -14,6 +14,7 @@ from periodfit.cli.options import Keywords
 from periodfit.core.errors import PeriodfitWarning
 from periodfit.core.options import build
 from periodfit.output.files import STANDARD_STREAM, is_stream, writing
+from periodfit.output.locks import locked
 from periodfit.output.named_files import check_named_files
 from periodfit.output.options import Writing
 from periodfit.output.tables import encode
@@ -35,7 +36,9 @@ class Run:
         chosen = build(Writing, options)
         self.quiet, self.output = chosen.quiet, chosen.output
         self.bar = Bar(wanted=not self.quiet)
-        check_named_files(options.declared, options, inputs, self.output)
+        check_named_files(
+            options.declared, options, inputs, self.output if "output" in options.declared else None
+        )
         self._options = options
         self._on_terminal = self.output == STANDARD_STREAM and sys.stdout.isatty()
         self._format = chosen.format or ("table" if for_people and self._on_terminal else None)
@@ -67,6 +70,11 @@ class Run:
     def add_table(self, option: str, tables: Callable[[], Iterable[Table]]) -> None:
         if path := self._options.get(option):
             self._files.append((path, encode(tables(), path)))
+
+    def lock_model(self) -> None:
+        """Until the run ends, no other can replace the model that this one saves."""
+        if path := self._options.get("save"):
+            self._stack.enter_context(locked(path))
 
     def add_model(self, dumps: Callable[[], bytes]) -> None:
         if path := self._options.get("save"):

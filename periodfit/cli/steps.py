@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from periodfit.cli.options import OneModel
 from periodfit.cli.run import Run
-from periodfit.core.options import build
+from periodfit.core.options import build, given
 from periodfit.forecast import registry
+from periodfit.forecast.options import Digest
 
 if TYPE_CHECKING:
     from periodfit.api.models import Models
@@ -26,16 +27,14 @@ def training(data: str, options: dict[str, Any], with_spectrum: bool) -> Trainin
 
 
 def finish_forecast(run: Run, models: Models, request: dict[str, Any]) -> int:
-    from periodfit.forecast.results import digested
-    from periodfit.output import plots
+    from periodfit.api.figures import forecast_figure
     from periodfit.reading.series import count_of
 
     run.bar.stage("Forecasting")
     tables = models.forecast_tables(request, run.bar)
     if run.wants("plot"):
         tables = list(tables)
-        run.add_plot(lambda: plots.draw_forecast(tables, models.forecasters, models.history))
-    tables = digested(tables, request)
+        run.add_plot(lambda: forecast_figure(models, request, None if given(request, Digest) else tables))
     sizes: list[int] = []
 
     def counted(tables: Iterable[Table]) -> Iterator[Table]:
@@ -43,4 +42,5 @@ def finish_forecast(run: Run, models: Models, request: dict[str, Any]) -> int:
             sizes.append(len(table))
             yield table
 
-    return run.finish(counted(tables), lambda: f"{models.summary()} Forecast {count_of(sum(sizes), 'row')}.")
+    noun = next((name for name in ("total", "crossing") if name in request), "row")
+    return run.finish(counted(tables), lambda: f"{models.summary()} Forecast {count_of(sum(sizes), noun)}.")

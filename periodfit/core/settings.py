@@ -22,7 +22,7 @@ class Settings:
     solver: str = option("NAME", "How sine-reg is fitted.", "newton", choices=SOLVERS)
     window: float = option("R", "Gradient-trained models see time scaled to 0..R.", 10.0)
     device: str = option("NAME", "Where networks are trained.", "auto", choices=DEVICES)
-    seed: int = option("N", "Seed of the gradient-trained models.", 0)
+    seed: int = option("N", "Seed of the gradient-trained models, and of random paths.", 0)
     periods: tuple[float, ...] = option(
         "DURATION",
         "A cycle to keep, such as 24h.",
@@ -51,5 +51,9 @@ class Settings:
     def __post_init__(self) -> None:
         if not 0 < self.window < float("inf"):
             raise UsageError(f"--window must be a positive number, not {self.window}")
-        if not 0 <= self.seed < 2**63:
-            raise UsageError(f"--seed must be a whole number from 0 to 2^63 - 1, not {self.seed}")
+        require_seed(self.seed)
+
+
+def require_seed(seed: int) -> None:
+    if not 0 <= seed < 2**63:
+        raise UsageError(f"--seed must be a whole number from 0 to 2^63 - 1, not {seed}")

@@ -4,22 +4,25 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import NormalDist
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
-from periodfit.core.arrays import Mask
+from periodfit.core.arrays import Floats, Mask
 from periodfit.core.errors import DataError, PeriodfitWarning
+from periodfit.core.findings import Findings
 from periodfit.core.lines import Line
 from periodfit.core.observations import Observations
+from periodfit.core.plain import decoded, plain
 from periodfit.core.protocol import CausalModel, Model, Prediction, Progress
 from periodfit.core.settings import Settings
 from periodfit.core.threads import one_thread
 from periodfit.forecast import registry
 from periodfit.forecast.batch import Id
+from periodfit.forecast.feed import Feed
 from periodfit.forecast.id_types import FROM_TEXT, id_type_of
 from periodfit.forecast.limits import Limits
 from periodfit.forecast.recipe import Recipe
@@ -40,6 +43,7 @@ class Forecaster:
     settings: Settings = Settings()
     """As fitted. A loaded model needs none."""
     id_type: str = "text"
+    feed: Feed = Feed()
 
     @property
     def value_name(self) -> str:
@@ -76,9 +80,37 @@ class Forecaster:
         return prediction
 
     @property
-    def outliers(self) -> int:
-        """The rows that a robust model set aside."""
-        return self.model.findings().set_aside if isinstance(self.model, CausalModel) else 0
+    def is_causal(self) -> bool:
+        return hasattr(self.model, "taking_in")
+
+    def causal(self, task: str) -> CausalModel:
+        self.entry.require_causal(task)
+        if not self.is_causal:
+            raise DataError(
+                f"{self.name}: was saved in an earlier format, too old for {task}: fit again with --save"
+            )
+        return cast(CausalModel, self.model)
+
+    def draw(self, stamps: pd.Index, regressors: Regressors, count: int, rng: np.random.Generator) -> Floats:
+        """Paths × times."""
+        with one_thread():
+            paths = self.causal("--paths").draw(self.timeline.times(stamps, regressors), count, rng)
+        if not np.isfinite(paths).all():
+            raise DataError(f"{self.name}: the paths are not finite: try a shorter --horizon")
+        unfamiliar = ~self.timeline.familiar(stamps)
+        paths[:, unfamiliar] += self.weekly_swing * rng.standard_normal((count, 1))
+        return self.limits.clip(paths)
+
+    def findings(self) -> Findings:
+        with one_thread():
+            return cast(CausalModel, self.model).findings() if self.is_causal else Findings()
+
+    def set_aside(self, series: Series) -> Mask:
+        """Which of the fitted rows were taken for outliers, or for an episode."""
+        if not self.is_causal:
+            return np.zeros(len(series), bool)
+        with one_thread():
+            return cast(CausalModel, self.model).set_aside(series.observations())
 
     def lines(self) -> list[Line]:
         return self.model.lines() or []
@@ -92,6 +124,8 @@ class Forecaster:
             "model": self.entry.name,
             "solver": self.entry.solver,
             "limits": self.limits.state(),
+            "limits_stated": self.limits.are_stated,
+            "feed": plain(self.feed),
             "id_type": self.id_type,
             "weekly_swing": self.weekly_swing,
             "timeline": self.timeline.state(),
@@ -105,10 +139,11 @@ class Forecaster:
             entry,
             entry.load().restore(state["state"]),
             Timeline.restore(state["timeline"]),
-            Limits.stated(state["limits"]),
+            replace(Limits.stated(state["limits"]), are_stated=state.get("limits_stated", False)),
             float(state["weekly_swing"]),
             name,
             id_type=state["id_type"] if state.get("id_type") in FROM_TEXT else "text",
+            feed=decoded(Feed, state.get("feed", {})),
         )
 
 
@@ -130,6 +165,7 @@ def train(recipe: Recipe, id: Id, series: Series, progress: Progress) -> Forecas
         name=series.name,
         settings=settings,
         id_type=id_type_of([series]),
+        feed=Feed(getattr(series, "last_bin", None)),
     )
 
 

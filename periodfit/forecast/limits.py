@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -37,13 +37,14 @@ LUNAR_SHARE = 1 / 3
 class Limits:
     low: float = -math.inf
     high: float = math.inf
+    are_stated: bool = field(default=False, compare=False)
 
     @classmethod
     def stated(cls, bounds: str | Sequence[float | None]) -> Limits:
         """From "0..100" or a pair. An end that is empty or None is open."""
         try:
             low, high = bounds.split("..") if isinstance(bounds, str) else bounds
-            limits = cls(_end(low, -math.inf), _end(high, math.inf))
+            limits = cls(_end(low, -math.inf), _end(high, math.inf), are_stated=True)
             if limits.low < limits.high and "..." not in str(bounds):
                 return limits
         except (TypeError, ValueError):
@@ -56,6 +57,13 @@ class Limits:
         lowest, highest = float(values.min()), float(values.max())
         zero = 0.0 if lowest >= 0 and not _is_tide(lines) else -math.inf
         return cls(lowest if _rests_on_top(-values) else zero, highest if _rests_on_top(values) else math.inf)
+
+    def admitting(self, values: Floats) -> Limits:
+        """A limit that was only found gives way to new rows that pass it, as at a first frost."""
+        if self.are_stated:
+            return self
+        lowest, high = values.min(), math.inf if values.max() > self.high else self.high
+        return Limits(self.low if lowest >= self.low else 0.0 if lowest >= 0 else -math.inf, high)
 
     def clip(self, values: Floats) -> Floats:
         return np.clip(values, self.low, self.high)

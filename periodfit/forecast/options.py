@@ -1,9 +1,14 @@
 """The options of what is done with any model. Nothing numeric is imported here."""
 
+import math
 from dataclasses import dataclass
+from numbers import Real
 
 from periodfit.core.errors import UsageError
 from periodfit.core.options import Instant, PathLike, Span, option
+from periodfit.core.settings import require_seed
+
+MOST_PATHS = 100_000
 
 
 @dataclass(frozen=True)
@@ -53,12 +58,48 @@ class ForecastOptions:
 
 
 @dataclass(frozen=True)
+class Draws:
+    PANEL = "Writing"
+
+    paths: int = option("N", "Add path_1 to path_N: joint draws of the future.", 0, unset="none")
+    seed: int = option("N", "Seed of the random paths, which totals and crossings also rest on.", 0)
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.paths <= MOST_PATHS:
+            raise UsageError(f"--paths must be from 1 to {MOST_PATHS:,}, not {self.paths}")
+        require_seed(self.seed)
+
+
+@dataclass(frozen=True)
 class Digest:
     """What the table gives in place of the forecast's rows. The plot still shows them all."""
 
     PANEL = "Writing"
 
     extremes: bool = option("", "List only the highs and lows, as in a tide table.", False)
+    total: Span | None = option(
+        "DURATION", "Give the expected sum in each whole bin, such as 1mo, with its band."
+    )
+    crossings: tuple[float, ...] = option(
+        "VALUE",
+        "Give the chance that a row reaches this value, and when one first does.",
+        (),
+        keyword="crossing",
+    )
+
+    def __post_init__(self) -> None:
+        for threshold in self.crossings:
+            if not isinstance(threshold, Real) or not math.isfinite(threshold):
+                raise UsageError(f"--crossing is a finite number, not {threshold!r}")
+
+
+@dataclass(frozen=True)
+class DecomposeOptions:
+    PANEL = "When"
+
+    step: Span | None = option(
+        "DURATION", "Give an even grid, with its gaps filled.", unset="the data's own rows"
+    )
 
 
 @dataclass(frozen=True)

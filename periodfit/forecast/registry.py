@@ -24,6 +24,8 @@ class Entry:
     options: frozenset[str] = frozenset()
     """The keywords it uses, among those that not every model takes."""
     has_spectrum: bool = False
+    is_causal: bool = False
+    """Whether it takes in new rows, and draws paths."""
     on_torch: bool = False
     solver_module: str | None = None
     """What `fit` imports late, to spare a saved model the wait."""
@@ -39,6 +41,12 @@ class Entry:
     def require_spectrum(self) -> None:
         if not self.has_spectrum:
             raise UsageError(f"{self.name} has no spectrum: fit with --model {DEFAULT_MODEL}")
+
+    def require_causal(self, task: str) -> None:
+        if not self.is_causal:
+            raise UsageError(
+                f"{task} needs the default model, not {self}: fit again without --model and --solver"
+            )
 
     def __str__(self) -> str:
         return f"{self.name} with --solver {self.solver}" if self.solver else self.name
@@ -62,6 +70,7 @@ ENTRIES = (
         "periodfit.sine.model",
         _used_by("newton"),
         has_spectrum=True,
+        is_causal=True,
         solver_module="periodfit.sine.fitting",
     ),
     *(_network(name, options) for name, options in MODEL_OPTIONS.items()),

@@ -3,25 +3,36 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import combinations
 from typing import Any
 
 import numpy as np
 
-from periodfit.core.errors import DataError, PeriodfitWarning
-from periodfit.core.options import build
+from periodfit.core.errors import DataError, PeriodfitWarning, UsageError
+from periodfit.core.options import build, flag, given
 from periodfit.core.protocol import Progress
+from periodfit.forecast import answers
 from periodfit.forecast.batch import Id, Workers
 from periodfit.forecast.extremes import highs_and_lows
 from periodfit.forecast.forecaster import Forecaster
-from periodfit.forecast.options import Digest, ForecastOptions, Levels
+from periodfit.forecast.options import Digest, Draws, ForecastOptions, Levels
 from periodfit.forecast.table import Table, chunk_rows, text_as_list
 from periodfit.reading.at import At, read_at
-from periodfit.reading.future import plan_future
+from periodfit.reading.future import Future, plan_future
 from periodfit.reading.options import ReadOptions, When
 from periodfit.reading.series import Series
+from periodfit.timeline.timeline import Timeline
+
+CLASHES = [
+    *combinations(("extremes", "total", "crossing"), 2),
+    ("total", "components"),
+    ("total", "step"),
+    ("crossing", "components"),
+    ("crossing", "paths"),
+]
 
 
 @dataclass(frozen=True)
@@ -29,21 +40,58 @@ class Request:
     when: When
     levels: Levels
     options: ForecastOptions
+    draws: Draws
+    digest: Digest
 
     @classmethod
     def of(cls, keywords: Mapping[str, Any], reading: ReadOptions) -> Request:
+        chosen = {
+            keyword
+            for keyword, value in given(keywords, When, ForecastOptions, Draws, Digest).items()
+            if keyword == "at" or value
+        }
+        for first, second in CLASHES:
+            if chosen >= {first, second}:
+                raise UsageError(
+                    f"{flag(first)} can't go with {flag(second)}: ask for each in a run of its own"
+                )
         when = build(When, keywords)
         if when.at is not None:
             when = replace(when, at=read_at(when.at, reading))
-        return cls(when, build(Levels, keywords), build(ForecastOptions, keywords))
+        return cls(when, *(build(group, keywords) for group in (Levels, ForecastOptions, Draws, Digest)))  # type: ignore[arg-type]
 
+    @property
+    def drawing_option(self) -> str | None:
+        """The one that needs paths, if any does."""
+        if self.digest.total is not None:
+            return "--total"
+        return "--crossing" if self.digest.crossings else "--paths" if self.draws.paths else None
 
-def digested(tables: Iterable[Table], keywords: Mapping[str, Any]) -> Iterable[Table]:
-    return highs_and_lows(tables) if build(Digest, keywords).extremes else tables
+    def plan(self, timeline: Timeline, main_period: float | None, id: Id) -> Future:
+        future = plan_future(timeline, self.when, main_period, id)
+        if option := self.drawing_option:
+            answers.require_drawable(len(future.stamps), self.draws, option)
+        return future
 
 
 def forecast_tables(request: Request, id: Id, forecaster: Forecaster) -> Iterator[Table]:
-    future = plan_future(forecaster.timeline, request.when, forecaster.main_period(), id)
+    future, digest = request.plan(forecaster.timeline, forecaster.main_period(), id), request.digest
+    if digest.total is not None:
+        columns = answers.totals(forecaster, future, digest.total, request.levels, request.draws, id)
+    elif digest.crossings:
+        columns = answers.crossings(forecaster, future, digest.crossings, request.draws.seed, id)
+    else:
+        rows = _rows(request, id, forecaster, future)
+        return highs_and_lows(rows) if digest.extremes else rows
+    return iter([Table(columns, forecaster.timeline, id)])
+
+
+def _rows(request: Request, id: Id, forecaster: Forecaster, future: Future) -> Iterator[Table]:
+    paths = np.empty((0, len(future.stamps)))
+    if request.draws.paths:
+        paths = np.concatenate(
+            list(answers.drawn(forecaster, future, request.draws.paths, request.draws.seed, id))
+        )
     for rows in chunk_rows(len(future.stamps)):
         stamps = future.stamps[rows]
         regressors = {name: column[rows] for name, column in future.regressors.items()}
@@ -53,7 +101,7 @@ def forecast_tables(request: Request, id: Id, forecaster: Forecaster) -> Iterato
         columns = {"time": stamps, "forecast": prediction.center}
         columns |= dict(zip(request.levels.columns(), prediction.quantiles, strict=True))
         columns |= {f"part_{name}": part for name, part in prediction.parts.items()}
-        yield Table(columns, forecaster.timeline, id)
+        yield Table(columns | answers.path_columns(paths[:, rows]), forecaster.timeline, id)
 
 
 def batch_forecast_tables(
@@ -63,7 +111,7 @@ def batch_forecast_tables(
         workers = Workers()  # Sending all of its table with every parcel would cost more than the forecasts.
     unlisted, any_rows = [], False
     for id, tables in workers.each(partial(_whole_forecast, request), forecasters, progress):
-        if len(tables[0]):
+        if tables:
             any_rows = True
             yield from tables
         else:
@@ -80,6 +128,8 @@ def batch_forecast_tables(
 
 def _whole_forecast(request: Request, id: Id, forecaster: Forecaster, progress: Progress) -> list[Table]:
     """A series of a batch is written only once all of it is known to be sound."""
+    if request.when.at is not None and not len(request.plan(forecaster.timeline, None, id).stamps):
+        return []
     return list(forecast_tables(request, id, forecaster))
 
 

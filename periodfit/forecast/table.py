@@ -16,7 +16,7 @@ from periodfit.timeline.timeline import Timeline
 
 CHUNK_ROWS = 1 << 17
 """Rows predicted and written at once, which bounds the memory of a long horizon."""
-TIME_COLUMNS = ("time", "origin", "peak_time", "trough_time", "start", "end")
+TIME_COLUMNS = ("time", "origin", "peak_time", "trough_time", "start", "end", "earliest_80", "latest_80")
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,14 @@ class Table:
             return self.columns
         return {"id": [typed_id(self.id, id_type)] * len(self)} | self.columns
 
+    def times_as_text(self, name: str) -> list[str]:
+        """A time that is missing is empty."""
+        stamps = self.columns[name]
+        if not stamps.hasnans:
+            return self.timeline.format(stamps)
+        known = iter(self.timeline.format(stamps.dropna()))
+        return ["" if missing else next(known) for missing in stamps.isna()]
+
     def chunks(self) -> Iterator[Table]:
         return (self[rows] for rows in chunk_rows(len(self)))
 
@@ -54,7 +62,10 @@ def chunk_rows(count: int) -> Iterator[slice]:
 def aligned(tables: Iterable[Table]) -> list[Table]:
     """Give every table the same columns: a part that one series lacks is zero there."""
     tables = list(tables)
-    names = dict.fromkeys(name for table in tables for name in table.columns)
+    names = sorted(
+        dict.fromkeys(name for table in tables for name in table.columns),
+        key=lambda name: name.startswith("path_"),
+    )
     return [
         replace(table, columns={name: table.columns.get(name, np.zeros(len(table))) for name in names})
         for table in tables

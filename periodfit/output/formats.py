@@ -52,16 +52,16 @@ def _chunks(tables: Iterable[Table]) -> Iterator[Table]:
 def _csv_columns(table: Table) -> Iterator[Iterable[str]]:
     """The text of each column. Neighbouring columns of numbers come as one, already joined."""
     columns = table.with_id()
-    for numeric, names in groupby(columns, lambda name: _is_numeric(name, columns[name])):
-        if numeric:
-            yield float_text(np.column_stack([columns[name] for name in names]))
+    for kind, names in groupby(columns, lambda name: _number_kind(name, columns[name])):
+        if kind:
+            yield float_text(np.column_stack([columns[name] for name in names]), bare_integers=kind == "i")
             continue
         for name in names:
-            yield table.timeline.format(columns[name]) if name in TIME_COLUMNS else map(_cell, columns[name])
+            yield table.times_as_text(name) if name in TIME_COLUMNS else map(_cell, columns[name])
 
 
-def _is_numeric(name: str, column: Any) -> bool:
-    return name not in TIME_COLUMNS and isinstance(column, np.ndarray)
+def _number_kind(name: str, column: Any) -> str:
+    return column.dtype.kind if name not in TIME_COLUMNS and isinstance(column, np.ndarray) else ""
 
 
 @lru_cache(maxsize=256)
@@ -74,5 +74,5 @@ def _cell(text: str) -> str:
 
 def _json_column(table: Table, name: str, column: Any) -> Iterable[Any]:
     if name in TIME_COLUMNS and table.timeline.axis.dated:
-        return map(str, table.timeline.format(column))
+        return (text or None for text in table.times_as_text(name))
     return column if isinstance(column, list) else column.tolist()

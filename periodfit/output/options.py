@@ -8,12 +8,16 @@ FORMATS = ("table", "csv", "json")
 
 
 @dataclass(frozen=True)
-class Writing:
+class Quiet:
     PANEL = "Writing"
 
+    quiet: bool = option("", "Keep only warnings and errors on stderr.", False, flags=("--quiet", "-q"))
+
+
+@dataclass(frozen=True)
+class Writing(Quiet):
     output: str = option("FILE", "Write the result here.", "-", unset="stdout", flags=("--output", "-o"))
     format: str | None = option("NAME", "The result's format.", choices=FORMATS)
-    quiet: bool = option("", "Keep only warnings and errors on stderr.", False, flags=("--quiet", "-q"))
 
 
 @dataclass(frozen=True)
@@ -29,4 +33,15 @@ class FitFiles:
 
     spectrum: PathLike | None = option("FILE", "Also write the spectrum.", file="table")
     effects: PathLike | None = option("FILE", "Also write each effect, with its error.", file="table")
-    save: PathLike | None = option("FILE", "Save the model as JSON, for predict and check.", file="model")
+    save: PathLike | None = option(
+        "FILE", "Save the model as JSON, for predict, update and check.", file="model"
+    )
+
+
+@dataclass(frozen=True)
+class UpdateFiles:
+    PANEL = "Writing"
+
+    save: PathLike | None = option(
+        "FILE", "Write the new model here.", unset="in place of MODEL", file="model"
+    )

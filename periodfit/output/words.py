@@ -10,6 +10,7 @@ from datetime import timedelta
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from periodfit.core.lines import Line
 from periodfit.core.observations import DAYS_PER_MONTH, DAYS_PER_YEAR
@@ -20,18 +21,13 @@ from periodfit.forecast.forecaster import Forecaster
 from periodfit.forecast.limits import Limits
 from periodfit.output import effect_words
 from periodfit.output.cycles import families, swing_and_peak
+from periodfit.output.finding_words import beside_cycles
+from periodfit.output.text import number
 from periodfit.reading.series import Series, count_of
 from periodfit.timeline.timeline import Timeline
 
 CYCLES_NAMED = 3
 PEAK_PATTERNS = {1: "%H:%M", 7: "%a %H:%M", DAYS_PER_MONTH: "day %d", DAYS_PER_YEAR: "%d %b"}
-
-
-def number(value: float, digits: int = 4) -> str:
-    """To `digits` significant digits, but with every digit before the point."""
-    if math.isnan(value):
-        return ""
-    return f"{value:,.0f}" if 10 ** (digits - 1) <= abs(value) < 1e12 else f"{value:.{digits}g}"
 
 
 def measured(value: float, error: float) -> str:
@@ -120,14 +116,22 @@ def alerts(checked: Mapping[Id, Checked]) -> str:
 
 
 def findings(forecasters: Mapping[Id, Forecaster]) -> str:
-    outliers = sum(forecaster.outliers for forecaster in forecasters.values())
-    aside = f"Set aside {count_of(outliers, 'row')} as outlying or filled in. " if outliers else ""
-    return (
-        aside
-        + _cycles(forecasters)
-        + (_limits(forecasters[None].limits) if None in forecasters else "")
-        + effect_words.effects(forecasters)
-    )
+    """A batch gets only its cycles, since the rest takes milliseconds for each series."""
+    text = _cycles(forecasters)
+    if only := forecasters.get(None):
+        text = f"{text} {beside_cycles(only.findings(), only.timeline)}".strip() + _limits(only.limits)
+    return text + effect_words.effects(forecasters)
+
+
+def update(rows: Mapping[Id, Series], forecasters: Mapping[Id, Forecaster]) -> str:
+    total = sum(map(len, rows.values()))
+    taken = f"Took in {count_of(total, 'row')}" if total else "Found no new row"
+    if None not in rows:
+        return f"{taken} for {sum(map(bool, rows.values())) or len(rows):,} of {len(forecasters):,} series."
+    timeline = forecasters[None].timeline
+    last = timeline.format(pd.Index([timeline.last]))[0]
+    notes = "".join(f"; {note}" for note in rows[None].notes)
+    return f"{taken} from {rows[None].name}{notes}. The model's last row is {last}."
 
 
 def _limits(limits: Limits) -> str:

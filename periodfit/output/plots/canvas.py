@@ -21,8 +21,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-INK, BLUE, RED, GREY = "#3b4148", "#1667b1", "#cf3a27", "#8d959e"
-PALETTE = (BLUE, "#e08a00", "#1a9772", RED, "#8a5bb8", "#8c6146", "#d267a8", "#4db1d9")
+INK, BLUE, RED, GREY, ORANGE, GREEN = "#3b4148", "#1667b1", "#cf3a27", "#8d959e", "#e08a00", "#1a9772"
+PALETTE = (BLUE, ORANGE, GREEN, RED, "#8a5bb8", "#8c6146", "#d267a8", "#4db1d9")
 WIDTH = 10.0
 MAX_PANELS = 12
 MAX_NAME = 60

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from periodfit.core.arrays import Floats, Ints
-from periodfit.output.plots.canvas import BLUE, INK, name, share_of_page
+from periodfit.core.arrays import Floats, Ints, Rows
+from periodfit.output.plots.canvas import BLUE, INK, ORANGE, RED, name, share_of_page
 from periodfit.timeline.timeline import Timeline
 
 if TYPE_CHECKING:
@@ -35,11 +35,13 @@ class Trace:
     x: Floats
     y: Floats
 
+    def __getitem__(self, rows: Rows) -> Trace:
+        return Trace(self.x[rows], self.y[rows])
+
     def within(self, window: Window | None) -> Trace:
         if window is None:
             return self
-        rows = slice(np.searchsorted(self.x, window[0]), np.searchsorted(self.x, window[1], "right"))
-        return Trace(self.x[rows], self.y[rows])
+        return self[np.searchsorted(self.x, window[0]) : np.searchsorted(self.x, window[1], "right")]
 
     def bins(self) -> Ints:
         """The first row of each pixel column that has any."""
@@ -105,6 +107,17 @@ def observed(axes: Axes, trace: Trace, timeline: Timeline) -> None:
     (line if timeline.cadence.regular or len(trace.x) > MAX_DOTS else dots)(
         axes, trace, INK, label="observed"
     )
+
+
+def fitted(axes: Axes, trace: Trace, timeline: Timeline) -> None:
+    draw = line if timeline.cadence.regular or len(trace.x) > MAX_DOTS else dots
+    draw(axes, trace, ORANGE, label="fitted", alpha=0.75, zorder=2.5)
+
+
+def set_aside(axes: Axes, trace: Trace) -> None:
+    if len(trace.x):
+        shown, size = trace[:: len(trace.x) // BINS + 1], 5 if len(trace.x) < 100 else 2.5
+        axes.plot(shown.x, shown.y, "x", color=RED, markersize=size, label="set aside", zorder=2.8)
 
 
 def band(axes: Axes, lower: Trace, upper: Trace, alpha: float, label: str) -> None:
