@@ -84,7 +84,7 @@ def _extended(past: Series, rows: Series | None) -> Series:
         return past
     if rows.stamps[0] == past.stamps[-1]:
         past = past.only(slice(-1))
-    whole = replace(followed_by(past, rows), notes=())
+    whole = replace(followed_by(past, rows), notes=(), held_out=None)
     return (
         whole if whole.stamps.is_monotonic_increasing else whole.only(np.argsort(whole.stamps, kind="stable"))
     )

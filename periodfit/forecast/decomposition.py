@@ -16,13 +16,13 @@ from periodfit.core.options import Span
 from periodfit.core.protocol import Progress
 from periodfit.forecast.batch import Id
 from periodfit.forecast.forecaster import Forecaster
-from periodfit.forecast.table import Table, chunk_rows
+from periodfit.forecast.table import Table
 from periodfit.reading.options import MAX_ROWS
 from periodfit.reading.series import Series
 from periodfit.timeline import clock
 from periodfit.timeline.durations import parse_duration
 from periodfit.timeline.future import future_grid
-from periodfit.timeline.timeline import Regressors, Timeline
+from periodfit.timeline.timeline import Timeline
 
 CLOCKS = {1.0: 0.0, 7.0: 4.0, DAYS_PER_YEAR: 0.0}
 """For a day, a week and a year: the days from 1970-01-01 to the start of one."""
@@ -31,7 +31,8 @@ CLOCKS = {1.0: 0.0, 7.0: 4.0, DAYS_PER_YEAR: 0.0}
 def decompose(step: Span | None, id: Id, item: tuple[Forecaster, Series], progress: Progress) -> Table:
     forecaster, series = item
     stamps, values, aside = series.stamps, series.values, forecaster.set_aside(series)
-    fitted, parts = _fitted(forecaster, stamps, series.regressors)
+    past = forecaster.predict(stamps, series.regressors, parts=True)
+    fitted, parts = past.center, past.parts
     if step is not None:
         stamps, values, aside, fitted, parts = _on_grid(forecaster, series, values - fitted, aside, step)
     columns = {"time": stamps, "value": values, "fitted": fitted, "residual": values - fitted}
@@ -75,20 +76,6 @@ def even_stamps(timeline: Timeline, step: Span) -> pd.Index:
     return grid.between(first, last)
 
 
-def _fitted(
-    forecaster: Forecaster, stamps: pd.Index, regressors: Regressors
-) -> tuple[Floats, dict[str, Floats]]:
-    center, parts = np.empty(len(stamps)), dict[str, Floats]()
-    for rows in chunk_rows(len(stamps)):
-        prediction = forecaster.predict(
-            stamps[rows], {name: x[rows] for name, x in regressors.items()}, parts=True
-        )
-        center[rows] = prediction.center
-        for name, part in prediction.parts.items():
-            parts.setdefault(name, np.zeros(len(stamps)))[rows] = part
-    return center, parts
-
-
 def _on_grid(
     forecaster: Forecaster, series: Series, residuals: Floats, aside: Mask, step: Span
 ) -> tuple[pd.Index, Floats, Mask, Floats, dict[str, Floats]]:
@@ -109,10 +96,10 @@ def _on_grid(
     regressors = {
         name: x[before] if x.dtype.kind == "U" else np.interp(grid, t, x) for name, x in known.items()
     }
-    fitted, parts = _fitted(forecaster, stamps, regressors)
+    past = forecaster.predict(stamps, regressors, parts=True)
     # A lone outlier says nothing of its neighbours, but an episode does.
     trusted = ~aside | np.r_[False, aside[:-1]] | np.r_[aside[1:], False]
     memory = interpolated(times[trusted], residuals[trusted], ~aside[trusted], wanted) * (counts == 0)
-    filled = forecaster.limits.clip(fitted + memory)
+    filled = forecaster.limits.clip(past.center + memory)
     outliers = np.bincount(nearest[on], aside[on], len(grid)) > 0
-    return stamps, values, outliers, filled, parts | {"memory": filled - fitted}
+    return stamps, values, outliers, filled, past.parts | {"memory": filled - past.center}

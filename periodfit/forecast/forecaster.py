@@ -165,7 +165,7 @@ def train(recipe: Recipe, id: Id, series: Series, progress: Progress) -> Forecas
         name=series.name,
         settings=settings,
         id_type=id_type_of([series]),
-        feed=Feed(getattr(series, "last_bin", None)),
+        feed=Feed(series.last_bin),
     )
 
 

@@ -37,6 +37,8 @@ class Kept:
     codes: dict[str, list[float]]
     excluded: list[TimeSpan]
     notes: list[str]
+    held_out: Ints
+    """The usable rows after --train-until."""
 
     def hole_stamps(self) -> pd.Index:
         return self.parsed.stamps.index[self.holes]
@@ -59,13 +61,15 @@ def keep_rows(name: str, parsed: ParsedRows, group: Ints, options: ReadOptions, 
     wanted = np.ones(len(rows), bool) if later else _without_strays(name, stamps, notes)
     if options.max_age is not None:
         _require_fresh(name, stamps[wanted][-1], options.max_age)
+    held_out = rows[:0]
     if options.train_until is not None:
         early = stamps <= time_argument(stamps[0], options.train_until, "--train-until", order).end
         if not (wanted & early).any():
             raise DataError(
                 f"{name}: starts at {stamps[wanted][0]}, after --train-until {options.train_until}"
             )
-        notes.append(f"left out {count_of(int(np.sum(wanted & ~early)), 'row')} after --train-until")
+        held_out = rows[wanted & ~early]
+        notes.append(f"left out {count_of(len(held_out), 'row')} after --train-until")
         wanted &= early
     if excluded := time_ranges(stamps[0], options.exclude, order):
         inside = wanted & overlapping(excluded, stamps)
@@ -74,7 +78,7 @@ def keep_rows(name: str, parsed: ParsedRows, group: Ints, options: ReadOptions, 
             raise DataError(f"{name}: has no rows outside --exclude")
     if not wanted.all():
         rows, stamps = rows[wanted], stamps[wanted]
-    return Kept(name, parsed, rows, stamps, holes, codes, excluded, notes)
+    return Kept(name, parsed, rows, stamps, holes, codes, excluded, notes, held_out)
 
 
 def _in_time_order(stamps: pd.Index, rows: Ints) -> Ints:

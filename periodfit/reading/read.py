@@ -15,8 +15,9 @@ from periodfit.core.grid import LOGGER_JITTER
 from periodfit.reading.events import Events, read_events
 from periodfit.reading.ids import joined_id
 from periodfit.reading.kept import Kept, keep_rows
+from periodfit.reading.last_bin import LastBin
 from periodfit.reading.options import ReadOptions
-from periodfit.reading.resample import resampled
+from periodfit.reading.resample import as_fitted, resampled
 from periodfit.reading.row_status import RowStatus
 from periodfit.reading.rows import Measurements, ParsedRows, naming, read_rows
 from periodfit.reading.series import Coverage, Series, count_of, require_span
@@ -129,7 +130,7 @@ class _Pool:
 def _series(
     kept: Kept, options: ReadOptions, like: Timeline | None, pool: _Pool | None, label: Hashable | None = None
 ) -> Series:
-    parsed, notes, coverage = kept.parsed, list(kept.notes), None
+    parsed, notes, coverage, last_bin = kept.parsed, list(kept.notes), None, None
     data, reading = parsed.data(kept.stamps, kept.rows), replace(parsed.reading, fill_codes=kept.codes)
     if options.resample is None:
         if repeats := np.count_nonzero(np.diff(clock.sort_keys(data.stamps)) == 0):
@@ -137,7 +138,7 @@ def _series(
     elif like:
         coverage = Coverage.of(pool.stamps if pool else kept.stamps, kept.hole_stamps())
     else:
-        data, reading, note = _binned(kept, data, reading, options, pool)
+        data, reading, last_bin, note = _binned(kept, data, reading, options, pool)
         notes.append(note)
     if like is None:
         require_span(kept.name, data.stamps)
@@ -145,14 +146,28 @@ def _series(
     if options.holidays and timeline.cadence.month_day:
         notes.append("holidays are left out, since each row is a month or more")
     stamps, values, errors, regressors = data
-    return Series(
-        kept.name, stamps, values, timeline, errors, regressors, (*parsed.notes, *notes), label, coverage
+    notes = [*parsed.notes, *notes]
+    series = Series(
+        kept.name, stamps, values, timeline, errors, regressors, tuple(notes), label, coverage, last_bin
     )
+    return (
+        replace(series, held_out=_held_out(kept, series, options))
+        if len(kept.held_out) and not like
+        else series
+    )
+
+
+def _held_out(kept: Kept, series: Series, options: ReadOptions) -> Series | None:
+    """The bin that --train-until cuts needs the rows on both sides."""
+    rows = kept.held_out if options.resample is None else np.r_[kept.rows, kept.held_out]
+    data = kept.parsed.data(kept.parsed.stamps.take(rows), rows)
+    later = as_fitted(replace(series, **data._asdict()), series.timeline, options)
+    return later.only(np.asarray(later.stamps > series.timeline.last)) if isinstance(later, Series) else None
 
 
 def _binned(
     kept: Kept, data: Measurements, reading: ReadingConventions, options: ReadOptions, pool: _Pool | None
-) -> tuple[Measurements, ReadingConventions, str]:
+) -> tuple[Measurements, ReadingConventions, LastBin, str]:
     steady = options.totals and _is_steady(data.stamps)
     pool = pool if options.totals and not steady else None
     coverage = Coverage.of(data.stamps, kept.hole_stamps() if options.totals else None)
@@ -165,8 +180,9 @@ def _binned(
     # An odd first bin does a fit little harm, so only a total that is plainly cut short goes.
     plain = steady or (options.totals and not pool and len(data.stamps) >= _MANY_EVENTS)
     head = 2 * margins[0] if plain else 1.0
+    last_bin = LastBin.of(data, bins, options)
     data, note = resampled(data, bins, options, coverage, (head, margins[1]), kept.excluded)
-    return data, replace(reading, margins=margins, pooled=pool is not None), note
+    return data, replace(reading, margins=margins, pooled=pool is not None), last_bin, note
 
 
 def _is_steady(stamps: pd.Index) -> bool:

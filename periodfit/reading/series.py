@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -12,6 +13,9 @@ from periodfit.core.errors import DataError
 from periodfit.core.observations import Observations
 from periodfit.timeline import clock
 from periodfit.timeline.timeline import Regressors, Timeline
+
+if TYPE_CHECKING:
+    from periodfit.reading.last_bin import LastBin
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +49,10 @@ class Series:
     """Its id as a DataFrame held it, if not as text."""
     coverage: Coverage | None = None
     """Set on later rows that have yet to be joined into bins."""
+    last_bin: LastBin | None = None
+    """Set on rows that have been joined into bins for a fit."""
+    held_out: Series | None = None
+    """The rows after --train-until."""
 
     @property
     def time_name(self) -> str:

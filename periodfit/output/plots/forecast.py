@@ -23,6 +23,7 @@ from periodfit.output.plots.canvas import (
     small_multiples,
     value_title,
 )
+from periodfit.output.plots.hindsight import Hindsight
 from periodfit.output.plots.traces import Trace, Window
 from periodfit.reading.series import Series
 
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
 LEGIBLE_CYCLES = 50
 CLOSE_UP_CYCLES = 14
 MAX_PARTS = 8
+MAX_PATHS = 5
 PANEL_PAST = 1.5
 """The past that a panel of a batch shows, in lengths of its forecast."""
 PANEL_ROWS = 20
@@ -45,6 +47,7 @@ class Scene:
     past: Trace
     future: dict[str, Trace]
     """The forecast table's columns, in time order."""
+    hindsight: Hindsight
 
     @classmethod
     def of(cls, forecaster: Forecaster, series: Series | None, tables: list[Table]) -> Scene:
@@ -58,19 +61,26 @@ class Scene:
         past = (
             Trace(x[:0], x[:0]) if series is None else Trace(traces.positions(series.stamps), series.values)
         )
-        return cls(forecaster, past, future)
+        return cls(forecaster, past, future, Hindsight.of(forecaster, series, x[-1]))
 
     def draw(self, axes: Axes, window: Window | None = None) -> None:
         past, timeline = self.past.within(window), self.forecaster.timeline
         future = {column: trace.within(window) for column, trace in self.future.items()}
         if len(past.x):
             traces.observed(axes, past, timeline)
+        actual = self.hindsight.draw(axes, window, timeline)
+        for number, column in enumerate(
+            [column for column in future if column.startswith("path_")][:MAX_PATHS]
+        ):
+            traces.line(axes, future[column], GREY, alpha=0.5, zorder=1.5, label=None if number else "paths")
         traces.line(axes, future["forecast"], label="forecast", zorder=3)
         levels = sorted((column[6:] for column in future if column.startswith("lower_")), key=float)
         bounds = [(future[f"lower_{level}"], future[f"upper_{level}"]) for level in levels]
         for rank, (level, (lower, upper)) in enumerate(zip(levels, bounds, strict=True)):
             traces.band(axes, lower, upper, 0.22 / (1 + 0.7 * rank), f"{level} % band")
-        traces.frame_values(axes, past, future["forecast"].y, *(side.y for pair in bounds for side in pair))
+        traces.frame_values(
+            axes, past, actual.y, future["forecast"].y, *(side.y for pair in bounds for side in pair)
+        )
         traces.time_axis(axes, timeline)
         axes.set_ylabel(name(self.forecaster.value_name, 40))
 

@@ -102,16 +102,18 @@ def dots(axes: Axes, trace: Trace, color: str = INK, **style: Any) -> None:
     axes.plot(trace.x[every], trace.y[every], "o", color=color, **style)
 
 
-def observed(axes: Axes, trace: Trace, timeline: Timeline) -> None:
+def observed(
+    axes: Axes, trace: Trace, timeline: Timeline, color: str = INK, label: str = "observed", **style: Any
+) -> None:
     """Irregular rows are dots, because a line between them would invent a shape."""
-    (line if timeline.cadence.regular or len(trace.x) > MAX_DOTS else dots)(
-        axes, trace, INK, label="observed"
-    )
+    if not len(trace.x):
+        return
+    draw = line if timeline.cadence.regular or len(trace.x) > MAX_DOTS else dots
+    draw(axes, trace, color, label=label, **style)
 
 
 def fitted(axes: Axes, trace: Trace, timeline: Timeline) -> None:
-    draw = line if timeline.cadence.regular or len(trace.x) > MAX_DOTS else dots
-    draw(axes, trace, ORANGE, label="fitted", alpha=0.75, zorder=2.5)
+    observed(axes, trace, timeline, ORANGE, "fitted", alpha=0.7, zorder=2.5)
 
 
 def set_aside(axes: Axes, trace: Trace) -> None:

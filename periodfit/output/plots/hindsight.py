@@ -1,0 +1,79 @@
+"""What a forecast's plot shows of the record: the fitted past, its changes, and the rows that came after."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from periodfit.forecast.forecaster import Forecaster
+from periodfit.output.plots import traces
+from periodfit.output.plots.canvas import GREEN, RED
+from periodfit.output.plots.traces import Trace, Window
+from periodfit.reading.series import Series
+from periodfit.timeline.timeline import Timeline
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MOST_FITTED = 50_000
+"""The latest rows are all evaluated, and as many of the earlier ones."""
+NOTHING = Trace(np.empty(0), np.empty(0))
+MARKS = {"shift": ("shift", "--"), "pattern": ("new pattern", ":")}
+
+
+@dataclass(frozen=True)
+class Hindsight:
+    actual: Trace = NOTHING
+    fitted: Trace = NOTHING
+    aside: Trace = NOTHING
+    changes: list[tuple[str, float, float]] = field(default_factory=list)
+    """The kind, start and end of each, on the time axis."""
+
+    @classmethod
+    def of(cls, forecaster: Forecaster, series: Series | None, end: float) -> Hindsight:
+        """`end` is the forecast's."""
+        if series is None:
+            return cls()
+        actual = _trace(series.held_out).within((-np.inf, end)) if series.held_out else NOTHING
+        if not forecaster.is_causal:
+            return cls(actual)
+        earlier = max(len(series) - MOST_FITTED, 0)
+        sample = np.random.default_rng(0).choice(earlier, min(earlier, MOST_FITTED), replace=False)
+        shown = series.only(np.r_[np.sort(sample), earlier : len(series)])
+        fitted = Trace(
+            traces.positions(shown.stamps), forecaster.predict(shown.stamps, shown.regressors).center
+        )
+        changes, rows, aside = [], _trace(series), forecaster.set_aside(series)
+        for change in forecaster.findings().changes:
+            start, stop = traces.positions(
+                series.timeline.stamps_at([change.start, change.end or change.start])
+            )
+            changes.append((str(change.kind), start, stop))
+            if change.kind == "episode":
+                # Its shading says as much, and hides nothing.
+                aside &= (rows.x < start - 1e-6) | (rows.x > stop + 1e-6)
+        return cls(actual, fitted, rows[aside], changes)
+
+    def draw(self, axes: Axes, window: Window | None, timeline: Timeline) -> Trace:
+        """Returns the actual rows that it drew."""
+        traces.fitted(axes, self.fitted.within(window), timeline)
+        traces.set_aside(axes, self.aside.within(window))
+        traces.observed(axes, actual := self.actual.within(window), timeline, GREEN, "actual", zorder=2.2)
+        left, right = window or (-np.inf, np.inf)
+        for kind, start, end in self.changes:
+            if start > right or end < left:
+                continue
+            if kind == "episode":
+                axes.axvspan(
+                    max(start, left), end, color=RED, alpha=0.12, zorder=0.9, label="episode, left out"
+                )
+            else:
+                label, dashes = MARKS[kind]
+                axes.axvline(start, color=RED, linestyle=dashes, linewidth=1, zorder=2.8, label=label)
+        return actual
+
+
+def _trace(series: Series) -> Trace:
+    return Trace(traces.positions(series.stamps), series.values)
