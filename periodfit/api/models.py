@@ -54,7 +54,7 @@ class Models:
         return Models({None: self.forecasters[id]}, reading, history=history, sources=self.sources)
 
     def summary(self) -> str:
-        return f"{words.reading(self.history)} {words.findings(self.forecasters)}".strip()
+        return f"{words.reading(self.history)} {words.findings(self.forecasters, self.history.get(None))}".strip()
 
     def dumps(self) -> bytes:
         return model_file.dumps(self.forecasters, self.reading)

@@ -26,6 +26,7 @@ from periodfit.forecast.feed import Feed
 from periodfit.forecast.id_types import FROM_TEXT, id_type_of
 from periodfit.forecast.limits import Limits
 from periodfit.forecast.recipe import Recipe
+from periodfit.forecast.spacing import step_of
 from periodfit.reading.series import Series, count_of
 from periodfit.timeline.timeline import Regressors, Timeline
 
@@ -101,9 +102,23 @@ class Forecaster:
         paths[:, unfamiliar] += self.weekly_swing * rng.standard_normal((count, 1))
         return self.limits.clip(paths)
 
-    def findings(self) -> Findings:
+    def findings(self, series: Series | None = None) -> Findings:
+        """With the fitted rows, the outliers outside episodes are counted among those."""
+        if not self.is_causal:
+            return Findings()
         with one_thread():
-            return cast(CausalModel, self.model).findings() if self.is_causal else Findings()
+            findings = cast(CausalModel, self.model).findings()
+        if series is None:
+            return findings
+        return replace(findings, set_aside=int(self.lone_outliers(series, findings).sum()))
+
+    def lone_outliers(self, series: Series, findings: Findings) -> Mask:
+        aside = self.set_aside(series)
+        times, slack = self.timeline.times(series.stamps[aside]).elapsed, step_of(self.timeline) / 2
+        spans = [(change.start, change.end) for change in findings.changes if change.end is not None]
+        inside = sum(((start - slack < times) & (times < end + slack) for start, end in spans), 0 * times)
+        aside[np.flatnonzero(aside)[inside > 0]] = False
+        return aside
 
     def set_aside(self, series: Series) -> Mask:
         """Which of the fitted rows were taken for outliers, or for an episode."""

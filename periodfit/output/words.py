@@ -115,11 +115,11 @@ def alerts(checked: Mapping[Id, Checked]) -> str:
     return f"{reading(history)} Found {abnormal_share(checked)}."
 
 
-def findings(forecasters: Mapping[Id, Forecaster]) -> str:
+def findings(forecasters: Mapping[Id, Forecaster], series: Series | None = None) -> str:
     """A batch gets only its cycles, since the rest takes milliseconds for each series."""
     text = _cycles(forecasters)
     if only := forecasters.get(None):
-        text = f"{text} {beside_cycles(only.findings(), only.timeline)}".strip() + _limits(only.limits)
+        text = f"{text} {beside_cycles(only.findings(series), only.timeline)}".strip() + _limits(only.limits)
     return text + effect_words.effects(forecasters)
 
 

@@ -92,7 +92,12 @@ def legend(figure: Figure) -> None:
         for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
     }
     if handles:
-        key = figure.legend(handles.values(), handles, loc="outside lower center", ncols=min(len(handles), 6))
+        key = figure.legend(
+            handles.values(),
+            handles,
+            loc="outside lower center",
+            ncols=math.ceil(len(handles) / math.ceil(len(handles) / 6)),
+        )
         for line in key.get_lines():
             line.set(linewidth=1.6, markersize=5, alpha=1)
 

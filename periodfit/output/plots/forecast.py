@@ -72,7 +72,7 @@ class Scene:
         for number, column in enumerate(
             [column for column in future if column.startswith("path_")][:MAX_PATHS]
         ):
-            traces.line(axes, future[column], GREY, alpha=0.5, zorder=1.5, label=None if number else "paths")
+            traces.line(axes, future[column], GREY, alpha=0.7, zorder=1.5, label=None if number else "paths")
         traces.line(axes, future["forecast"], label="forecast", zorder=3)
         levels = sorted((column[6:] for column in future if column.startswith("lower_")), key=float)
         bounds = [(future[f"lower_{level}"], future[f"upper_{level}"]) for level in levels]
@@ -152,7 +152,7 @@ def _one_series(scene: Scene, title: str) -> Figure:
         if window:
             scene.draw(panels[1], window)
             panels[1].set_title("Close-up", fontsize=9.5)
-            panels[0].axvspan(*window, facecolor="#f3b64b26", edgecolor="#e08a00", linewidth=0.6, zorder=0.9)
+            panels[0].axvspan(*window, facecolor="#8d959e22", edgecolor=GREY, linewidth=0.6, zorder=0.9)
         for axes, (part, trace) in zip(panels[len(heights) - len(parts) :], parts.items(), strict=True):
             traces.line(axes, trace.within(_first_cycles(trace)))
             traces.time_axis(axes, scene.forecaster.timeline)

@@ -45,22 +45,21 @@ class Hindsight:
         fitted = Trace(
             traces.positions(shown.stamps), forecaster.predict(shown.stamps, shown.regressors).center
         )
-        changes, rows, aside = [], _trace(series), forecaster.set_aside(series)
-        for change in forecaster.findings().changes:
+        findings, changes = forecaster.findings(), []
+        for change in findings.changes:
             start, stop = traces.positions(
                 series.timeline.stamps_at([change.start, change.end or change.start])
             )
             changes.append((str(change.kind), start, stop))
-            if change.kind == "episode":
-                # Its shading says as much, and hides nothing.
-                aside &= (rows.x < start - 1e-6) | (rows.x > stop + 1e-6)
-        return cls(actual, fitted, rows[aside], changes)
+        return cls(actual, fitted, _trace(series)[forecaster.lone_outliers(series, findings)], changes)
 
     def draw(self, axes: Axes, window: Window | None, timeline: Timeline) -> Trace:
         """Returns the actual rows that it drew."""
         traces.fitted(axes, self.fitted.within(window), timeline)
         traces.set_aside(axes, self.aside.within(window))
-        traces.observed(axes, actual := self.actual.within(window), timeline, GREEN, "actual", zorder=2.2)
+        traces.observed(
+            axes, actual := self.actual.within(window), timeline, GREEN, "actual", alpha=0.8, zorder=3.1
+        )
         left, right = window or (-np.inf, np.inf)
         for kind, start, end in self.changes:
             if start > right or end < left:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 BINS = 1500
 MAX_DOTS = 20_000
+MOST_CYCLES = 100
 GAP_STEPS = 6
 """A line is broken across a gap this many times the usual spacing: longer than a long weekend."""
 DATE_FORMATS: dict[str, Any] = {
@@ -113,7 +114,18 @@ def observed(
 
 
 def fitted(axes: Axes, trace: Trace, timeline: Timeline) -> None:
-    observed(axes, trace, timeline, ORANGE, "fitted", alpha=0.7, zorder=2.5)
+    """Cycles too dense to be seen would only paint over the data, so their running mean is drawn."""
+    rises = np.count_nonzero(np.diff(trace.y > trace.y.mean())) / 2 if len(trace.x) else 0
+    if rises > MOST_CYCLES * share_of_page(axes) and timeline.cadence.regular:
+        edges = np.linspace(trace.x[0], trace.x[-1], BINS + 1)
+        kernel = np.hanning(max(round(6 * BINS / rises), BINS // 20) | 1)
+        sums, counts = (
+            np.convolve(np.histogram(trace.x, edges, weights=y)[0], kernel, "same") for y in (trace.y, None)
+        )
+        level = Trace((edges[1:] + edges[:-1]) / 2, sums / np.where(counts, counts, np.nan))
+        axes.plot(level.x, level.y, color=ORANGE, linewidth=1.5, label="fitted level", zorder=2.5)
+    else:
+        observed(axes, trace, timeline, ORANGE, "fitted", alpha=0.75, zorder=2.5)
 
 
 def set_aside(axes: Axes, trace: Trace) -> None:
