@@ -17,20 +17,16 @@ from periodfit.sine.detect.evidence import APART, SLOW_CYCLES, neg_log_p
 from periodfit.sine.detect.families import FREE_ALARM
 from periodfit.sine.detect.scan import NEAR, Scan
 from periodfit.sine.detect.selection import log_tail
+from periodfit.sine.detect.shapes import best_shapes
 from periodfit.sine.detect.shifts import find_shifts
-from periodfit.sine.linear.fourier import phasors, thinned, window
-from periodfit.sine.linear.record import FEWEST_CYCLES, FEWEST_REPEATS
+from periodfit.sine.linear.fourier import thinned, window
+from periodfit.sine.linear.lattice import Lattice
+from periodfit.sine.linear.record import FEWEST_CYCLES, FEWEST_REPEATS, Record
 from periodfit.sine.linear.regression import Fit
 
 PEAKS = 30
-COMB_ROWS = 3000
-"""Up to this many sparse rows, aliases are close enough to need rescoring."""
-HARMONICS = 3
-
-FALL_OFF = 2.5
-"""A harmonic's power is expected to fall as its order to this power."""
-NOISE_SHARES = (0.3, 0.05, 0.008)
-"""Of the variance, that a comb may leave unexplained."""
+SPARSE_ROWS = (12, 3000)
+"""Fewer have no shape, and with more the aliases are too weak to matter."""
 COMB_CYCLES = 2.1
 """A shape at an unknown period must be seen whole twice."""
 TALLEST_TOOTH = 6.0
@@ -77,10 +73,6 @@ class Peaks:
         leaks = np.maximum(leaks, NEAR**2 / (NEAR**2 + offsets[0] ** 2))
         return [k for i, k in enumerate(indices) if amplitudes[i] > 2 * leaks[i, :i] @ amplitudes[:i]]
 
-    def best_comb(self, fit: Fit) -> float:
-        contenders = (self.powers > 0.5 * self.powers[0]) | (self.log_alarms == self.log_alarms.min())
-        return float(best_combs(fit, fit.residual, self.frequencies[contenders])[0][0])
-
     def mirror(self, index: int, lines: Floats) -> list[float]:
         """The peak's twin across a fitted line close by. Side bands of a modulation stand only as a pair."""
         offsets = np.abs(lines - self.frequencies[index])
@@ -89,37 +81,19 @@ class Peaks:
         return self.frequencies[twins & (self.powers > 0.3 * self.powers[index])][:1].tolist()
 
 
-def is_sparse(fit: Fit) -> bool:
-    return fit.system.record.filled < 0.5 and 4 * HARMONICS < len(fit.residual) <= COMB_ROWS
+def is_sparse(record: Record) -> bool:
+    return record.filled < 0.5 and SPARSE_ROWS[0] < len(record) <= SPARSE_ROWS[1]
 
 
-def best_combs(fit: Fit, values: Floats, frequencies: Floats) -> tuple[Floats, Floats]:
-    """Rescore peaks as combs of harmonics: refined frequencies and log evidence, best first.
-
-    The tallest single peak of sparse data is often an alias, whose harmonics do not line up.
-    """
-    record, noise, rows = fit.system.record, fit.system.noise, len(values)
-    harmonics = 2 * HARMONICS if rows <= 200 else HARMONICS
-    trials = (frequencies[:, None] + np.linspace(-0.15, 0.15, 2 * harmonics + 1)).ravel()
-    wave = phasors(np.outer(trials, record.t))
-    design = np.empty((len(trials), 2 * harmonics + 2, rows))
-    design[:, 0], design[:, -1], power = 1.0, (values - values.mean()) / values.std(), wave
-    for k in range(harmonics):
-        design[:, 2 * k + 1], design[:, 2 * k + 2], power = power.real, power.imag, power * wave
-    gram = noise.solve(design.reshape(-1, rows)).reshape(design.shape) @ design.transpose(0, 2, 1)
-    gram *= rows / gram[0, -1, -1]
-    # Harmonics are expected to fall off, so that half the true frequency does not score as well.
-    precision = np.r_[0.01, np.arange(1, harmonics + 1).repeat(2) ** FALL_OFF, 0]
-    evidence = []
-    for share in NOISE_SHARES:
-        logs = np.log(np.linalg.cholesky(gram + np.diag(share * precision)).diagonal(axis1=1, axis2=2))
-        evidence.append(
-            np.log(share * precision[:-1]).sum() / 2 - logs[:, :-1].sum(axis=1) - rows * logs[:, -1]
-        )
-    scores = np.max(evidence, axis=0).reshape(len(frequencies), -1)
-    scores -= np.log(record.search_trials(frequencies))[:, None]
-    best = np.argsort(-scores.max(axis=1))
-    return trials.reshape(scores.shape)[best, scores.argmax(axis=1)[best]], scores.max(axis=1)[best]
+def with_best_shape(
+    record: Record, lattice: Lattice, values: Floats, errors: Floats | None
+) -> Lattice | None:
+    """With a free cycle at the period where these values of sparse rows best make one whole shape."""
+    shapes = best_shapes(record, values, errors)
+    clear = (np.abs(shapes.frequencies[:, None] - lattice.frequencies) >= APART).all(axis=1)
+    for frequency, harmonics in zip(shapes.frequencies[clear], shapes.harmonics[clear], strict=True):
+        return lattice.with_cycles(record, [float(frequency)], min(int(harmonics), len(record) // 6))
+    return None
 
 
 def slow_peaks(scan: Scan) -> list[float]:

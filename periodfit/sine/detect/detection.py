@@ -15,6 +15,7 @@ from periodfit.sine.detect.decimation import Decimated, decimate
 from periodfit.sine.detect.discovery import discover
 from periodfit.sine.detect.report import report
 from periodfit.sine.detect.shrinkage import shrink
+from periodfit.sine.detect.tide_tables import filled_in
 from periodfit.sine.linear.cycles import Cycle
 from periodfit.sine.linear.frame import Frame
 from periodfit.sine.linear.record import Record
@@ -41,6 +42,10 @@ class Detection:
 
 
 def detect(observations: Observations, settings: Settings, progress: Progress) -> Detection:
+    if hourly := filled_in(observations):
+        found, rows = _detect(hourly, settings, progress), len(observations)
+        gain = np.interp(observations.times.elapsed, hourly.times.elapsed, found.gain)
+        return replace(found, gain=gain, outliers=np.zeros(rows, bool))
     if decimated := decimate(observations, settings):
         return _of_rows(_detect(decimated.means, settings, progress), decimated, observations)
     return _detect(observations, settings, progress)
@@ -50,11 +55,12 @@ def _detect(observations: Observations, settings: Settings, progress: Progress) 
     record = Record(observations, settings)
     discovery = discover(record, observations, progress)
     shrunk, scale = shrink(discovery), discovery.scale
-    coefficients = shrunk.fit.coefficients * scale.unit
+    frame, coefficients = shrunk.fit.system.record.frame, shrunk.fit.coefficients * scale.unit
+    coefficients[[column.kind == "category" for column in frame.columns]] += discovery.levels
     return Detection(
-        record.frame,
+        frame,
         shrunk.cycles,
-        [record.frame.span / frequency for frequency in shrunk.fundamentals],
+        [frame.span / frequency for frequency in shrunk.fundamentals],
         coefficients,
         report(discovery),
         scale.exponent,

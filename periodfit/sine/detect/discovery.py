@@ -10,6 +10,7 @@ from periodfit.core.arrays import Floats, Mask, Rows
 from periodfit.core.observations import Observations
 from periodfit.core.protocol import Progress
 from periodfit.sine.detect import robust
+from periodfit.sine.detect.categories import band_gains, rough_levels
 from periodfit.sine.detect.families import Catalogue
 from periodfit.sine.detect.finding import Finding
 from periodfit.sine.detect.growth import gain, growth_exponent, smooth_level
@@ -53,10 +54,13 @@ class Discovery:
     outliers: Mask
     eventful: Rows
     converged: bool
+    levels: Floats
+    """The part of the categories' coefficients that was taken from the values beforehand."""
 
 
 def discover(record: Record, observations: Observations, progress: Progress) -> Discovery:
-    raw = observations.values
+    levels = rough_levels(record, observations.values)
+    raw = observations.values - levels @ record.design.values("category")
     leaps, eventful = robust.Leaps(raw), robust.eventful(raw)
     spikes = recurring_spikes(record, leaps)
     exempt = record.may_be_extreme | (spikes.rows if spikes else False)
@@ -78,10 +82,14 @@ def discover(record: Record, observations: Observations, progress: Progress) -> 
             scale = _with_growth(scale, fit, cleaned)
         values, before = scale.inward(cleaned), values
         change = values - before
-        if not remaining or change @ fit.system.noise.solve(change) < 0.1 * fit.misfit:
+        gains = {} if record.frame.gains else band_gains(fit)
+        if not remaining or (not gains and change @ fit.system.noise.solve(change) < 0.1 * fit.misfit):
             break
-        finding, state, converged = search(replace(problem, values=values), state, progress, fit)
-    return Discovery(finding, scale, values, wild, eventful, converged)
+        record = record.with_gains(gains) if gains else record
+        finding, state, converged = search(
+            replace(problem, record=record, values=values), state, progress, fit
+        )
+    return Discovery(finding, scale, values, wild, eventful, converged, levels)
 
 
 def _with_growth(scale: Scale, fit: Fit, cleaned: Floats) -> Scale:

@@ -52,9 +52,17 @@ def neg_log_p(snr: Floats, counts: Floats | float) -> Floats:
 
 
 def weigh(
-    fit: Fit, scan: Scan, lattice: Lattice, candidates: Sequence[Tone], magnitude: float
+    fit: Fit,
+    scan: Scan,
+    lattice: Lattice,
+    candidates: Sequence[Tone],
+    magnitude: float,
+    stated: Sequence[Tone],
 ) -> dict[Tone, Evidence]:
-    """Evidence on the fit's own tones, and on the candidates, which `lattice` knows the bases of."""
+    """Evidence on the fit's own tones, and on the candidates, which `lattice` knows the bases of.
+
+    A `stated` tone was not sought, so in white noise the plain F test of a cosinor serves however slow it is.
+    """
     held = fit.lattice.frequencies
     tones = [*fit.lattice.tones, *candidates]
     frequencies = np.concatenate([held, lattice.frequencies_of(candidates)])
@@ -77,7 +85,8 @@ def weigh(
     if len(slow):
         fitted = fit.amplitudes[slow[slow < len(held)]]
         judged = _judge_slow(fit, frequencies[slow], fitted, ROUNDING * magnitude)
-        snr[slow], neg_log_ps[slow], variance[slow] = judged
+        plain = np.array([tones[k] in stated and not fit.system.noise.red for k in slow])
+        snr[slow[~plain]], neg_log_ps[slow[~plain]], variance[slow[~plain]] = judged[:, ~plain]
     columns = (frequencies, power, snr, neg_log_ps, variance, information)
     return dict(zip(tones, map(Evidence._make, np.transpose(columns).tolist()), strict=True))
 

@@ -74,6 +74,10 @@ class Catalogue:
         if record.days:
             self._add_clocks(record.days, values)
         for index, frequency in enumerate(record.given):
+            if name := _constituent(record, frequency):
+                self.bases[name] = tides.base_of(name, record)
+                self.required.append(Tone(name))
+                continue
             same = (name for name, base in self.bases.items() if abs(base.frequency / frequency - 1) < 1e-3)
             name = next(same, f"given {index}")
             self.bases[name] = self.bases.get(name, Base(frequency))
@@ -109,6 +113,8 @@ class Catalogue:
 
     def _harmonics_of(self, name: str, base: Base) -> tuple[tuple[Tone, ...], ...]:
         required = Tone(name) in self.required
+        if base.name == tides.TIDE:
+            return ((Tone(name),),)
         if base.frequency < (FEWEST_CYCLES if base.free else FEWEST_KNOWN_CYCLES):
             return ((Tone(name),),) if required else ()
         most = CLOCKS[name][1] if name in CLOCKS else MOST_HARMONICS
@@ -175,6 +181,16 @@ class Catalogue:
             True,
             self._proof(base),
         )
+
+
+def _constituent(record: Record, frequency: float) -> str | None:
+    """The one that a stated frequency is. The day's harmonics count only beside one that is not."""
+    if not record.days:
+        return None
+    names = {round(tides.frequency(wave, 1), 7): name for name, wave in tides.known().items()}
+    per_day = [round(given / record.days, 7) for given in record.given]
+    tidal = any(given in names and given % 1 for given in per_day)
+    return names.get(round(frequency / record.days, 7)) if tidal else None
 
 
 def _side_bands(lattice: Lattice, name: str) -> Family:

@@ -5,12 +5,12 @@ from __future__ import annotations
 from bisect import bisect, insort
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from itertools import compress
+from itertools import compress, count
 
 import numpy as np
 
 from periodfit.sine.detect.aliases import Rival, best_rival
-from periodfit.sine.detect.candidates import Peaks, is_sparse
+from periodfit.sine.detect.candidates import Peaks, is_sparse, with_best_shape
 from periodfit.sine.detect.evidence import APART, Evidence, weigh
 from periodfit.sine.detect.families import Catalogue
 from periodfit.sine.detect.scan import Scan
@@ -40,7 +40,14 @@ class Finding:
         """On the fitted tones, and the candidates that are in range and clear of them."""
         at = lattice.frequencies_of(candidates)
         is_open = self.catalogue.searched(at) & (self.scan.distance(np.abs(at)) >= APART)
-        return weigh(self.fit, self.scan, lattice, list(compress(candidates, is_open)), self.magnitude)
+        return weigh(
+            self.fit,
+            self.scan,
+            lattice,
+            list(compress(candidates, is_open)),
+            self.magnitude,
+            self.catalogue.required,
+        )
 
     @cached_property
     def peaks(self) -> Peaks:
@@ -55,6 +62,16 @@ class Finding:
     def fundamentals(self) -> dict[str, float]:
         """The frequency of each base that has a fitted harmonic."""
         return {t.base: self.lattice.base(t).frequency for t in self.lattice.tones if t.is_harmonic}
+
+    @cached_property
+    def names(self) -> dict[str, str]:
+        """What users know each base's cycle by: its clock, or its rank among the free ones."""
+        names: dict[str, str] = {}
+        kept, free = set(self.kept), count(1)
+        for index in np.argsort(-np.abs(self.fit.amplitudes), kind="stable").tolist():
+            if (tone := self.lattice.tones[index]) in kept and tone.base not in names:
+                names[tone.base] = self.lattice.base(tone).name or f"cycle_{next(free)}"
+        return names
 
     @property
     def room(self) -> int:
@@ -98,8 +115,16 @@ class Finding:
     @cached_property
     def rivals(self) -> dict[str, Rival]:
         """The best alias of each leading cycle, in sparse data."""
-        names = self.lattice.free[:3] if is_sparse(self.fit) and not self.exhausted else []
+        names = self.lattice.free[:3] if is_sparse(self.record) and not self.exhausted else []
         return {name: rival for name in names if (rival := best_rival(self.fit, name))}
+
+    @cached_property
+    def with_shape(self) -> Lattice | None:
+        """In sparse data, with the best whole shape that the residual holds."""
+        if not is_sparse(self.record):
+            return None
+        values = self.fit.values - self.fit.system.basis.synthesise(self.fit.amplitudes)
+        return with_best_shape(self.record, self.lattice, values, self.fit.system.noise.errors)
 
     def spaced(self, tones: Iterable[Tone], gap: float, fixed: Iterable[Tone] = ()) -> list[Tone]:
         """The tones that keep their distance from the fixed ones and from earlier ones."""

@@ -33,7 +33,6 @@ class Periodogram:
 
 def periodogram(observations: Observations, lines: list[Line], settings: Settings) -> Periodogram:
     """The noise is measured on what the given lines leave."""
-    observations = robust.usable(observations)
     record = Record(observations, settings)
     unit = float(observations.values.std()) or 1.0
     values = (observations.values - observations.values.mean()) / unit

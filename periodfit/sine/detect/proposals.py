@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from periodfit.sine.detect import tides
-from periodfit.sine.detect.candidates import comb_through, is_sparse
+from periodfit.sine.detect.candidates import comb_through
 from periodfit.sine.detect.evidence import APART
 from periodfit.sine.detect.finding import Finding
 from periodfit.sine.detect.selection import supported
@@ -87,15 +87,16 @@ def _least_amplitude(finding: Finding) -> float:
 
 def _with_peaks(finding: Finding, state: State, free: list[int]) -> Proposal:
     lattice, peaks = finding.lattice, finding.peaks
-    if is_sparse(finding.fit):
-        found = [peaks.best_comb(finding.fit)]
-    elif comb := comb_through(finding.scan, peaks.frequencies[free[0]]):
-        return Proposal(lattice.with_harmonics(*comb), state.attempted([round(peaks.frequencies[free[0]])]))
+    tallest = peaks.frequencies[free[0]]
+    if widened := finding.with_shape:
+        found = [widened.frequencies[len(lattice.tones)]]
+    elif comb := comb_through(finding.scan, tallest):
+        widened, found = lattice.with_harmonics(*comb), []
     else:
         found = peaks.frequencies[peaks.independent(free)][: finding.room].tolist()
         found += peaks.mirror(free[0], lattice.frequencies)
-    attempted = state.attempted({round(frequency) for frequency in (*found, peaks.frequencies[free[0]])})
-    return Proposal(lattice.with_cycles(finding.record, found), attempted)
+        widened = lattice.with_cycles(finding.record, found)
+    return Proposal(widened, state.attempted({round(frequency) for frequency in (*found, tallest)}))
 
 
 def _are_faint(finding: Finding, tones: list[Tone]) -> bool:
@@ -138,5 +139,7 @@ def prune(finding: Finding, state: State) -> Proposal | None:
 
 
 def better_alias(finding: Finding, state: State) -> Proposal | None:
-    better = (rival.lattice for rival in finding.rivals.values() if rival.log_odds > 0.1)
-    return next((Proposal(lattice, state) for lattice in better), None)
+    for rival in finding.rivals.values():
+        if rival.log_odds > 0.1 and state.attempts[round(rival.frequency)] < 2:
+            return Proposal(rival.lattice, state.attempted([round(rival.frequency)]), afresh=True)
+    return None

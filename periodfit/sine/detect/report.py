@@ -1,64 +1,165 @@
-"""The lines that are significant in their own right, in the data's units."""
+"""The lines that are significant in their own right, and the cycles that they make, in the data's units."""
 
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
-from periodfit.core.lines import Line
+from periodfit.core.lines import Line, Waveform
 from periodfit.core.observations import DAYS_PER_MONTH
-from periodfit.sine.detect import tides
+from periodfit.sine.detect import tides, waveforms
 from periodfit.sine.detect.discovery import Discovery
+from periodfit.sine.detect.doubts import Doubt, doubt_of
 from periodfit.sine.detect.families import SAMPLING
 from periodfit.sine.detect.finding import Finding
 from periodfit.sine.detect.selection import log_alone
 from periodfit.sine.detect.uncertainty import skirts, tone_errors
 from periodfit.sine.linear.fourier import TAU
 from periodfit.sine.linear.lattice import Base, Tone
-from periodfit.sine.linear.regression import WIDE_PRIOR, Fit, regress
+from periodfit.sine.linear.regression import WIDE_PRIOR, regress
 
 REPORTED_ALARM = 0.01
-RIVAL_ODDS = 4.6
-"""An alias is a rival if its log likelihood is within this of the best: odds of 100 to 1."""
+VAGUE_PRIOR = 10 * WIDE_PRIOR
+"""It shrinks a significant amplitude by well under a hundredth of its error."""
 
 
 def report(discovery: Discovery) -> list[Line]:
-    finding, fit = discovery.finding, _unshrunk_fit(discovery)
-    lattice, record = fit.lattice, fit.system.record
-    span, unit = record.frame.span, discovery.scale.unit
-    alarms = _false_alarms(finding)
-    beside = 4 * skirts(finding.scan, lattice.frequencies) / fit.system.noise.information(lattice.frequencies)
-    errors, lines = tone_errors(finding, lattice), []
-    for index, tone in enumerate(lattice.tones):
-        doubtful = alarms[tone] > REPORTED_ALARM and tone not in finding.catalogue.required
-        if doubtful or SAMPLING in tone.terms:
-            continue
-        base, frequency = lattice.base(tone), lattice.frequencies[index]
-        amplitude = fit.amplitudes[index]
-        evidence = finding.evidence[tone]
-        phase, peak = _timing(fit, base.clock, frequency, float(np.angle(amplitude)))
-        line = Line(
-            period=span / frequency,
-            period_error=span * errors[index] / frequency**2,
-            amplitude=unit * abs(amplitude),
-            amplitude_error=unit * math.sqrt(max(evidence.variance, beside[index]) / 2),
-            phase=phase,
-            peak_time=peak,
-            snr=evidence.snr,
-            false_alarm=alarms[tone],
-            fundamental=span / (base.frequency if tone.is_harmonic else frequency),
-            rival_period=_rival_period(finding, tone),
+    """Largest first."""
+    return _Report(discovery).lines() if discovery.finding.kept else []
+
+
+class _Report:
+    def __init__(self, discovery: Discovery) -> None:
+        finding, found = discovery.finding, discovery.finding.fit
+        self._discovery, self._finding, self._record = discovery, finding, finding.record
+        lattice, noise = found.lattice.holding(finding.kept), found.system.noise
+        priors = np.full(len(lattice.tones), VAGUE_PRIOR)
+        self._fit = regress(self._record, discovery.values, lattice, noise, found, priors)
+        self._lattice, self._span, self._unit = lattice, self._record.frame.span, discovery.scale.unit
+        beside = 4 * skirts(finding.scan, lattice.frequencies) / noise.information(lattice.frequencies)
+        self._variances = np.maximum([finding.evidence[tone].variance for tone in lattice.tones], beside)
+        self._errors, self._alarms = tone_errors(finding, lattice), _false_alarms(finding)
+        self._reported = [
+            index
+            for index in np.argsort(-np.abs(self._fit.amplitudes), kind="stable").tolist()
+            if self._is_reported(lattice.tones[index])
+        ]
+
+    def _is_reported(self, tone: Tone) -> bool:
+        stands = self._alarms[tone] <= REPORTED_ALARM or tone in self._finding.catalogue.required
+        return stands and SAMPLING not in tone.terms
+
+    def lines(self) -> list[Line]:
+        tones = [self._lattice.tones[index] for index in self._reported]
+        doubts = {name: self._doubt(name, tones) for name in dict.fromkeys(tone.base for tone in tones)}
+        lines, described = [], set()
+        for index, tone in zip(self._reported, tones, strict=True):
+            line = self._line(index, doubts[tone.base])
+            if line.cycle not in described and tone.is_harmonic:
+                described.add(line.cycle)
+                line = replace(line, waveform=self._waveform(index, line, doubts[tone.base]))
+            lines.append(line)
+        return lines
+
+    def _doubt(self, name: str, reported: list[Tone]) -> Doubt:
+        harmonics = [tone for tone in reported if tone.base == name and tone.is_harmonic]
+        if not harmonics or self._lattice.bases[name].name == tides.TIDE:
+            return Doubt(self._lattice.bases[name].frequency, 1.0, None)
+        return doubt_of(self._finding, name, harmonics)
+
+    def _line(self, index: int, doubt: Doubt) -> Line:
+        tone, frequency = self._lattice.tones[index], float(self._lattice.frequencies[index])
+        base, amplitude = self._lattice.base(tone), self._fit.amplitudes[index]
+        turns, error = float(np.angle(amplitude)) / TAU, math.sqrt(self._variances[index] / 2)
+        zero, end = self._zero(base.clock), self._record.clock(base.clock).t[-1]
+        # The phase is best known in the midst of the rows, and less well the further the axis's zero is.
+        drift = TAU * self._errors[index] * (self._record.t.mean() - zero)
+        return Line(
+            period=self._span / frequency,
+            period_error=self._span * self._errors[index] / frequency**2,
+            amplitude=self._unit * abs(amplitude),
+            amplitude_error=self._unit * error,
+            phase=360 * ((-frequency * zero - turns) % 1) % 360,
+            peak_time=self._elapsed(base.clock, (math.floor(frequency * end + turns) - turns) / frequency),
+            snr=self._finding.evidence[tone].snr,
+            false_alarm=self._alarms[tone],
+            fundamental=self._span / (doubt.fundamental if tone.is_harmonic else frequency),
+            rival_period=self._rival_period(tone, doubt),
             label=_label(base, tone),
+            phase_error=min(math.degrees(math.hypot(error / (abs(amplitude) + 1e-300), drift)), 180.0),
+            greenwich_phase=tides.greenwich_phase(tone.base, turns, self._record)
+            if base.name == tides.TIDE
+            else None,
+            probability=doubt.probability,
+            cycle=self._finding.names[tone.base],
         )
-        lines.append(line)
-    return sorted(lines, key=lambda line: -line.amplitude)
 
+    def _rival_period(self, tone: Tone, doubt: Doubt) -> float | None:
+        """Of the same harmonic, were the cycle's period its rival."""
+        if doubt.rival is None or not tone.is_harmonic:
+            return None
+        return self._span / doubt.rival * doubt.fundamental / self._lattice.frequency(tone)
 
-def _unshrunk_fit(discovery: Discovery) -> Fit:
-    found, kept = discovery.finding.fit, discovery.finding.kept
-    lattice, priors = found.lattice.holding(kept), np.full(len(kept), 10 * WIDE_PRIOR)
-    return regress(found.system.record, discovery.values, lattice, found.system.noise, found, priors)
+    def _waveform(self, index: int, line: Line, doubt: Doubt) -> Waveform:
+        base, residual = self._lattice.base(self._lattice.tones[index]), self._fit.residual
+        outline = self._outline(index, doubt.fundamental)
+        order = self._lattice.frequencies[index] / doubt.fundamental
+        drift = (
+            self._errors[index] / self._lattice.frequencies[index] * (outline.peak - self._record.t.mean())
+        )
+        return Waveform(
+            period=line.fundamental,
+            period_error=line.period_error * order,
+            mean=self._discovery.scale.offset + self._unit * waveforms.last_level(self._fit),
+            swing=self._unit * outline.swing,
+            peak_time=self._elapsed(base.clock, outline.peak),
+            peak_time_error=self._span * math.hypot(outline.peak_error, drift),
+            trough_time=self._elapsed(base.clock, outline.trough),
+            residual_rms=self._unit * float(np.sqrt(np.mean((residual * self._discovery.scale.gain) ** 2))),
+            rival_period=doubt.rival and self._span / doubt.rival,
+            label=base.name if doubt.fundamental == base.frequency else "",
+        )
+
+    def _outline(self, index: int, fundamental: float) -> waveforms.Outline:
+        """With the faint tones too, shrunk, since a narrow dip is made of them."""
+        lattice, first = self._lattice, self._lattice.tones[index]
+        shares = 1 - self._variances / np.maximum(np.abs(self._fit.amplitudes) ** 2, self._variances + 1e-300)
+        shares[self._reported] = 1
+        amplitudes, base = self._fit.amplitudes * shares, lattice.base(first)
+        if base.name == tides.TIDE:
+            own = [k for k, tone in enumerate(lattice.tones) if lattice.base(tone).name == tides.TIDE]
+            error = math.sqrt(self._variances[own].sum() / 2) / (
+                TAU * fundamental * abs(amplitudes[index]) + 1e-300
+            )
+            return waveforms.tidal_outline(self._fit, [lattice.tones[k] for k in own], amplitudes[own], error)
+        orders = np.round(lattice.frequencies / fundamental, 6)
+        own = [
+            k
+            for k, tone in enumerate(lattice.tones)
+            if tone.base == first.base and tone.is_harmonic and not orders[k] % 1
+        ]
+        end = self._record.clock(base.clock).t[-1]
+        return waveforms.outline(
+            fundamental, orders[own], amplitudes[own], (self._variances * shares**2)[own], end
+        )
+
+    def _zero(self, clock: str) -> float:
+        """The time of the axis's zero on a clock."""
+        frame = self._record.frame
+        middle = (
+            frame.month_centre * DAYS_PER_MONTH
+            if clock == "months"
+            else self._record.axis.origin + frame.centre
+        )
+        return -middle / frame.span
+
+    def _elapsed(self, clock: str, reading: float) -> float:
+        """The elapsed time at which a clock had this reading."""
+        record, readings = self._record, self._record.clock(clock).t
+        nearest = min(int(np.searchsorted(readings, reading)), len(readings) - 1)
+        return float(record.frame.centre + self._span * (reading + record.t[nearest] - readings[nearest]))
 
 
 def _label(base: Base, tone: Tone) -> str:
@@ -68,15 +169,8 @@ def _label(base: Base, tone: Tone) -> str:
     return base.name if tone == Tone(tone.base) else ""
 
 
-def _rival_period(finding: Finding, tone: Tone) -> float | None:
-    rival = finding.rivals.get(tone.base)
-    if rival is None or rival.log_odds < -RIVAL_ODDS or not tone.is_harmonic:
-        return None
-    return finding.record.frame.span / rival.lattice.frequency(tone)
-
-
 def _false_alarms(finding: Finding) -> dict[Tone, float]:
-    """A family's strongest line speaks for it. Any other pays for its rank in the family."""
+    """A family's strongest line speaks for it. Any other pays for its rank, and a stated one for nothing."""
     evidence = finding.evidence
     logs = {tone: log_alone(finding.record, evidence[tone]) for tone in finding.kept}
     for verdict in finding.verdicts:
@@ -89,15 +183,5 @@ def _false_alarms(finding: Finding) -> dict[Tone, float]:
             strongest = max((tone for _, tone in ranked), key=lambda tone: evidence[tone].neg_log_p)
             logs |= {tone: max(logs[tone], verdict.log_alarm) for _, tone in ranked}
             logs[strongest] = verdict.log_alarm
-    return {tone: -math.expm1(-math.exp(min(log, 5.0))) for tone, log in logs.items()}
-
-
-def _timing(fit: Fit, clock: str, frequency: float, angle: float) -> tuple[float, float]:
-    """The lag in degrees from the axis's zero, and the elapsed time of the last maximum in the record."""
-    record = fit.system.record
-    frame, readings = record.frame, record.clock(clock).t
-    middle = frame.month_centre * DAYS_PER_MONTH if clock == "months" else record.axis.origin + frame.centre
-    lag = (frequency * middle / frame.span - angle / TAU) % 1
-    peak = (math.floor(frequency * readings[-1] + angle / TAU) - angle / TAU) / frequency
-    nearest = min(int(np.searchsorted(readings, peak)), len(readings) - 1)
-    return 360 * lag % 360, frame.centre + frame.span * (peak + record.t[nearest] - readings[nearest])
+    alarms = {tone: -math.expm1(-math.exp(min(log, 5.0))) for tone, log in logs.items()}
+    return alarms | {tone: math.exp(-evidence[tone].neg_log_p) for tone in finding.catalogue.required}

@@ -2,39 +2,14 @@
 
 from __future__ import annotations
 
-import re
-
 import numpy as np
 
 from periodfit.core.arrays import Floats, Mask, Rows
-from periodfit.core.observations import Observations
 from periodfit.sine.linear.fourier import thinned
 
 GROSS = 6.0
 """Standard deviations past which a lone row is taken for an error."""
 FEWEST_EVENTS = 8
-
-
-def usable(observations: Observations) -> Observations:
-    """Without the rows whose value or regressor is a fill value."""
-    filled = np.any(list(map(fill_values, [observations.values, *observations.times.regressors.values()])), 0)
-    return (
-        observations[~filled]
-        if filled.any() and np.ptp(observations.times.elapsed[~filled])
-        else observations
-    )
-
-
-def fill_values(values: Floats) -> Mask:
-    """Rows that hold a logger's code for "missing", such as −99.9 or 32767, far outside the real values."""
-    found = np.zeros(len(values), bool)
-    for extreme in (values.min(), values.max()):
-        if re.fullmatch(r"-9+(\.9+)?|999+(\.9+)?|-?3276[78]|65535|.*e\+[23]\d+", f"{extreme:.12g}"):
-            rows = values == extreme
-            if (~rows).sum() >= 8:
-                low, middle, high = np.quantile(thinned(values[~rows]), [0.05, 0.5, 0.95])
-                found |= rows & (abs(extreme - middle) > 2.5 * (high - low) > 0)
-    return found
 
 
 class Surroundings:

@@ -28,7 +28,7 @@ class Scan:
         self.record, self._noise = fit.system.record, fit.system.noise
         self._residual = fit.residual
         self.spacing = self.record.sweep.spacing
-        self._raw = self.record.sweep.power(fit.weighted)
+        self._raw = self.record.sweep.power(fit.weighted * self.record.gain)
         self.top = (len(self._raw) - 1) * self.spacing
         self._lines = np.concatenate([[-1e9, 0.0], np.sort(fit.lattice.frequencies), [1e18]])
         self.spare = max((len(self.record) - len(fit.unknowns) - len(fit.lattice.free)) / 2, 0.5)

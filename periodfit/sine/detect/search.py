@@ -16,6 +16,7 @@ import numpy as np
 from periodfit.core.arrays import Floats
 from periodfit.core.protocol import Progress
 from periodfit.sine.detect import phase_drift, proposals, trial_fits, tying
+from periodfit.sine.detect.candidates import is_sparse, with_best_shape
 from periodfit.sine.detect.finding import Finding
 from periodfit.sine.detect.state import Proposal, State
 from periodfit.sine.linear.lattice import Lattice
@@ -24,6 +25,7 @@ from periodfit.sine.linear.record import Record
 from periodfit.sine.linear.regression import Fit, regress, settle
 
 MOST_ROUNDS = 40
+FEW_ROWS = 200
 MOST_NOISE_FITS = 6
 """Each weakens the priors' pull as the noise falls, which a clean signal needs several times."""
 SAME_NOISE = 0.4
@@ -63,9 +65,9 @@ class Problem:
 def search(problem: Problem, state: State, progress: Progress, previous: Fit | None = None) -> Outcome:
     """From an earlier fit, if the values have changed a little since."""
     state = replace(state, attempts=Counter(), trial_fits=())
-    lattice = previous.lattice if previous else state.catalogue.start()
-    progress(0.0, f"{len(lattice.tones)} lines")
-    finding = _examine(problem, Proposal(lattice, state), previous)
+    first = Proposal(previous.lattice, state) if previous else _start(problem, state)
+    progress(0.0, f"{len(first.lattice.tones)} lines")
+    finding, state = _examine(problem, first, previous), first.state
     for rounds in range(1, MOST_ROUNDS):
         proposal = next(filter(None, (propose(finding, state) for propose in PROPOSERS)), None)
         if proposal is None:
@@ -79,8 +81,19 @@ def search(problem: Problem, state: State, progress: Progress, previous: Fit | N
     return Outcome(finding, state, converged=False)
 
 
+def _start(problem: Problem, state: State) -> Proposal:
+    """A few sparse rows are first tried as one shape. Their peaks are aliases, often of a known clock."""
+    record, lattice = problem.record, state.catalogue.start()
+    if lattice.tones or len(record) > FEW_ROWS or not is_sparse(record):
+        return Proposal(lattice, state)
+    shaped = with_best_shape(record, lattice, problem.values, problem.errors)
+    if shaped is None:
+        return Proposal(lattice, state)
+    return Proposal(shaped, replace(state, trial_fits=((shaped.frequencies[0], len(shaped.tones)),)))
+
+
 def _examine(problem: Problem, proposal: Proposal, previous: Fit | None) -> Finding:
-    fit = _refit(problem, proposal.lattice.tidied(), previous)
+    fit = _refit(problem, proposal.lattice.tidied(), None if proposal.afresh else previous)
     return Finding(fit, proposal.state.catalogue, problem.magnitude)
 
 

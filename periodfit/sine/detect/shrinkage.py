@@ -35,10 +35,10 @@ class Shrunk(NamedTuple):
 
 
 def shrink(discovery: Discovery) -> Shrunk:
-    fit = robust_fit(discovery, kept_shares(discovery))
+    fit = _robust_fit(discovery, kept_shares(discovery))
     lattice, errors = fit.lattice, tone_errors(discovery.finding, fit.lattice)
     cycles, fundamentals = [], []
-    for (name, clock, _), members in cycle_members(fit).items():
+    for (name, clock, _), members in _members(fit, discovery.finding.names).items():
         bases = [lattice.base(lattice.tones[k]) for k in members]
         knots, table = _faded(fit.amplitudes[members] * discovery.scale.unit, errors[members])
         waves = pieces(bases, lattice.frequencies[members])[clock]
@@ -58,7 +58,7 @@ def kept_shares(discovery: Discovery) -> dict[Tone, float]:
     return {tone: 1.0 if share > 1 - 1e-6 else share for tone, share in shares.items() if share > 0.05}
 
 
-def robust_fit(discovery: Discovery, kept: dict[Tone, float]) -> Fit:
+def _robust_fit(discovery: Discovery, kept: dict[Tone, float]) -> Fit:
     """Huber's estimate under the shrinking priors, by refitting to values that are pulled towards the fit."""
     found, values = discovery.finding.fit, discovery.values
     lattice, shares = found.lattice.holding(kept), np.array(list(kept.values()))
@@ -67,7 +67,6 @@ def robust_fit(discovery: Discovery, kept: dict[Tone, float]) -> Fit:
     fit = regress(found.system.record, values, lattice, found.system.noise, found, priors)
     spreads = robust.row_spreads(fit.cycles, robust.Surroundings(fit.residual).scatter, discovery.eventful)
     limit = (HUBER + 50 / len(values)) * spreads
-    limit[fit.system.record.on_holiday] = np.inf
     for _ in range(2 if limit.min() > 1e-10 else 0):
         deviations = robust.Surroundings(values - fit.values + fit.residual).excursions
         pulled = values - deviations + np.clip(deviations, -limit, limit)
@@ -75,15 +74,14 @@ def robust_fit(discovery: Discovery, kept: dict[Tone, float]) -> Fit:
     return fit
 
 
-def cycle_members(fit: Fit) -> dict[tuple[str, str, bool], list[int]]:
+def _members(fit: Fit, names: dict[str, str]) -> dict[tuple[str, str, bool], list[int]]:
     """The tones of each (name, clock, whether they are harmonics), the strongest first."""
     lattice = fit.lattice
-    names: dict[str, str] = {}
     members: dict[tuple[str, str, bool], list[int]] = {}
     for index in np.argsort(-np.abs(fit.amplitudes), kind="stable").tolist():
         tone = lattice.tones[index]
         base = lattice.base(tone)
-        name = base.name or names.setdefault(tone.base, f"cycle_{len(names) + 1}")
+        name = names[tone.base]
         members.setdefault((name, base.clock, tone.is_harmonic and name != tides.TIDE), []).append(index)
     return members
 

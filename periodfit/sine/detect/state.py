@@ -40,3 +40,5 @@ class Proposal(NamedTuple):
     state: State
     ties: tuple[Tie, ...] = ()
     """Those that it makes, which the refit may refute."""
+    afresh: bool = False
+    """Whether to fit the noise anew, since red noise that has absorbed a cycle does not give it up."""

@@ -1,4 +1,8 @@
-"""Tidal constituents: frequencies, 18.6-year nodal modulation, and pairs too close for a short record."""
+"""Tidal constituents: frequencies, 18.6-year nodal modulation, and pairs too close for a short record.
+
+A constituent is A · f · cos(V + u − g). V is a sum of multiples of six angles that grow evenly, f·e^{iu} is a
+sum of a few slow satellites, and g is the Greenwich phase.
+"""
 
 from __future__ import annotations
 
@@ -8,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from periodfit.core.arrays import Floats
 from periodfit.sine.linear.fourier import TAU
 from periodfit.sine.linear.lattice import Base, Satellites
 from periodfit.sine.linear.record import Record
@@ -31,52 +36,59 @@ def _nodal(terms: dict[int, float]) -> Modulation:
 
 LIKE_M2, LIKE_O1 = _nodal({1: -0.0373}), _nodal({1: 0.1885})
 LIKE_J1 = _nodal({-1: 0.198, 1: -0.029})
+# These two have large neighbours that beat with them as the lunar perigee turns twice, every 4.4 years.
+LIKE_L2 = LIKE_M2 | {(0, 0, 0, 2, 0, 0): -0.2505, (0, 0, 0, 2, -1, 0): -0.1102, (0, 0, 0, 2, -2, 0): -0.0156}
+LIKE_NO1 = LIKE_J1 | {(0, 0, 0, -2, 0, 0): 0.36, (0, 0, 0, -2, 1, 0): 0.066}
 
 
 class Constituent(NamedTuple):
     argument: Argument
     modulation: Modulation = STEADY
+    lead: int = 0
+    """The degrees that the equilibrium tide adds to the argument."""
 
 
-def _wave(day: int, moon: int, sun: int, perigee: int = 0, like: Modulation = STEADY) -> Constituent:
-    return Constituent((day, moon, sun, perigee, 0, 0), like)
+def _wave(
+    day: int, moon: int, sun: int, perigee: int = 0, like: Modulation = STEADY, lead: int = 0
+) -> Constituent:
+    return Constituent((day, moon, sun, perigee, 0, 0), like, lead)
 
 
 MAIN = {
     "M2": _wave(2, -2, 2, 0, LIKE_M2),
     "S2": _wave(2, 0, 0),
-    "K1": _wave(1, 0, 1, 0, _nodal({-1: 0.1356, 1: -0.0198})),
-    "O1": _wave(1, -2, 1, 0, LIKE_O1),
+    "K1": _wave(1, 0, 1, 0, _nodal({-1: 0.1356, 1: -0.0198}), lead=-90),
+    "O1": _wave(1, -2, 1, 0, LIKE_O1, lead=90),
     "N2": _wave(2, -3, 2, 1, LIKE_M2),
     "K2": _wave(2, 0, 2, 0, _nodal({-1: 0.298, 1: -0.0128, -2: 0.0324})),
-    "P1": _wave(1, 0, -1),
-    "Q1": _wave(1, -3, 1, 1, LIKE_O1),
+    "P1": _wave(1, 0, -1, lead=90),
+    "Q1": _wave(1, -3, 1, 1, LIKE_O1, lead=90),
 }
 MINOR = {
     "MU2": _wave(2, -4, 4, 0, LIKE_M2),
-    "L2": _wave(2, -1, 2, -1, LIKE_M2),
+    "L2": _wave(2, -1, 2, -1, LIKE_L2, lead=180),
     "NU2": _wave(2, -3, 4, -1, LIKE_M2),
     "2N2": _wave(2, -4, 2, 2, LIKE_M2),
     "T2": Constituent((2, 0, -1, 0, 0, 1)),
-    "LDA2": _wave(2, -1, 0, 1, LIKE_M2),
-    "J1": _wave(1, 1, 1, -1, LIKE_J1),
-    "NO1": _wave(1, -1, 1, 1, LIKE_J1),
-    "OO1": _wave(1, 2, 1, 0, _nodal({-1: 0.64, -2: 0.134})),
-    "RHO1": _wave(1, -3, 3, -1, LIKE_O1),
+    "LDA2": _wave(2, -1, 0, 1, LIKE_M2, lead=180),
+    "J1": _wave(1, 1, 1, -1, LIKE_J1, lead=-90),
+    "NO1": _wave(1, -1, 1, 1, LIKE_NO1, lead=-90),
+    "OO1": _wave(1, 2, 1, 0, _nodal({-1: 0.64, -2: 0.134}), lead=-90),
+    "RHO1": _wave(1, -3, 3, -1, LIKE_O1, lead=90),
     "S1": _wave(1, 0, 0),
     "M3": _wave(3, -3, 3, 0, _nodal({1: -0.056})),
     "EPS2": _wave(2, -5, 4, 1, LIKE_M2),
-    "SIG1": _wave(1, -4, 3, 0, LIKE_O1),
-    "2Q1": _wave(1, -4, 1, 2, LIKE_O1),
+    "SIG1": _wave(1, -4, 3, 0, LIKE_O1, lead=90),
+    "2Q1": _wave(1, -4, 1, 2, LIKE_O1, lead=90),
     "ETA2": _wave(2, 1, 2, -1, _nodal({-1: 0.436, -2: 0.047})),
-    "R2": Constituent((2, 0, 1, 0, 0, -1)),
-    "H1": Constituent((2, -2, 1, 0, 0, 1), LIKE_M2),
+    "R2": Constituent((2, 0, 1, 0, 0, -1), lead=180),
+    "H1": Constituent((2, -2, 1, 0, 0, 1), LIKE_M2, lead=180),
     "H2": Constituent((2, -2, 3, 0, 0, -1), LIKE_M2),
-    "PI1": Constituent((1, 0, -2, 0, 0, 1)),
-    "PHI1": _wave(1, 0, 3),
-    "PSI1": Constituent((1, 0, 2, 0, 0, -1)),
-    "CHI1": _wave(1, -1, 3, -1, LIKE_J1),
-    "THE1": _wave(1, 1, -1, 1, LIKE_J1),
+    "PI1": Constituent((1, 0, -2, 0, 0, 1), lead=90),
+    "PHI1": _wave(1, 0, 3, lead=-90),
+    "PSI1": Constituent((1, 0, 2, 0, 0, -1), lead=-90),
+    "CHI1": _wave(1, -1, 3, -1, LIKE_J1, lead=-90),
+    "THE1": _wave(1, 1, -1, 1, LIKE_J1, lead=-90),
     "S3": _wave(3, 0, 0),
 }
 LONG = {
@@ -109,13 +121,13 @@ def _times(first: Modulation, second: Modulation, sign: int = 1) -> Modulation:
 def _compound(counts: dict[str, int]) -> tuple[str, Constituent]:
     """A shallow-water constituent and its name by the usual rule: 2·M2 + S2 is 2MS6."""
     argument = tuple(sum(k * MAIN[name].argument[i] for name, k in counts.items()) for i in range(6))
-    modulation = STEADY
+    modulation, lead = STEADY, sum(k * MAIN[name].lead for name, k in counts.items())
     for name, k in counts.items():
         for _ in range(abs(k)):
             modulation = _times(modulation, MAIN[name].modulation, 1 if k > 0 else -1)
     parts = sorted(counts.items(), key=lambda item: (item[1] < 0, -abs(item[1]) if item[1] > 0 else 0))
     letters = "".join(f"{abs(k) if abs(k) > 1 and len(parts) > 1 else ''}{name[0]}" for name, k in parts)
-    return f"{letters}{argument[0]}", Constituent(argument, modulation)
+    return f"{letters}{argument[0]}", Constituent(argument, modulation, lead)
 
 
 @cache
@@ -142,12 +154,37 @@ def catalogue() -> list[dict[str, Constituent]]:
     return [MAIN, *ordered[:2], MINOR, LONG, *ordered[2:]]
 
 
+@cache
+def known() -> dict[str, Constituent]:
+    return {name: wave for group in catalogue() for name, wave in group.items()}
+
+
 def _order(recipe: dict[str, int], lunar: int) -> float:
     return 0.3 * abs(lunar) + (lunar < 0) + sum(map(abs, recipe.values()))
 
 
 def frequency(wave: Constituent, days: float) -> float:
     return float(RATES @ wave.argument) * days
+
+
+def base_of(name: str, record: Record) -> Base:
+    wave = known()[name]
+    return Base(frequency(wave, record.days or 0.0), name=TIDE, satellites=_satellites(name, wave, record))
+
+
+def greenwich_phase(name: str, turns: float, record: Record) -> float | None:
+    """The lag behind the equilibrium tide, of a constituent with this phase at the middle of the record."""
+    wave = known()[name]
+    return (
+        (360 * float(_angles(record) @ wave.argument - turns) + wave.lead) % 360
+        if record.axis.dated
+        else None
+    )
+
+
+def _angles(record: Record) -> Floats:
+    """At the middle of the record, in turns."""
+    return AT_J2000 + RATES * (record.axis.origin + record.frame.centre - J2000)
 
 
 def tidal_bases(record: Record) -> list[dict[str, Base]]:
@@ -161,7 +198,7 @@ def tidal_bases(record: Record) -> list[dict[str, Base]]:
             at = frequency(wave, days)
             if np.abs(taken - at).min() >= RESOLVED:
                 taken = np.append(taken, at)
-                groups[-1][name] = Base(at, name=TIDE, satellites=_satellites(name, wave, record))
+                groups[-1][name] = base_of(name, record)
     return groups
 
 
@@ -176,7 +213,7 @@ def _satellites(name: str, wave: Constituent, record: Record) -> Satellites:
         if abs(frequency(partner, days) - frequency(wave, days)) < RESOLVED:
             offset = tuple(a - b for a, b in zip(partner.argument, wave.argument, strict=True))
             modulation |= _times({offset: share}, partner.modulation)
-    angles = AT_J2000 + RATES * (record.axis.origin + record.frame.centre - J2000)
+    angles = _angles(record)
     return tuple(
         (float(RATES @ key) * days, complex(size * np.exp(1j * TAU * (angles @ key))))
         for key, size in modulation.items()

@@ -87,16 +87,19 @@ def _slow_peaks(finding: Finding) -> Iterator[Trial]:
 
 def _top_peaks(finding: Finding) -> Iterator[Trial]:
     """The most powerful, and the least likely."""
-    lattice, peaks, sparse = finding.lattice, finding.peaks, candidates.is_sparse(finding.fit)
+    lattice, peaks = finding.lattice, finding.peaks
     for index in dict.fromkeys([0, int(peaks.log_alarms.argmin())] if len(peaks.powers) else []):
-        if _might_stand(finding, index):
-            top = peaks.best_comb(finding.fit) if sparse else float(peaks.frequencies[index])
-            found = [top, *peaks.mirror(index, lattice.frequencies)]
-            yield top, lattice.with_cycles(finding.record, found, candidates.HARMONICS if sparse else 1)
+        if not _might_stand(finding, index):
+            continue
+        if widened := finding.with_shape:
+            yield widened.frequencies[len(lattice.tones)], widened
+        else:
+            found = [float(peaks.frequencies[index]), *peaks.mirror(index, lattice.frequencies)]
+            yield found[0], lattice.with_cycles(finding.record, found)
 
 
 def _crowd(finding: Finding) -> Iterator[Trial]:
-    if not candidates.is_sparse(finding.fit) and (lattice := resolved_crowd(finding)):
+    if not candidates.is_sparse(finding.record) and (lattice := resolved_crowd(finding)):
         yield float(lattice.frequencies[-1]), lattice
 
 
@@ -124,8 +127,6 @@ def _hidden_harmonics(finding: Finding, verdict: Verdict) -> list[Tone]:
 
 def _might_stand(finding: Finding, index: int) -> bool:
     """Whether a peak could be significant against the noise that would be left without it."""
-    if candidates.is_sparse(finding.fit) and len(finding.fit.residual) < 200 and not finding.held:
-        return True
     share = min(2 * finding.peaks.powers[index] / finding.fit.misfit, 0.99)
     gain = finding.scan.spare * (-math.log1p(-share) - math.log1p(share))
     return bool(finding.peaks.log_alarms[index] - gain < (-3 if finding.held else -1))

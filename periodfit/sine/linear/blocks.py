@@ -14,7 +14,7 @@ from itertools import product
 import numpy as np
 from scipy.linalg import lapack
 
-from periodfit.core.arrays import Floats, Ints
+from periodfit.core.arrays import Floats
 
 MOST_BLOCKS = 48
 LEVEL_MEMORIES = (0.03, 0.1, 0.3, 100.0)
@@ -43,8 +43,6 @@ def _members() -> tuple[Floats, Floats]:
 
 
 WEIGHTS, LOG_PRIORS = _members()
-LASTING = 1 - 2 / (2 + WEIGHTS[:, 2:4].sum(axis=1))
-"""The share of a block-to-block change that each member expects to last."""
 
 
 def variograms(lags: Floats) -> Floats:
@@ -122,16 +120,6 @@ class Processes:
         differences = (series[:, 1:] - series[:, :1]).T
         size = len(differences)
         return (self.whiteners.reshape(-1, size) @ differences).reshape(-1, size, len(series))
-
-    def reach(self, members: Ints, blocks: int, t: Floats) -> tuple[Floats, Floats]:
-        """Of the process at `t` less the first block: whitened covariance with the blocks, and variance."""
-        weights, among = WEIGHTS[members], self._among[:, :blocks, :1]
-        to = self._variograms(blocks, t)
-        covariance = (
-            np.tensordot(weights, among[:, 1:] + to[:, :1] - to[:, 1:] - among[:, :1], 1) + self._white[0]
-        )
-        variance = weights @ (2 * to[:, 0] - among[:, 0]) + self._white[0]
-        return self.whiteners[members, : blocks - 1, : blocks - 1] @ covariance, variance
 
 
 @lru_cache(maxsize=4)

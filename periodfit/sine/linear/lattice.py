@@ -184,17 +184,20 @@ class Basis:
         frequencies = lattice.frequencies if tones is None else lattice.frequencies_of(tones)
         spelled = pieces([lattice.base(t) for t in (lattice.tones if tones is None else tones)], frequencies)
         self.shape = len(record), len(frequencies)
+        self._gain = record.gain if record.frame.gains else None
         self._parts = [(Waves(record.clock(k), part.frequencies), part) for k, part in spelled.items()]
 
     def sums(self, values: Floats) -> Complexes:
         result = np.zeros(self.shape[1], complex)
+        values = values if self._gain is None else values * self._gain
         for waves, part in self._parts:
             np.add.at(result, part.owners, waves.sums(values) * part.factors.conj())
         return result
 
     def synthesise(self, amplitudes: Complexes) -> Floats:
         series = [waves.synthesise(amplitudes[part.owners] * part.factors) for waves, part in self._parts]
-        return sum(series[1:], series[0]) if series else np.zeros(self.shape[0])
+        total = sum(series[1:], series[0]) if series else np.zeros(self.shape[0])
+        return total if self._gain is None else total * self._gain
 
     def matrix(self) -> Floats:
         """One row for the real and one for the imaginary part of each amplitude."""
@@ -205,4 +208,6 @@ class Basis:
             if len(owners) < len(part.owners):
                 columns = np.add.reduceat(columns * part.factors, starts, axis=1)
             result[owners, 0], result[owners, 1] = columns.real.T, -columns.imag.T
+        if self._gain is not None:
+            result *= self._gain
         return result.reshape(-1, self.shape[0])

@@ -33,6 +33,8 @@ class Noise:
     """The red part's time constant."""
     shape: Floats | None = None
     """Each row's white variance over the typical one."""
+    errors: Floats | None = None
+    """The rows' stated standard errors."""
 
     @cached_property
     def _factor(self) -> tuple[Floats, Floats, Floats]:
@@ -79,12 +81,11 @@ class Noise:
         scale = float(changes @ lapack.dpttrs(pivots, multipliers, changes)[0]) / len(values)
         return 0.5 * (len(values) * math.log(scale + 1e-300) + float(np.log(pivots).sum())), scale
 
-    def last_state(self, values: Floats) -> tuple[float, float]:
-        """The red part at the last row, and its variance."""
+    def last_state(self, values: Floats) -> float:
+        """The red part at the last row."""
         white = self.white * (1.0 if self.shape is None else self.shape[-1])
         errors, variances = self.innovations(values)
-        share = white / variances[-1]
-        return float(values[-1] - share * errors[-1]), float(max(white * (1 - share), 0.0))
+        return float(values[-1] - white / variances[-1] * errors[-1])
 
     @cached_property
     def _typical_rows(self) -> tuple[Floats, Floats]:
@@ -116,12 +117,12 @@ def fit_noise(t: Floats, gaps: Floats, residual: Floats, errors: Floats | None, 
     kept_gaps, kept_shape = np.diff(t[rows]), None if shape is None else shape[rows]
     flat = float(np.mean(values**2 if kept_shape is None else values**2 / kept_shape))
     if len(values) < 8 or flat < 1e4 * SMALLEST_VARIANCE:
-        return Noise(gaps, max(flat, SMALLEST_VARIANCE), shape=shape)
+        return Noise(gaps, max(flat, SMALLEST_VARIANCE), shape=shape, errors=errors)
     cost, best = _likeliest(kept_gaps, kept_shape, values, start)
     white_cost = 0.5 * (len(values) * np.log(flat) + (0 if kept_shape is None else np.log(kept_shape).sum()))
     if cost < white_cost - LEAST_GAIN:
-        return replace(best, gaps=gaps, shape=shape)
-    return Noise(gaps, flat, shape=shape)
+        return replace(best, gaps=gaps, shape=shape, errors=errors)
+    return Noise(gaps, flat, shape=shape, errors=errors)
 
 
 def _likeliest(

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from copy import copy
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -35,6 +37,8 @@ class Record:
     def __init__(self, observations: Observations, settings: Settings) -> None:
         self.axis, self._times = observations.axis, observations.times
         self.frame = Frame.of(self._times)
+        self.gain: Floats | float = 1.0
+        """What multiplies the tones at each row."""
         self.t = self.frame.time(self._times)
         self._clocks: dict[str, Clock] = {}
         self.gaps = np.diff(self.t)
@@ -74,6 +78,18 @@ class Record:
         longer = self.gaps[rows - 1] > np.minimum(stretches[1:], stretches[:-1])
         return rows[longer & (np.minimum(counts[1:], counts[:-1]) >= FEWEST_STRETCH_ROWS)]
 
+    def with_gains(self, gains: dict[str, dict[str, float]]) -> Record:
+        changed = copy(self)
+        changed.frame = replace(self.frame, gains=gains)
+        changed.gain = changed.frame.cycle_gain(self._times) if gains else 1.0
+        return changed
+
+    @cached_property
+    def bands(self) -> Floats:
+        """An indicator for each name in the first text regressor, if it has several."""
+        others = self.design.values("category")[: len(next(iter(self.frame.categories.values()), [""])) - 1]
+        return np.vstack([1 - others.sum(axis=0), others]) if len(others) else others
+
     def clock(self, name: str = "elapsed") -> Clock:
         if name not in self._clocks:
             self._clocks[name] = Clock(self.t if name == "elapsed" else self.frame.time(self._times, name))
@@ -93,13 +109,9 @@ class Record:
         return min(1.0, len(self) / (2 * (self.nyquist or max(self.highest, 5 * len(self)))))
 
     @property
-    def on_holiday(self) -> Mask:
-        return self.design.values("holiday").sum(axis=0) > 0
-
-    @property
     def may_be_extreme(self) -> Mask:
-        """Rows that a holiday or an extreme regressor may explain, however wild they look."""
-        return self.on_holiday | (np.abs(self.design.values("regressor")) > 3).any(axis=0)
+        """Rows that an extreme regressor may explain, however wild they look."""
+        return (np.abs(self.design.values("regressor")) > 3).any(axis=0)
 
     @cached_property
     def blocks(self) -> Blocks:

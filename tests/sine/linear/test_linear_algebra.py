@@ -64,7 +64,7 @@ def test_banded_noise_matches_the_dense_covariance(record_of, rng, red):
     assert np.log(variances).sum() == pytest.approx(np.linalg.slogdet(full)[1])
     assert (misses**2 / variances).sum() == pytest.approx(values[0] @ np.linalg.solve(full, values[0]))
     towards_last = red * np.exp((record.t - record.t[-1]) / 0.05)
-    assert noise.last_state(values[0])[0] == pytest.approx(towards_last @ np.linalg.solve(full, values[0]))
+    assert noise.last_state(values[0]) == pytest.approx(towards_last @ np.linalg.solve(full, values[0]))
 
 
 def test_information_is_near_the_exact_quadratic_form(record_of):
