@@ -20,7 +20,7 @@ def effects(forecasters: Mapping[Id, Forecaster]) -> str:
     if None not in forecasters:
         return ""
     listed = findings_of(forecasters[None]).effects
-    clear = [effect for effect in listed if abs(effect.size) > CLEAR * effect.error]
+    clear = [effect for effect in listed if effect.swing and abs(effect.size) > CLEAR * effect.error]
     text = " No effect stands out from the noise." if listed else ""
     if clear:
         named = "; ".join(map(_describe, clear[:EFFECTS_NAMED]))

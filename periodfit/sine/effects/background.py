@@ -11,6 +11,7 @@ import numpy as np
 
 from periodfit.core.arrays import Floats, Ints
 from periodfit.core.observations import DAYS_PER_YEAR, Times
+from periodfit.sine.effects.days import day_of, weekday_of
 from periodfit.sine.effects.features import week_slots
 from periodfit.sine.effects.regression import Prior
 
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 MOST_KNOTS, ROWS_PER_KNOT = 40, 10
 KNOT_DAYS = 28
 """A level that bent faster would follow the rush before a feast."""
-YEARLY_HARMONICS = 4
+YEARLY_HARMONICS, MONTHLY_HARMONICS = 4, 4
 FEWEST_REPEATS = 2.5
 FINEST_SLOT = 1 / 48
 WAVES = 8
@@ -38,7 +39,7 @@ def has_clocks(times: Times, step: float) -> bool:
 def other_cycles(detection: Detection, times: Times, step: float) -> list[Cycle]:
     """Those that the clocks do not hold."""
     weekly = np.ptp(times.elapsed) >= 7 * FEWEST_REPEATS
-    held = ("daily", "yearly", "weekly")[: 2 + weekly] if has_clocks(times, step) else ()
+    held = ("daily", "monthly", "yearly", "weekly")[: 3 + weekly] if has_clocks(times, step) else ()
     return [cycle for cycle in detection.cycles if cycle.name not in held]
 
 
@@ -60,10 +61,12 @@ class Background:
         t = (times.elapsed - times.elapsed[0]) / (span or 1.0)
         knots = min(MOST_KNOTS, len(times) // ROWS_PER_KNOT)
         if local is not None:
-            knots = min(knots, max(round(span / KNOT_DAYS), 6))
+            knots = min(knots, round(max(span / KNOT_DAYS, min(span / 7, 6))))
         blocks = [(t[None], WIDE), (_steps(t, knots), Prior("level", 0.3, "noise"))]
         if local is not None:
-            blocks += _seasons(local, span, self._slots > 7)
+            blocks += _seasons(local, times.months, span, self._slots > 7)
+        if local is not None and self._slots and not self._weekly:
+            blocks += _young_week(local)
         for cycle in other_cycles(detection, times, step) if detection else ():
             assert detection is not None
             blocks.append((_waves(cycle, detection, times), WIDE))
@@ -93,16 +96,28 @@ def _steps(t: Floats, count: int) -> Floats:
     return np.clip(t * count - np.arange(count)[:, None], 0, 1)
 
 
-def _seasons(local: Floats, span: float, within_days: bool) -> list[tuple[Floats, Prior]]:
-    """The year, and the way in which the day's shape changes through it."""
+def _seasons(
+    local: Floats, months: Floats | None, span: float, within_days: bool
+) -> list[tuple[Floats, Prior]]:
+    """The year, the month, and the way in which the day's shape changes through it."""
     year, blocks = 2 * np.pi * local / DAYS_PER_YEAR, []
     if span > 1.2 * DAYS_PER_YEAR:
         waves = _harmonics(year, YEARLY_HARMONICS)
         blocks += [(waves[:2], Prior("year", 0.5)), (waves[2:], Prior("seasons", 0.1))]
+    if span > DAYS_PER_YEAR / 2 and months is not None:
+        blocks.append((_harmonics(2 * np.pi * months, MONTHLY_HARMONICS), Prior("month", 0.1, "noise")))
     if within_days and span > DAYS_PER_YEAR / 6:
         products = _harmonics(year, 1)[:, None] * _harmonics(2 * np.pi * local, 4)
         blocks.append((products.reshape(-1, len(local)), Prior("day by season", 0.1)))
     return blocks
+
+
+def _young_week(local: Floats) -> list[tuple[Floats, Prior]]:
+    """Too few weeks for a table still show a weekend, with a level and a rough shape of its own."""
+    days = weekday_of(day_of(local)) == np.arange(7)[:, None]
+    weekend = days[5:].any(axis=0)
+    shape = weekend * _harmonics(2 * np.pi * local, 2)
+    return [(weekend[None] * 1.0, Prior("weekend", 0.5)), (np.vstack([days, shape]), Prior("weekdays", 0.1))]
 
 
 def _harmonics(angles: Floats, count: int) -> Floats:

@@ -17,6 +17,7 @@ from periodfit.sine.effects.regression import Prior
 
 Candidates = Iterator[tuple[Feature, Prior]]
 
+AW = 1.0
 BAR = 9.0
 """A squared score that chance passes once in 400 times."""
 HIGH_BAR = 13.0
@@ -31,6 +32,8 @@ AROUND = [
     ("ramp", 1, 14),
 ]
 AROUND_WEEKS = [("days", -7, -1), ("days", 1, 7), ("ramp", -14, -1), ("ramp", -28, -1), ("ramp", 1, 14)]
+WITH_NEIGHBOURS = 10
+"""Of the positions that were found, the plainest. The rest are mostly their neighbours."""
 KNOTS, LAGGED_KNOTS = 9, 3
 ROWS_PER_KNOT = 15
 DELAYS = (1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 14, 24)
@@ -73,10 +76,11 @@ def plain_candidates(inputs: Inputs) -> Candidates:
 def finer_candidates(inputs: Inputs, with_lags: bool) -> Candidates:
     layout = inputs.layout
     yield from _holidays(layout)
-    for position in layout.positions:
+    for rank, position in enumerate(layout.positions):
         source = Feature("calendar", position.name)
         yield from _shaped(source, layout, "position", 0.5)
-        yield from _neighbours(source, layout, NEAR + AROUND * (position.rule in YEARLY))
+        if rank < WITH_NEIGHBOURS:
+            yield from _neighbours(source, layout, NEAR + AROUND * (position.rule in YEARLY))
     for name in inputs.times.events:
         yield from _shaped(Feature("event", name), layout, "event", 0.1)
     for name in layout.scales:
@@ -125,8 +129,9 @@ def _neighbours(source: Feature, layout: Layout, windows: list[tuple[str, int, i
     for form, first, last in windows:
         bar = BAR if first == last else HIGH_BAR
         for shape in _day_shapes(layout):
-            pooled = abs(first) == abs(last) == 1 and not shape
-            prior = Prior("eve and morrow", 0.3, "noise", bar) if pooled else Prior(bar=bar, pull=bool(shape))
+            prior = Prior(f"around {source.name}", AW, "noise", bar, dormant=True)
+            if shape:
+                prior = Prior(bar=bar, pull=True)
             yield Feature(source.kind, source.name, form, first, last, shape=shape), prior
 
 

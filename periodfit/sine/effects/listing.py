@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -105,7 +106,7 @@ def _regressor(solution: Solution, name: str, own: list[int]) -> tuple[list[Effe
             slope(f"{name} above {bounds[1]}", inner[1], high),
         ]
         if abs(ends[0].size - ends[1].size) > BENT * math.hypot(ends[0].error, ends[1].error):
-            effects += ends
+            effects = [*ends, replace(effects[0], swing=0.0)]
     grid = np.linspace(scale.low, scale.high, CURVE_POINTS)
     sizes = np.abs(solution.mean[own]) * solution.matrix[own].std(axis=1)
     lag = sizes @ [(feature.first + feature.last) / 2 for feature in features] / (sizes.sum() or 1.0)

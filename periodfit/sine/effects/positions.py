@@ -36,6 +36,8 @@ SEASON = 61
 """Days over which the spread is measured, since some seasons are noisier than others."""
 OUTSTANDING = 2.0
 """Standard deviations."""
+SHARP = 4.0
+"""A day of the month that stands out by less may be the crest of a monthly cycle, and is left to that."""
 WIDELY_KEPT = [
     *(Position("date", key) for key in (0, 4 * 31, *range(11 * 31 + 23, 11 * 31 + 26), 11 * 31 + 30)),
     *(Position("easter", BEFORE_EASTER + day) for day in (-2, 0, 1)),
@@ -80,8 +82,10 @@ def find_positions(days: Ints, values: Floats, holidays: Ints) -> list[Position]
         )
         if surprise < -math.log((FURTHER if found else FALSE_ALARM) / 2):
             break
-        found.append(_POSITIONS[best])
-        free &= ~(classes == best).any(axis=0)
+        own = (classes == best).any(axis=0)
+        if _POSITIONS[best].rule not in ("monthly", "ending") or abs(np.median(scores[own])) > SHARP:
+            found.append(_POSITIONS[best])
+        free &= ~own
     return found
 
 
@@ -114,7 +118,8 @@ def _scores(days: Ints, means: Floats) -> Floats:
     below, above = (np.where(means > runs[:, k], runs[:, k], runs[:, k + 1]) for k in (middle - 1, middle))
     residual = means - (below + above) / 2
     residual -= _by_weekday(residual, days)[weekdays]
-    floor = 0.3 * np.abs(residual).mean() + 1e-9
+    # The crests of a smooth, clean cycle stand out from the running median, but not from its daily change.
+    floor = max(0.3 * np.abs(residual).mean(), 0.6 * np.median(np.abs(np.diff(means))), 1e-9)
     residual /= np.maximum(_by_weekday(np.abs(residual), days), floor)[weekdays]
     return 0.8 * residual / np.maximum(_running_mean(np.minimum(np.abs(residual), 4), SEASON), 0.5)
 

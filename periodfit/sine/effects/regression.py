@@ -38,6 +38,8 @@ class Prior(NamedTuple):
     """The squared score that singles a column out."""
     pull: bool = False
     """Whether the column is the way to some level. It is then singled out only to go towards that."""
+    dormant: bool = False
+    """Whether the pool stays out of the model until one of its columns is singled out."""
 
 
 @dataclass(frozen=True)
@@ -148,6 +150,7 @@ class _Variances:
         self._pool, self._size = np.array([places[prior.pool] for prior in priors]), size
         self._guesses = np.array([prior.size for prior in pools.values()])
         self._units = [prior.unit for prior in pools.values()]
+        self._dormant = np.array([prior.dormant for prior in pools.values()])
         self._bars = np.array([prior.bar for prior in priors])
         self._pulls = np.array([prior.pull for prior in priors])
         self._most = np.where(self._pulls, FULL_PULL**2, math.inf)
@@ -159,7 +162,10 @@ class _Variances:
         return (self._guesses * [units[unit] for unit in self._units]) ** 2
 
     def each(self, noise: float) -> Floats:
-        return (self._hunches(noise) if self._shared is None else self._shared)[self._pool] + self.own
+        awake = ~self._dormant | (np.bincount(self._pool, self.own > 0) > 0)
+        return ((self._hunches(noise) if self._shared is None else self._shared) * awake)[
+            self._pool
+        ] + self.own
 
     def update(self, active: Ints, mean: Floats, used: Floats, doubts: Floats, noise: float) -> None:
         """`used` is the share of each coefficient that the data, and not the prior, decided."""

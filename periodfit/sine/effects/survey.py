@@ -20,7 +20,8 @@ ADDING_PREFERRED = 3.0
 FLOOR = 0.1
 """Before its log is taken, a series is raised to at least this share of its mean."""
 LONGEST_MEMORY = 0.95
-HOURLY_MEMORY = 0.0
+HOURLY_MEMORY = 0.5
+"""Within a day, more would judge a cause by its first hour alone, and a holiday by its two midnights."""
 WEIGHT_RANGE = (0.1, 2.0)
 """Of a row with a stated error, beside the typical row."""
 
