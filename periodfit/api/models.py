@@ -54,7 +54,8 @@ class Models:
         return Models({None: self.forecasters[id]}, reading, history=history, sources=self.sources)
 
     def summary(self) -> str:
-        return f"{words.reading(self.history)} {words.findings(self.forecasters, self.history.get(None))}".strip()
+        found = words.findings(self.forecasters, self.history.get(None))
+        return f"{words.reading(self.history)} {found}".strip()
 
     def dumps(self) -> bytes:
         return model_file.dumps(self.forecasters, self.reading)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from dataclasses import fields, is_dataclass
+from datetime import date, timedelta
 from functools import cache, partial
 from types import NoneType, UnionType
 from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
@@ -66,7 +67,7 @@ def _decoder(kind: Any) -> Decoder:
     if origin is Literal:
         return partial(_scalar, f"one of {', '.join(map(repr, members))}", members.__contains__)
     if origin in (Union, UnionType):
-        return partial(_first_fitting, list(map(_decoder, members)))
+        return partial(_first_fitting, [_decoder(member) for member in members if member not in _NEVER_SAVED])
     if origin is dict:
         return partial(_mapping, _decoder(members[1]))
     if origin is list or (origin is tuple and members[-1] is ...):
@@ -89,6 +90,8 @@ _SCALARS: dict[type, tuple[str, Callable[[Any], bool]]] = {
     float: ("a number", lambda value: type(value) in (float, int) and math.isfinite(value)),
     str: ("text", lambda value: type(value) is str),
 }
+_NEVER_SAVED = (date, timedelta)
+"""An option may be given as one of these, but is saved as text."""
 _ELEMENTS = {"complex": "fiu", "float": "fiu", "int": "i", "bool": "b"}
 """The kinds that numpy may find in the list for each type of array."""
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from periodfit.core.arrays import Floats
 from periodfit.core.observations import DAYS_PER_YEAR, Observations, Times
+from periodfit.core.plain import decoded, plain, require
 from periodfit.core.protocol import Prediction, Progress
 from periodfit.core.settings import Settings
 
@@ -46,7 +47,11 @@ class Repeat:
         return None
 
     def state(self) -> dict[str, Any]:
-        return vars(self) | {"times": self.times.tolist(), "values": self.values.tolist()}
+        return plain(self)
+
+    def validate(self) -> None:
+        require(self.season > 0 and self.sigma >= 0, "season", "positive, like sigma")
+        require(self.times.shape == self.values.shape == (len(self.times),), "values", "as long as times")
 
 
 def fit(observations: Observations, settings: Settings, progress: Progress | None = None) -> Repeat:
@@ -64,8 +69,7 @@ def fit(observations: Observations, settings: Settings, progress: Progress | Non
 
 
 def restore(state: dict[str, Any]) -> Repeat:
-    times, values = (np.array(state[name], dtype=float) for name in ("times", "values"))
-    return Repeat(float(state["season"]), times, values, float(state["sigma"]))
+    return decoded(Repeat, state)
 
 
 def _season(clock: Floats, values: Floats, step: float, days_per_unit: float | None) -> float:

@@ -16,7 +16,7 @@ from periodfit.core.errors import DataError, PeriodfitWarning
 from periodfit.core.findings import Findings
 from periodfit.core.lines import Line
 from periodfit.core.observations import Observations
-from periodfit.core.plain import decoded, plain
+from periodfit.core.plain import decoded, plain, require
 from periodfit.core.protocol import CausalModel, Model, Prediction, Progress
 from periodfit.core.settings import Settings
 from periodfit.core.threads import one_thread
@@ -135,31 +135,52 @@ class Forecaster:
         return lines[0].period if lines else None
 
     def state(self) -> dict[str, Any]:
-        return {
-            "model": self.entry.name,
-            "solver": self.entry.solver,
-            "limits": self.limits.state(),
-            "limits_stated": self.limits.are_stated,
-            "feed": plain(self.feed),
-            "id_type": self.id_type,
-            "weekly_swing": self.weekly_swing,
-            "timeline": self.timeline.state(),
-            "state": self.model.state(),
-        }
+        entry, limits = self.entry, self.limits
+        small = Saved(
+            entry.name,
+            entry.solver,
+            limits.state(),
+            self.weekly_swing,
+            {},
+            {},
+            limits.are_stated,
+            self.id_type,
+            self.feed,
+        )
+        return plain(small) | {"timeline": self.timeline.state(), "state": self.model.state()}
 
     @classmethod
     def restore(cls, state: dict[str, Any], name: str) -> Forecaster:
-        entry = registry.find(state["model"], state["solver"])
+        saved = decoded(Saved, state)
+        entry = registry.find(saved.model, saved.solver)
         return cls(
             entry,
-            entry.load().restore(state["state"]),
-            Timeline.restore(state["timeline"]),
-            replace(Limits.stated(state["limits"]), are_stated=state.get("limits_stated", False)),
-            float(state["weekly_swing"]),
+            entry.load().restore(saved.state),
+            Timeline.restore(saved.timeline),
+            replace(Limits.stated(saved.limits), are_stated=saved.limits_stated),
+            saved.weekly_swing,
             name,
-            id_type=state["id_type"] if state.get("id_type") in FROM_TEXT else "text",
-            feed=decoded(Feed, state.get("feed", {})),
+            id_type=saved.id_type,
+            feed=saved.feed,
         )
+
+
+@dataclass(frozen=True)
+class Saved:
+    """A series' object in the model file."""
+
+    model: str
+    solver: str | None
+    limits: tuple[float | None, float | None]
+    weekly_swing: float
+    timeline: dict[str, Any]
+    state: dict[str, Any]
+    limits_stated: bool = False
+    id_type: str = "text"
+    feed: Feed = Feed()
+
+    def validate(self) -> None:
+        require(self.id_type in FROM_TEXT, "id_type", "a type of id")
 
 
 def train(recipe: Recipe, id: Id, series: Series, progress: Progress) -> Forecaster:

@@ -81,8 +81,8 @@ class Limits:
                 parts[name] = parts.get(name, 0) + part
         return Prediction(center, self.clip(prediction.quantiles), parts)
 
-    def state(self) -> list[float | None]:
-        return [end if math.isfinite(end) else None for end in (self.low, self.high)]
+    def state(self) -> tuple[float | None, float | None]:
+        return self.low if self.low > -math.inf else None, self.high if self.high < math.inf else None
 
 
 def _end(given: Any, open_end: float) -> float:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import zlib
 from collections.abc import Mapping
 from datetime import timedelta
 from typing import Any
@@ -11,17 +12,20 @@ import numpy as np
 import orjson
 
 from periodfit import __version__
-from periodfit.core.errors import DataError, UsageError
+from periodfit.core.errors import DataError
 from periodfit.core.options import PathLike, build, declared
 from periodfit.core.paths import resolved
+from periodfit.core.plain import decoded, require
 from periodfit.forecast.batch import Id
 from periodfit.forecast.forecaster import Forecaster
 from periodfit.output.migrations import upgrade
+from periodfit.output.trial import try_out
 from periodfit.reading.options import ReadOptions
 from periodfit.timeline.durations import parse_duration
 
 FORMAT = 3
 PROGRAM = "periodfit"
+MAX_CAUSE = 120
 REMEMBERED = {
     keyword: option.field_name for keyword, option in declared(ReadOptions).items() if option.remembered
 }
@@ -36,30 +40,42 @@ def dumps(forecasters: Mapping[Id, Forecaster], reading: ReadOptions) -> bytes:
         "reading": {keyword: getattr(reading, name) for keyword, name in REMEMBERED.items()},
         "series": [{"id": id} | forecaster.state() for id, forecaster in forecasters.items()],
     }
-    return orjson.dumps(
-        document, default=_as_text, option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_APPEND_NEWLINE
-    )
+    text = orjson.dumps(document, default=_as_text, option=orjson.OPT_SERIALIZE_NUMPY)
+    return b"".join([memoryview(text)[:-1], _ending(memoryview(text)[:-1])])
 
 
 def load(path: PathLike) -> tuple[dict[Id, Forecaster], ReadOptions]:
-    document = _document(path)
+    """A file that is as this version wrote it is spared the trial, which takes milliseconds for each series."""
+    document, is_intact = _document(path)
     try:
         upgrade(document)
-        forecasters = {entry["id"]: Forecaster.restore(entry, str(path)) for entry in document["series"]}
-        reading = build(ReadOptions, {keyword: document["reading"].get(keyword) for keyword in REMEMBERED})
-    except (
-        ArithmeticError,
-        AttributeError,
-        LookupError,
-        RuntimeError,
-        TypeError,
-        ValueError,
-        UsageError,
-    ) as error:
-        raise DataError(f"{path}: the model is damaged ({error!r}): fit again with --save") from error
-    if not forecasters:
-        raise DataError(f"{path}: the model holds no series: fit again with --save")
+        forecasters = _forecasters(document["series"], str(path))
+        reading = _reading(document["reading"])
+        require(reading.is_batch == (None not in forecasters), "reading.id", "set only for a batch")
+        for forecaster in () if is_intact else forecasters.values():
+            try_out(forecaster)
+    except Exception as error:  # A number that is out of place can provoke anything.
+        cause = f"{error} is missing" if isinstance(error, KeyError) else str(error).removeprefix(f"{path}: ")
+        raise DataError(
+            f"{path}: the model is damaged ({cause[:MAX_CAUSE]}): fit again with --save"
+        ) from error
     return forecasters, reading
+
+
+def _forecasters(series: list[dict[str, Any]], name: str) -> dict[Id, Forecaster]:
+    ids = [entry.pop("id") for entry in series]
+    is_batch = all(isinstance(id, str) for id in ids) and 0 < len(ids) == len(set(ids))
+    require(is_batch or ids == [None], "series", "one without an id, or some with ids that differ")
+    return {id: Forecaster.restore(entry, name) for id, entry in zip(ids, series, strict=True)}
+
+
+def _reading(saved: dict[str, Any]) -> ReadOptions:
+    reading = build(ReadOptions, {keyword: saved.get(keyword) for keyword in REMEMBERED})
+    return decoded(ReadOptions, {name: getattr(reading, name) for name in REMEMBERED.values()})
+
+
+def _ending(start: memoryview) -> bytes:
+    return b',"checksum":"%08x"}\n' % zlib.crc32(start)
 
 
 def is_model(path: PathLike) -> bool:
@@ -79,9 +95,10 @@ def _as_text(option: object) -> str:
     return f"{parse_duration(option, '--resample').amount}s" if is_length else str(option)
 
 
-def _document(path: PathLike) -> dict[str, Any]:
+def _document(path: PathLike) -> tuple[dict[str, Any], bool]:
+    """And whether it is as this version wrote it."""
     try:
-        document = orjson.loads(resolved(path).read_bytes())
+        document = orjson.loads(text := resolved(path).read_bytes())
     except OSError as error:
         raise DataError(f"{path}: cannot be read: {error.strerror}") from error
     except orjson.JSONDecodeError as error:
@@ -98,4 +115,5 @@ def _document(path: PathLike) -> dict[str, Any]:
             f"{path}: format {document['format']} is newer than periodfit {__version__} reads ({FORMAT}): "
             "upgrade periodfit"
         )
-    return document
+    start = memoryview(text)[: -len(_ending(memoryview(b"")))]
+    return document, text.endswith(_ending(start)) and document.get("version") == __version__

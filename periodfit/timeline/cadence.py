@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from periodfit.core.arrays import Floats, Ints
 from periodfit.core.grid import LOGGER_JITTER, grid_rate
-from periodfit.timeline.clock import DAY, HOUR, MINUTE, SECOND
+from periodfit.core.plain import require
+from periodfit.timeline.clock import DAY, HOUR, MINUTE, SECOND, WEEK
 from periodfit.timeline.months import MonthDay, find_month_day
 from periodfit.timeline.opening import Spans, closed_spans, is_open
 
@@ -41,6 +42,18 @@ class Cadence:
     """Whether the ticks are those of the wall clock, and not of UTC."""
     month_day: MonthDay | None = None
     closed: Spans = ()
+
+    def validate(self) -> None:
+        require(self.step > 0 and self.length >= 0, "step", "positive, like length")
+        minutes = [minute for span in self.closed for minute in span]
+        require(
+            minutes == sorted(minutes) and all(0 <= minute <= WEEK // MINUTE for minute in minutes),
+            "closed",
+            "in order",
+        )
+        require(
+            sum(end - start for start, end in self.closed) < WEEK // MINUTE, "closed", "less than the week"
+        )
 
 
 def numeric_cadence(times: Floats) -> Cadence:

@@ -15,13 +15,14 @@ from numpy.typing import ArrayLike, NDArray
 from periodfit.core.arrays import Floats, Mask, Texts
 from periodfit.core.floats import float_text
 from periodfit.core.observations import DAYS_PER_MONTH, Axis, Times
+from periodfit.core.plain import decoded, require
 from periodfit.timeline import clock
 from periodfit.timeline.bins import Margins
 from periodfit.timeline.cadence import Cadence, dated_cadence, numeric_cadence
 from periodfit.timeline.clock import DAY
 from periodfit.timeline.durations import SECONDS, describe_seconds, parse_duration
+from periodfit.timeline.grid import Grid
 from periodfit.timeline.holidays import holiday_days, warn_of_missing_years
-from periodfit.timeline.months import MonthDay
 from periodfit.timeline.opening import is_open
 from periodfit.timeline.spans import TimeSpan
 
@@ -233,21 +234,36 @@ class Timeline:
 
     @classmethod
     def restore(cls, state: Mapping[str, Any]) -> Timeline:
-        ends = [state["first"], state["last"]]
-        ends = list(map(pd.Timestamp if state["precision"] else float, ends))
-        if state["zone"]:
-            ends = [end.tz_convert(clock.zone_named(state["zone"])) for end in ends]
-        cadence = dict(state["cadence"])
-        cadence["month_day"] = cadence["month_day"] and MonthDay(**cadence["month_day"])
-        cadence["closed"] = tuple((start, end) for start, end in cadence["closed"])
-        reading: dict[str, Any] = {
-            name: tuple(x) if isinstance(x, list) else x for name, x in state["reading"].items()
-        }
-        return cls(
-            ends[0],
-            ends[1],
-            state["unit"],
-            state["precision"],
-            Cadence(**cadence),
-            ReadingConventions(**reading),
+        saved = decoded(_Saved, state)
+        first, last = (
+            pd.Timestamp(end) if saved.precision else float(end) for end in (saved.first, saved.last)
         )
+        timeline = cls(first, last, saved.unit, saved.precision, saved.cadence, saved.reading)
+        if saved.zone:
+            zone = clock.zone_named(saved.zone)
+            timeline = replace(
+                timeline, first=timeline.first.tz_convert(zone), last=timeline.last.tz_convert(zone)
+            )
+        timeline._validate()
+        return timeline
+
+    def _validate(self) -> None:
+        """The cadence sets how many rows a forecast has, so it must suit the record."""
+        cadence, grid = self.cadence, Grid(self.cadence, self.dated, self.zone)
+        require(self.first < self.last, "last", "after first")
+        span = grid.steps_to(self.last) - grid.steps_to(self.first)
+        require(cadence.length / cadence.step <= 1.1 * span + 2, "cadence.length", "within the record")
+        require(abs(grid.steps_to(self.last)) <= span + 2, "cadence.anchor", "within the record")
+        tick = 1 if cadence.month_day else clock.PRECISIONS[self.precision] / 2 if self.precision else 0
+        require(cadence.step >= tick and span > 1e-3, "cadence.step", "one that the rows could have")
+
+
+@dataclass(frozen=True)
+class _Saved:
+    first: str | float
+    last: str | float
+    zone: str | None
+    unit: str
+    precision: str | None
+    cadence: Cadence
+    reading: ReadingConventions
