@@ -45,7 +45,7 @@ def dumps(forecasters: Mapping[Id, Forecaster], reading: ReadOptions) -> bytes:
 
 
 def load(path: PathLike) -> tuple[dict[Id, Forecaster], ReadOptions]:
-    """A file that is as this version wrote it is spared the trial, which takes milliseconds for each series."""
+    """A file that is as this version wrote it is spared the trial, which takes milliseconds a series."""
     document, is_intact = _document(path)
     try:
         upgrade(document)

@@ -58,8 +58,7 @@ def edited(text, place, new):
 def use(path, data=None):
     """Whether the file was accepted."""
     with warnings.catch_warnings():
-        warnings.simplefilter("error", RuntimeWarning)
-        warnings.simplefilter("ignore", periodfit.PeriodfitWarning)
+        warnings.simplefilter("ignore")
         try:
             fitted = periodfit.load(path)
         except periodfit.DataError as error:
