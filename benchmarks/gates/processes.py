@@ -37,7 +37,7 @@ def red(rng: Generator, rows: int, memory: float, smoothing: float = 0.0) -> Flo
 
 def short_memory(rng: Generator, rows: int, cycle: float) -> Floats:
     """Noise of about unit variance. Weather lasts for a time that is related to the main cycle's."""
-    kind = pick(rng, {"white": 3, "red": 2, "weather": 5, "alternating": 0.3, "ringing": 0.5})
+    kind = pick(rng, {"white": 3, "red": 2, "weather": 5, "smooth": 0.8, "alternating": 0.3, "ringing": 0.5})
     white = rng.normal(size=rows)
     if kind == "red":
         return red(rng, rows, log_uniform(rng, 0.5, 30))
@@ -46,6 +46,14 @@ def short_memory(rng: Generator, rows: int, cycle: float) -> Floats:
         slow = red(rng, rows, cycle * log_uniform(rng, 0.3, 6), rng.choice([0, 1 + cycle / 8]))
         sizes = np.exp(rng.normal([-1.2, -0.3, 0], [1.5, 0.8, 0.8]))
         return sizes @ [white, fast, slow] / np.linalg.norm(sizes)
+    if kind == "smooth":
+        smoothing = log_uniform(rng, 0.7, 20)
+        curve = red(rng, rows, smoothing * log_uniform(rng, 1, 50), smoothing)
+        pole = np.exp(-1 / (smoothing * log_uniform(rng, 0.03, 1)))
+        return (
+            lfilter([1 - pole], [1, -pole], curve, zi=[pole * curve[0]])[0]
+            + log_uniform(rng, 1e-3, 0.1) * white
+        )
     if kind == "alternating":
         white = lfilter([1], [1, rng.uniform(0.2, 0.9)], white)
     if kind == "ringing":

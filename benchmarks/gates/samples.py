@@ -21,15 +21,17 @@ HALF_PRECISION = ("level.features", "level.context", "shape.features", "shape.co
 def samples(example: Example, detection: Detection, rng: Generator, updates: int) -> list[Samples]:
     """From the end of the past, and from later origins that the model reaches by taking in rows."""
     tracker, future, found = Tracker.of(example.past, detection), example.future, []
+    ideal = np.full(len(future), np.nan) if example.ideal is None else example.ideal
     for _ in range(updates + 1):
         departure = tracker.forecasts.regimes.departure
         # What follows a departure that ends is the mixture's business.
         if not departure or departure.chance < 0.5:
-            found.append(_from_origin(tracker, future[_some_rows(rng, len(future), len(example.past))]))
+            rows = _some_rows(rng, len(future), len(example.past))
+            found.append(_from_origin(tracker, future[rows], ideal[rows]))
         count = int(rng.integers(1, max(len(example.past) // 25, 2) + 1))
         if len(future) < count + 4:
             break
-        tracker, future = tracker.taking_in(future[:count]), future[count:]
+        tracker, future, ideal = tracker.taking_in(future[:count]), future[count:], ideal[count:]
     return found
 
 
@@ -40,7 +42,7 @@ def _some_rows(rng: Generator, ahead: int, seen: int) -> Ints:
     return np.concatenate([spread, rng.integers(horizon, size=ROWS // 2)])
 
 
-def _from_origin(tracker: Tracker, rows: Observations) -> Samples:
+def _from_origin(tracker: Tracker, rows: Observations, ideal: Floats) -> Samples:
     regime, bank = tracker.forecasts.regimes.present, tracker.forecasts.banks[0]
     cells = tracker.cells(rows)
     leads = np.maximum(cells.positions - regime.history.end, 1)
@@ -60,8 +62,9 @@ def _from_origin(tracker: Tracker, rows: Observations) -> Samples:
     columns = {f"level.{name}": column[knots] for name, column in level._asdict().items()}
     columns |= {f"shape.{name}": column for name, column in shape._asdict().items()}
     columns |= {name: np.full(len(leads), value) for name, value in each.items()}
-    columns |= {"levels": bank.levels.ahead(leads), "memories": bank.memories(leads, fast, slow)}
-    columns |= {"fast": fast, "slow": slow, "truth": cells.values, "lead": leads}
+    columns |= {"levels": bank.levels.ahead(leads), "memories": bank.memory.ahead(leads, fast, slow)}
+    columns |= {"fast": fast, "slow": slow, "truth": cells.values, "ideal": ideal / tracker.unit}
+    columns["consensus"] = bank.seasons.consensus(phases, fast)
     return {
         name: column
         if column.dtype == bool

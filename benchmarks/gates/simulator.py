@@ -10,7 +10,7 @@ from numpy.random import Generator
 from benchmarks.gates import processes
 from benchmarks.gates.faults import FAULTS, Parts
 from benchmarks.gates.processes import log_uniform, pick, red
-from periodfit.core.arrays import Floats
+from periodfit.core.arrays import Floats, Mask
 from periodfit.core.observations import DAYS_PER_YEAR, Axis, Observations, Times
 
 STEADY, WANDERING = "steady", "wandering"
@@ -25,6 +25,8 @@ CADENCES = {
     (1 / 48, 300, 8000): 0.4,
     (1 / 144, 500, 6000): 0.3,
     (1 / 288, 900, 14000): 0.4,
+    (1 / 1440, 3000, 30000): 0.1,
+    (None, 4000, 60000): 0.15,
     (None, 8, 150): 0.5,
     (None, 150, 4000): 1.6,
 }
@@ -35,12 +37,14 @@ class Example:
     kind: str
     past: Observations
     future: Observations
+    ideal: Floats | None = None
+    """The future without its noise, where that noise is white."""
 
 
 def simulate(seed: int, kind: str | None = None) -> Example:
     """`kind` is STEADY, WANDERING or a fault's name."""
     rng = np.random.default_rng(seed)
-    kind = kind or pick(rng, {STEADY: 5, WANDERING: 16} | dict.fromkeys(FAULTS, 0.8))
+    kind = kind or pick(rng, {STEADY: 6, WANDERING: 16} | dict.fromkeys(FAULTS, 0.8))
     step, fewest, most = pick(rng, CADENCES)
     seen = int(log_uniform(rng, fewest, most))
     rows = seen + int(seen * (pick(rng, {0.5: 3, 1.5: 1, 9: 1}) if seen < 10_000 else 0.5)) + 8
@@ -56,11 +60,19 @@ def simulate(seed: int, kind: str | None = None) -> Example:
     parts = Parts(level, cycles, np.ones(rows), period, seen)
     if kind in FAULTS:
         FAULTS[kind](rng, parts)
-    noise = _noise(rng, rows, period, steady, cycles) * log_uniform(
-        rng, 0.02, 2.0 if kind not in FAULTS else 0.8
+    white = rng.random() < (0.6 if steady else 0.15)
+    noise = rng.normal(size=rows) if white else processes.short_memory(rng, rows, min(period, 300))
+    size = (
+        log_uniform(rng, 1e-4, 0.02)
+        if rng.random() < 0.04
+        else log_uniform(rng, 0.02, 0.8 if kind in FAULTS else 2.5)
     )
-    values = _measured(rng, parts, noise, steady)
-    return _sampled(rng, kind, values, seen, step)
+    values, ideal = _measured(rng, parts, size * _uneven(rng, noise, steady, cycles), steady)
+    time, kept = _sampling(rng, rows, seen, step)
+    everything, past = Observations(Axis(0.0, step and 1.0), Times(time), values), np.arange(rows) < seen
+    return Example(
+        kind, everything[kept & past], everything[kept & ~past], ideal[kept & ~past] if white else None
+    )
 
 
 def _clocks(rng: Generator, rows: int, step: float, steady: bool) -> tuple[Floats, float]:
@@ -80,7 +92,12 @@ def _clocks(rng: Generator, rows: int, step: float, steady: bool) -> tuple[Float
     weekday, fast, period = days.astype(int) % 7, np.zeros(rows), 7 / step
     week, human = processes.week(rng), rng.random() < 0.65
     if step < 1:
-        first, second = (processes.shape(rng, 1 / step)(days) for _ in range(2))
+        late = (
+            0
+            if steady or rng.random() < 0.5
+            else red(rng, rows, 0.3 / step, 0.1 / step) * log_uniform(rng, 0.003, 0.05)
+        )
+        first, second = (processes.shape(rng, 1 / step)(days + late) for _ in range(2))
         if human:
             off = weekday >= 5
             if not steady and rng.random() < 0.5:
@@ -97,6 +114,14 @@ def _clocks(rng: Generator, rows: int, step: float, steady: bool) -> tuple[Float
         period = period if human and rng.random() < 0.5 else 1 / step
     elif human:
         fast = cycle(7, week[weekday])
+        if rng.random() < 0.35:
+            season = processes.shape(rng, DAYS_PER_YEAR, smooth=True)(days / DAYS_PER_YEAR)
+            fast = (
+                fast
+                + rng.uniform(0.1, 0.8)
+                * season
+                * (week if rng.random() < 0.5 else processes.week(rng))[weekday]
+            )
         if not steady and rng.random() < 0.5:
             dates = np.where(rng.random(365) < 0.025, rng.normal(-2, 1.5, 365), 0)
             fast = fast + dates[(days % DAYS_PER_YEAR).astype(int) % 365]
@@ -106,8 +131,17 @@ def _clocks(rng: Generator, rows: int, step: float, steady: bool) -> tuple[Float
 def _free_cycles(rng: Generator, rows: int, seen: int, steady: bool) -> tuple[Floats, float]:
     """Cycles on no clock, whose phase may drift."""
     total, periods = np.zeros(rows), [7.0]
+    if rng.random() < 0.12:
+        # Many steady lines that beat against each other, as tides and pulsating stars have.
+        period = log_uniform(rng, 4, max(min(seen / 20, 100), 4))
+        for order in range(rng.integers(2, 9)):
+            length = period * (rng.choice([1, 1, 2]) * rng.uniform(0.93, 1.07) if order else 1)
+            total += np.cos(2 * np.pi * (np.arange(rows) / length + rng.random())) * (
+                log_uniform(rng, 0.05, 0.9) if order else 1.4
+            )
+        return total, period
     for order in range(pick(rng, {0: 1.5, 1: 4, 2: 1.5, 4: 0.5})):
-        period = log_uniform(rng, 4, max(min(seen / 2.5, 500), 4))
+        period = log_uniform(rng, 4, max(min(seen / 2.5, 1500), 4))
         if order and rng.random() < 0.5:
             period = periods[1] * rng.uniform(0.8, 1.25)
         period = round(period) if rng.random() < 0.3 else period
@@ -122,10 +156,9 @@ def _free_cycles(rng: Generator, rows: int, seen: int, steady: bool) -> tuple[Fl
     return total, periods[min(1, len(periods) - 1)]
 
 
-def _noise(rng: Generator, rows: int, period: float, steady: bool, cycles: Floats) -> Floats:
-    noise = processes.short_memory(rng, rows, min(period, 300) if not steady else 3)
-    if steady and rng.random() < 0.6:
-        noise = rng.normal(size=rows)
+def _uneven(rng: Generator, noise: Floats, steady: bool, cycles: Floats) -> Floats:
+    """The noise, with a size that may follow the cycles or wander, and with bursts."""
+    rows = len(noise)
     if rng.random() < 0.25:
         noise = noise * np.exp(rng.uniform(0, 0.8) * np.clip(cycles, -2, 2))
     if not steady and rng.random() < 0.3:
@@ -139,53 +172,67 @@ def _noise(rng: Generator, rows: int, period: float, steady: bool, cycles: Float
 
 
 def _measured(rng: Generator, parts: Parts, noise: Floats, steady: bool) -> Floats:
-    """Parts that add or multiply, seen as a measurement, a count or an amount such as rain."""
-    swing, seen = parts.cycles + noise, parts.seen
-    link = pick(rng, {"add": 5, "exp": 2.5, "gain": 2, "clip": 1})
-    size = np.sqrt(swing[:seen].var() + parts.level[:seen].var()) + 1e-9
+    """Parts that add or multiply, seen as a measurement, a count or an amount such as rain.
+
+    The second row is the same without the noise, or NaN where that is not the median.
+    """
+    swing, seen = parts.cycles + np.outer([1, 0], noise), parts.seen
+    link = pick(rng, {"add": 5 + 5 * steady, "exp": 2.5, "gain": 2, "clip": 1, "saturate": 0.4})
+    deviation = swing[0, :seen].std() + 1e-9
+    size = np.hypot(deviation, parts.level[:seen].std())
+    values = parts.level + swing
     if link == "exp":
-        values = np.exp(np.clip((parts.level + swing) / size * log_uniform(rng, 0.05, 1), -30, 6))
+        values = np.exp(np.clip(values / size * log_uniform(rng, 0.05, 1), -30, 6))
     elif link == "gain":
         level = np.logaddexp(
             0, 3 + (parts.level - parts.level[:seen].min()) / size * log_uniform(rng, 0.3, 6)
         )
-        values = level * np.maximum(1 + swing / (swing[:seen].std() + 1e-9) * log_uniform(rng, 0.03, 0.7), 0)
-    else:
-        values = parts.level + swing
-        if link == "clip":
-            low, high = np.quantile(values[:seen], [rng.uniform(0, 0.6), rng.uniform(0.75, 1)])
-            values = np.clip(values, low, high if rng.random() < 0.3 else None) - low
-        elif rng.random() < 0.7 or np.ptp(parts.factor):
-            values = values - values[:seen].min() + size * log_uniform(rng, 0.1, 30)
+        values = level * np.maximum(1 + swing / deviation * log_uniform(rng, 0.03, 0.7), 0)
+    elif link == "saturate":
+        values = 1.1 + np.tanh(
+            (values - np.quantile(values[0, :seen], rng.uniform(0.2, 0.8))) / size * log_uniform(rng, 1, 8)
+        )
+        values[0] += rng.normal(0, log_uniform(rng, 0.005, 0.1), len(noise))
+    elif link == "clip":
+        low, high = np.quantile(values[0, :seen], [rng.uniform(0, 0.6), rng.uniform(0.75, 1)])
+        values = np.clip(values, low, high if rng.random() < 0.3 else None) - low
+    elif rng.random() < 0.7 or np.ptp(parts.factor):
+        values = values - values[0, :seen].min() + size * log_uniform(rng, 0.1, 30)
     values = values * parts.factor
-    if values.min() < 0 or not values[:seen].any():
+    if values[0].min() < 0 or not values[0, :seen].any():
         return values
     way = pick(rng, {"exact": 8, "count": 2, "rain": 0.25})
     if way == "count":
-        typical = np.median(values[:seen]) + 0.1 * values[:seen].mean()
-        rate = np.minimum(values / typical * log_uniform(rng, 0.1, 1000), 1e12)
-        return rng.poisson(rate * (1 if steady or rng.random() < 0.5 else rng.gamma(5, 0.2, len(rate)))) * 1.0
+        typical = np.median(values[0, :seen]) + 0.1 * values[0, :seen].mean()
+        rates = np.clip(values / typical * log_uniform(rng, 0.05, 1000), 0, 1e12)
+        spread = 1 if steady or rng.random() < 0.5 else rng.gamma(5, 0.2, len(noise))
+        return np.array([rng.poisson(rates[0] * spread), np.where(rates[1] > 15, rates[1], np.nan)])
     if way == "rain":
-        wet = rng.random(len(values)) < rng.uniform(0.05, 0.7)
-        return values * wet * rng.lognormal(0, rng.uniform(0.4, 1.2), len(values))
+        wet = rng.random(len(noise)) < rng.uniform(0.03, 0.7)
+        return values * [wet * rng.lognormal(0, rng.uniform(0.4, 1.2), len(noise)), np.nan * noise]
     return values
 
 
-def _sampled(rng: Generator, kind: str, values: Floats, seen: int, step: float | None) -> Example:
-    rows, kept = np.arange(len(values)), np.ones(len(values), bool)
+def _sampling(rng: Generator, count: int, seen: int, step: float | None) -> tuple[Floats, Mask]:
+    """Each row's time, and whether it was observed."""
+    rows, kept = np.arange(count), np.ones(count, bool)
     time = rows * (step or 1.0)
-    way = (
-        pick(rng, {"all": 10, "holes": 1, "gap": 0.7, "weekdays": 0.7, "sparse": 0.7}) if seen > 40 else "all"
-    )
+    odds = {"all": 10, "holes": 1, "gap": 0.7, "weekdays": 0.7, "sparse": 0.7, "clusters": 0.5}
+    way = pick(rng, odds) if seen > 40 else "all"
     if way == "holes":
-        kept = rng.random(len(rows)) > log_uniform(rng, 0.005, 0.3)
+        kept = rng.random(count) > log_uniform(rng, 0.005, 0.3)
     elif way == "gap":
         first, last = np.sort(rng.uniform(0.1, 0.97, 2)) * seen
         kept = (rows < first) | (rows > last)
     elif way == "weekdays" and step and step <= 1:
         kept = (time + 1e-9).astype(int) % 7 < 5
-    elif way == "sparse":
-        kept = rng.random(len(rows)) < max(log_uniform(rng, 0.05, 0.5), 30 / seen)
-        time = time + (step or 1.0) * rng.uniform(-0.2, 0.2, len(rows))
-    everything = Observations(Axis(0.0, step and 1.0), Times(time), values)
-    return Example(kind, everything[kept & (rows < seen)], everything[kept & (rows >= seen)])
+    elif way in ("sparse", "clusters"):
+        density = (
+            np.exp(2 * red(rng, count, seen * log_uniform(rng, 0.005, 0.1))) if way == "clusters" else kept
+        )
+        kept = rng.random(count) < density / density[:seen].mean() * min(
+            log_uniform(rng, 40, 600) / seen, 0.6
+        )
+        kept[[0, seen - 1, seen, -1]] = True
+        time = time + (step or 1.0) * rng.uniform(-0.1, 0.1, count) * (rng.random() < 0.5)
+    return time, kept

@@ -14,11 +14,32 @@ from periodfit.sine.track.distribution import NODES, normal_chances
 from periodfit.sine.track.outlook import GROWTH_RANGE
 
 WIDTHS = {"level": 64, "shape": 96}
-BATCH, RATE, DECAY = 512, 2e-3, 0.05
+BATCH, RATE, DECAY = 512, 3e-3, 0.1
 IMPORTANCE = (2.0, 1.5, 1.2, 1.0, 2.5, 1.0, 1.2, 1.5, 2.0)
 """Of each quantile. The median is most used, and the outer ones have the smallest losses."""
 WILD = 8.0
 """Typical errors past which a loss counts by its logarithm, so that no one series rules a step."""
+STAGES = 0.1
+"""The weight of the level's own error, and of the shape's, without which they drift into roles that cancel."""
+PRECISION, FINE = 0.06, 0.04
+"""The weight of the error from the noiseless truth, where it is known, and the error that is too small to matter.
+
+The quantile loss hardly feels a tenth of a standard deviation, but someone with a steady series does.
+"""
+BELOW_FLOOR, DIVERSITY = 0.02, 0.005
+"""Light penalties on quantiles far below zero, and on trusting one member alone."""
+DROPOUT = {"0": 0.15, "1": 0.1}
+"""Of the inputs of each layer. Without it the perceptrons learn to know the series one by one."""
+
+
+class _Dropping:
+    """A matrix that drops some of the inputs which are multiplied by it."""
+
+    def __init__(self, matrix: Tensor, share: float) -> None:
+        self._matrix, self._share = matrix, share
+
+    def __rmatmul__(self, inputs: Tensor) -> Tensor:
+        return (inputs * (torch.rand_like(inputs) > self._share)) @ (self._matrix / (1 - self._share))
 
 
 def initial(batch: Mapping[str, Tensor]) -> dict[str, Tensor]:
@@ -37,8 +58,8 @@ def initial(batch: Mapping[str, Tensor]) -> dict[str, Tensor]:
     return {name: tensor.requires_grad_() for name, tensor in weights.items()}
 
 
-def losses(weights: gates.Weights, batch: Mapping[str, Tensor]) -> Tensor:
-    """Rows × quantiles, in units of each row's typical error."""
+def losses(weights: gates.Weights, batch: Mapping[str, Tensor]) -> tuple[Tensor, Tensor]:
+    """Of each row, in units of its typical error: the quantile loss, and the terms that only guide training."""
     level = gates.LevelInputs(*(batch[f"level.{name}"] for name in gates.LevelInputs._fields))
     shape = gates.ShapeInputs(*(batch[f"shape.{name}"] for name in gates.ShapeInputs._fields))
     chosen = gates.weigh_levels(weights, level, torch)
@@ -54,18 +75,22 @@ def losses(weights: gates.Weights, batch: Mapping[str, Tensor]) -> Tensor:
     median, widening = gates.blended(blend, total, growth(total), batch["fast"], batch["memories"])
     lower, upper = (blend.offsets * widening[:, None]).chunk(2, 1)
     quantiles = median[:, None] + torch.cat([lower, 0 * lower[:, :1], upper], 1)
-    floored = torch.maximum(quantiles, batch["floor"][:, None])
+    floor, truth, scale = batch["floor"][:, None], batch["truth"][:, None], batch["scale"][:, None]
+    floored = torch.maximum(quantiles, floor)
     # A quantile that lies below the floor must still feel the rows above it.
-    misses = (
-        batch["truth"][:, None] - floored - 0.03 * (quantiles - quantiles.detach()) * (quantiles < floored)
-    )
+    misses = (truth - floored - 0.05 * (quantiles - quantiles.detach()) * (quantiles < floored)) / scale
     chances = torch.tensor(normal_chances(NODES), dtype=torch.float32)
-    return torch.maximum(chances * misses, (chances - 1) * misses) / batch["scale"][:, None]
+    main = _tempered(torch.maximum(chances * misses, (chances - 1) * misses) @ torch.tensor(IMPORTANCE) / 4)
+    alone = torch.stack([total + batch["consensus"], gates.blended(blend, total, growth(total), batch["fast"], None)[0]], 1)
+    guides = STAGES * _tempered((truth - torch.maximum(alone, floor)).abs() / scale).sum(1)
+    known = batch["ideal"].isfinite()
+    guides += PRECISION * known * torch.log1p((floored[:, 4] - batch["ideal"].nan_to_num()).abs() / (FINE * scale[:, 0]))
+    guides += BELOW_FLOOR * _tempered((floored - quantiles).mean(1) / scale[:, 0])
+    return main, guides + DIVERSITY * (chosen.weights**2).sum(1)
 
 
-def total(weights: gates.Weights, batch: Mapping[str, Tensor]) -> Tensor:
-    each = losses(weights, batch) @ torch.tensor(IMPORTANCE) / 4
-    return WILD * torch.log1p(each / WILD)
+def _tempered(losses: Tensor) -> Tensor:
+    return WILD * torch.log1p(losses / WILD)
 
 
 def rows_of(data: Mapping[str, Tensor], rows: Tensor) -> dict[str, Tensor]:
@@ -81,8 +106,8 @@ def with_scales(data: Mapping[str, Floats]) -> dict[str, Tensor]:
     sizes = tensors["shape.sizes"]
     plain = torch.hypot(sizes[:, 3], 0.7 * sizes[:, 7])
     remembered = torch.where(tensors["shape.memory_offered"].any(1), 1.2 * sizes[:, 18:20].mean(1), plain)
-    scale = torch.minimum(plain, remembered).clip(0.1) * tensors["level.unit"]
-    return tensors | {"scale": scale.clip(1e-5)}
+    scale = torch.minimum(plain, remembered).clip(0.03) * tensors["level.unit"]
+    return tensors | {"scale": scale.clip(3e-6)}
 
 
 def train(
@@ -96,13 +121,16 @@ def train(
         weights = {
             name: torch.tensor(array, dtype=torch.float32).requires_grad_() for name, array in start.items()
         }
+    dropping = {
+        name: _Dropping(tensor, DROPOUT[name[-1]]) if name[-1] in DROPOUT else tensor for name, tensor in weights.items()
+    }
     optimizer = torch.optim.AdamW(weights.values(), RATE, (0.9, 0.99), weight_decay=DECAY, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
         optimizer, RATE, total_steps=steps, pct_start=0.05, anneal_strategy="linear", cycle_momentum=False
     )
     for rows in torch.multinomial(odds, steps * BATCH, replacement=True).view(steps, BATCH):
         optimizer.zero_grad()
-        total(weights, rows_of(data, rows)).mean().backward()
+        torch.add(*losses(dropping, rows_of(data, rows))).mean().backward()
         torch.nn.utils.clip_grad_norm_(weights.values(), 0.5)
         optimizer.step()
         schedule.step()

@@ -18,20 +18,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from periodfit.sine.track import levels, seasons
+from periodfit.sine.track import levels, memory, seasons
 
 Array = Any
 Weights = Mapping[str, Array]
 
-MEMORIES = 5
 SCORES = np.array([0.5244, 1.2816, 1.96, 2.5758])
 """The normal scores of the quantiles that are learned on each side: 70, 90, 97.5 and 99.5 %."""
-SIZES = 24
+SIZES = 26
 """The measures of past error that a band's variance is a weighted sum of."""
+MOST_BIAS = 4.0
 SUMMARY = 12
 """What the level's gate tells the shape's."""
 LEVEL_OUTPUTS = (levels.MEMBERS, levels.FEATURES, 1, SUMMARY)
-SHAPE_OUTPUTS = (seasons.MEMBERS, seasons.FEATURES, 1 + MEMORIES, 2, 3, 2 * SIZES, 2 * len(SCORES))
+SHAPE_OUTPUTS = (seasons.MEMBERS, seasons.FEATURES, 1 + memory.MEMBERS, 3, 3, 2 * SIZES, 2 * len(SCORES))
 
 
 class LevelInputs(NamedTuple):
@@ -45,6 +45,7 @@ class LevelInputs(NamedTuple):
     """The size of a typical error, which the bands are measured in."""
     doubts: Array
     """Of the slow and the fast cycles: 1, or less where they are too clean to be tampered with."""
+    consensus: Array
 
 
 class ShapeInputs(NamedTuple):
@@ -56,6 +57,7 @@ class ShapeInputs(NamedTuple):
     memory_features: Array
     memory_offered: Array
     sizes: Array
+    most_skew: Array
     tables: Array
     shares: Array
 
@@ -93,10 +95,10 @@ def weigh_levels(weights: Weights, inputs: LevelInputs, xp: Any = np) -> LevelBl
     flat = inputs.features.reshape(len(inputs.features), -1)
     outputs = _perceptron(weights, "level", xp.concatenate([flat, inputs.context], 1))
     biases, slopes, slow, summary = _split(outputs, LEVEL_OUTPUTS)
-    chosen = _softmax(_scores(biases, slopes, inputs.features), inputs.offered, xp)
+    chosen = _softmax(_scores(biases, slopes, inputs.features, 4, xp), inputs.offered, xp)
     record = (chosen[:, :, None] * inputs.features).sum(1)
     slow_share = 1 - inputs.doubts[:, 0] * _sigmoid(slow[:, 0] - 2, xp)
-    return LevelBlend(chosen, slow_share, xp.concatenate([summary, record, inputs.context], 1))
+    return LevelBlend(chosen, slow_share, xp.concatenate([xp.tanh(summary), record, inputs.context], 1))
 
 
 def weigh_shapes(
@@ -111,18 +113,17 @@ def weigh_shapes(
     count = len(summary)
     joined = xp.concatenate([inputs.features.reshape(count, -1), inputs.context, summary], 1)
     outputs = _perceptron(weights, "shape", joined)
-    biases, slopes, memory, memory_slopes, others, variances, spacings = _split(outputs, SHAPE_OUTPUTS)
-    chosen = _softmax(_scores(biases, slopes, inputs.features), inputs.offered, xp)
-    scores = memory[:, 1:] + (inputs.memory_features * (memory_slopes[:, None] - 1)).sum(2) - 1
+    biases, slopes, memories, memory_slopes, others, variances, spacings = _split(outputs, SHAPE_OUTPUTS)
+    chosen = _softmax(_scores(biases, slopes, inputs.features, 5, xp), inputs.offered, xp)
+    scores = _scores(memories[:, 1:], memory_slopes, inputs.memory_features, 2, xp)
     offered = xp.concatenate([inputs.offered[:, :1] | True, inputs.memory_offered], 1)
-    remembered = _softmax(xp.concatenate([memory[:, :1], scores], 1), offered, xp)
+    remembered = _softmax(xp.concatenate([MOST_BIAS * xp.tanh(memories[:, :1]) + 1, scores], 1), offered, xp)
     tables = chosen * inputs.tables
     relative, ratio, absolute = seasons.RELATIVE, seasons.RATIO, seasons.ABSOLUTE
-    variances = xp.exp(3 * variances.reshape(count, 2, -1).clip(-8, 3) - 5) * inputs.sizes[:, None] ** 2
+    odds = xp.exp(5 * xp.tanh(variances.reshape(count, 2, -1)))
+    deviations = xp.sqrt((odds * inputs.sizes[:, None] ** 2).sum(2) / odds.sum(2)) * unit[:, None]
     gaps = xp.asarray(np.diff(SCORES, prepend=0), dtype=spacings.dtype)
-    steps = xp.exp(spacings.reshape(count, 2, -1).clip(-6, 4)) * gaps
-    deviations = xp.sqrt(variances.sum(2)) * unit[:, None]
-    offsets = steps.cumsum(2) * deviations[:, :, None]
+    offsets = (xp.exp(2.5 * xp.tanh(spacings.reshape(count, 2, -1) / 2)) * gaps).cumsum(2) * deviations[:, :, None]
     return Blend(
         slope=chosen[:, relative].sum(1) + tables[:, ratio].sum(1),
         share=(chosen * inputs.shares).sum(1),
@@ -130,7 +131,7 @@ def weigh_shapes(
         constant=tables[:, absolute].sum(1),
         exponent=exponent + doubt * (_sigmoid(others[:, 0] + 3 * exponent - 2, xp) - exponent),
         noise_exponent=_sigmoid(others[:, 1], xp),
-        skew=xp.tanh(others[:, 2]) * deviations.mean(1),
+        skew=xp.tanh(others[:, 2]) * inputs.most_skew,
         memory=remembered,
         offsets=xp.concatenate([-offsets[:, 0, [3, 2, 1, 0]], offsets[:, 1]], 1),
     )
@@ -159,9 +160,13 @@ def _split(outputs: Array, sizes: tuple[int, ...]) -> list[Array]:
     return [outputs[:, end - size : end] for size, end in zip(sizes, ends, strict=True)]
 
 
-def _scores(biases: Array, slopes: Array, features: Array) -> Array:
-    """Before any training, the members with the smaller losses score higher."""
-    return 2 * biases + (features @ slopes[:, :, None])[:, :, 0] - features[:, :, 1] - features[:, :, 2] / 2
+def _scores(biases: Array, slopes: Array, features: Array, losses: int, xp: Any) -> Array:
+    """The first features are losses, which can only count against a member.
+
+    Every output is bounded, so that a series unlike any in training still goes by the members' records.
+    """
+    slopes = xp.concatenate([-xp.exp(2 * xp.tanh(slopes[:, :losses] / 2) - 0.7), 2 * xp.tanh(slopes[:, losses:])], 1)
+    return MOST_BIAS * xp.tanh(biases / 2) + (features @ slopes[:, :, None])[:, :, 0]
 
 
 def _softmax(scores: Array, offered: Array, xp: Any) -> Array:

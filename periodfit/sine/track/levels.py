@@ -9,12 +9,13 @@ Blocks widen with age, so there are O(log n) of them, and each lead is scored on
 
 from __future__ import annotations
 
-import numpy as np
-from scipy.linalg import lapack
+from typing import NamedTuple
 
-from periodfit.core.arrays import Floats, Ints
+import numpy as np
+
+from periodfit.core.arrays import Floats, Ints, Mask
 from periodfit.sine.track.history import History
-from periodfit.sine.track.records import relative_losses
+from periodfit.sine.track.records import HOPELESS, relative_losses
 
 BLOCKS_PER_FOLD = 40
 """A block is as wide as its age over this."""
@@ -30,20 +31,32 @@ MEMBERS = len(FLAT) + len(ROBUST) + len(LINES) + len(GROWTHS) + YEARLY
 SLOPED = np.repeat([False, True, False], [len(FLAT) + len(ROBUST), len(LINES) + len(GROWTHS), YEARLY])
 STRAIGHT = np.isin(range(MEMBERS), [len(FLAT) + len(ROBUST) + k for k, (_, j) in enumerate(LINES) if j == 9])
 """The members with the slope of the whole record."""
-FEATURES = 6
+FEATURES = 7
 COMPOUNDING = 1 / 3
 """Growth compounds for this share of the record's length, and then goes on in a line."""
 SWING_RIDGE = 0.003
 """Holds back a yearly swing that is fitted to a part of a year."""
+HUBER, RUN = 1.5, 15
+"""For the robust members: standard deviations at which a row is clipped, and rows in a local median."""
+
+
+class Record(NamedTuple):
+    """One row per lead."""
+
+    features: Floats
+    offered: Mask
+    errors: Floats
+    """Of the best members: the mean absolute error over a short, a longer and the whole past; the second
+    again, as it would grow if the lead is longer than any that could be tried; and their disagreement."""
+    consensus: Floats
 
 
 class Levels:
-    def __init__(self, history: History, deseasonalised: Floats, robust: Floats, trend: str) -> None:
-        """`robust` is the same series with its heavy tails pulled in."""
+    def __init__(self, history: History, deseasonalised: Floats, trend: str) -> None:
         ages = history.end - history.positions
         keys = np.floor(BLOCKS_PER_FOLD * np.log1p((np.maximum(ages, 0) + 0.25) / BLOCKS_PER_FOLD) * 1.01)
         starts = np.flatnonzero(np.diff(keys, prepend=np.inf))
-        columns = np.array([np.ones(len(ages)), -ages, deseasonalised, robust]) * history.weights
+        columns = np.array([np.ones(len(ages)), -ages, deseasonalised, _pulled_in(deseasonalised)]) * history.weights
         sums = np.add.reduceat(columns, starts, axis=1)
         self._weights, (self._t, self._x, robust) = sums[0], sums[1:] / sums[0]
         self._sums = np.concatenate([np.zeros((3, 1)), sums[:3].cumsum(axis=1)], axis=1)
@@ -60,15 +73,8 @@ class Levels:
     def _fit(self, robust: Floats, logs: Floats) -> None:
         """Every member's intercept and slope, as they stood at each block."""
         t, x = self._t, self._x
-        decay = np.exp(
-            -np.diff(t, append=np.inf) / np.append(self._memories[:-1], 1e300)[:, None].clip(0, 1e150)
-        )
-        band = np.ones((2, decay.size), order="F")
-        band[1] = -decay.ravel()
         terms = np.array([np.ones(len(t)), t, t * t, x, t * x, logs, t * logs, robust]) * self._weights
-        sums = lapack.dtbtrs(band, np.tile(terms, MEMORIES).T, uplo="L", diag="U")[0].T.reshape(
-            8, MEMORIES, -1
-        )
+        sums = discounted_sums(terms, t, np.append(self._memories[:-1], np.inf))
         when, square, mean, product, log_mean, log_product, robust_mean = sums[1:] / sums[0]
         least = 1e-3 * np.minimum(self._memories[:, None], t - t[0] + 1) ** 2
         variance = np.maximum(square - when**2, least + 0.01)
@@ -132,12 +138,9 @@ class Levels:
         """Leads × members."""
         return self._from(np.full(len(leads), len(self._t) - 1), leads).T
 
-    def record(self, leads: Floats, noise: float) -> tuple[Floats, Floats, Floats]:
-        """At each lead: the members' features, which of them have a chance, and the best ones' errors.
-
-        The errors are mean absolute ones over a short, a longer and the whole past; the second again, as it
-        would grow if the lead is longer than any that could be tried; and the members' disagreement.
-        """
+    def record(self, leads: Floats, noise: float) -> Record:
+        # Every lead is also told how the members did far ahead, where a steady series is plainest.
+        leads = np.append(leads, self._span / 8)
         t, tried = self._t, np.minimum(leads, max(0.45 * self._span, 1))[:, None]
         first = np.maximum(np.searchsorted(t, t + 0.8 * tried), np.arange(1, len(t) + 1))
         usable = (first < len(t)) & (np.arange(len(t)) >= min(2, len(t) - 2))
@@ -165,12 +168,34 @@ class Levels:
         typical = np.einsum("lm,lmk->lk", trust, losses)
         grown = typical[:, 1] * np.sqrt(leads / tried[:, 0])
         forecasts = self.ahead(leads)
-        away = forecasts - np.sum(trust * forecasts, axis=1, keepdims=True)
+        consensus = np.sum(trust * forecasts, axis=1)
+        away = forecasts - consensus[:, None]
         features = np.empty((len(leads), MEMBERS, FEATURES))
         features[:, :, :3] = relative_losses(losses, typical[:, None])
-        features[:, :, 3] = bias * np.sign(away)
+        features[:, :, 3] = features[-1, :, 2]
+        features[:, :, 6] = bias * np.sign(away)
         features[:, :, 4] = np.arcsinh(2 * away / (grown + 0.1 * noise)[:, None]).clip(-6, 6) / 2
         features[:, :, 5] = np.abs(features[:, :, 4])
-        offered = self.offered & (losses.min(axis=2) < 300 * typical.max(axis=1, keepdims=True))
+        offered = self.offered & (losses.min(axis=2) < HOPELESS * typical.max(axis=1, keepdims=True))
         features[~offered] = 0
-        return features, offered, np.column_stack([typical, grown, np.sqrt(np.sum(trust * away**2, axis=1))])
+        errors = np.column_stack([typical, grown, np.sqrt(np.sum(trust * away**2, axis=1))])
+        return Record(features[:-1], offered[:-1], errors[:-1], consensus[:-1])
+
+
+def discounted_sums(terms: Floats, t: Floats, memories: Floats) -> Floats:
+    """Terms × memories × times: Σ term(s) · exp((s − t) / memory) over s ≤ t, by a parallel prefix scan."""
+    sums, shift = np.repeat(terms[:, None], len(memories), axis=1), 1
+    while shift < len(t):
+        sums[:, :, shift:] += np.exp(np.maximum((t[:-shift] - t[shift:]) / memories[:, None], -100)) * sums[:, :, :-shift]
+        shift *= 2
+    return sums
+
+
+def _pulled_in(values: Floats) -> Floats:
+    """Huber's pseudo-values about the medians of short runs."""
+    run = min(RUN, len(values))
+    medians = np.sort(values[len(values) % run :].reshape(-1, run))[:, run // 2]
+    local = np.concatenate([np.full(len(values) % run, medians[0]), np.repeat(medians, run)])
+    sizes = np.abs(values - local)
+    limit = HUBER * np.partition(sizes, len(sizes) // 2)[len(sizes) // 2] / 0.675
+    return local + (values - local).clip(-limit, limit)

@@ -1,130 +1,78 @@
-"""Members that forecast the next rows from the last ones: autoregressions, and the method of analogues.
-
-    u(t) = Σ φᵢ · u(t − i) + ε(t)
-
-φ is fitted by least squares on lags that are made orthogonal in turn. Each keeps the share of its
-coefficient that its t value supports (the non-negative garrote), which chooses the order. The cost is
-O(window × order²).
-"""
+"""Members that forecast the next rows from the last ones, and the record of each at every lead."""
 
 from __future__ import annotations
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
-from scipy.linalg import lapack
 
-from periodfit.core.arrays import Floats
+from periodfit.core.arrays import Floats, Ints
+from periodfit.sine.track.analogues import analogues
+from periodfit.sine.track.autoregression import Autoregressions
+from periodfit.sine.track.history import History
 from periodfit.sine.track.records import KNOTS
+from periodfit.sine.track.seasons import Seasons
 
-MOST_LAGS = 32
+REMAINDER, RAW, DESEASONALISED, SCALED, CHANGE, ANALOGUES = range(MEMBERS := 6)
+"""Autoregressions of what the detected cycles leave, of the values, of what the tables leave, of the same
+over the noise at its phase, and of the change over one cycle; and the analogues."""
 MOST_LEADS = 256
-FITTED_SLOTS = 2048
-GARROTE = 3.0
-"""The squared t value below which a lag is left out."""
-SCORED = 96
-"""The recent rows on which an autoregression is scored at each lead."""
-NEIGHBOURS, TRIALS, TAPS = 5, 10, 24
-"""Analogues that are pooled, past origins at which that is scored, and rows that are compared."""
+FITTED_SLOTS = 1536
+FEWEST_ROWS, EMPTIEST = 12, 0.2
+"""Of the fitted slots: how many, and what share, must have a row."""
+FEWEST_PHASES = 12
+"""An autoregression spans a shorter cycle twice over, and leaves analogues nothing to add."""
 
 
-def reach(slots: int) -> int:
-    """The longest lead that short memory is asked about."""
-    return int(KNOTS[np.searchsorted(KNOTS, np.clip(slots / 3, 2, MOST_LEADS), side="right") - 1])
+class Memory:
+    def __init__(self, history: History, seasons: Seasons) -> None:
+        self._seasons, slots = seasons, history.recent[1][-1] + 1
+        knots = KNOTS[np.clip(slots / 3, 2, MOST_LEADS) >= KNOTS]
+        self.reach = int(knots[-1])
+        """The longest lead that short memory is asked about."""
+        self.errors = np.full((len(knots), MEMBERS, 2), np.nan)
+        """At each knot, as recently seen and as expected. NaN where a member has nothing to offer."""
+        self._forecasts, self._slow = np.zeros((MEMBERS, self.reach)), history.slow[-1]
+        self.response: Floats | None = None
+        """Of the remainder to a shock of one standard deviation."""
+        self.surprises = np.zeros(3)
+        """The last innovations of the remainder, over their usual size."""
+        values = history.on_slots(history.values)
+        recent = np.isfinite(values[-FITTED_SLOTS:])
+        if recent.sum() >= max(FEWEST_ROWS, EMPTIEST * len(recent)):
+            self._regress(history, values, knots)
+            if seasons.period >= FEWEST_PHASES and (found := analogues(values, history.periods.short, knots)):
+                self._forecasts[ANALOGUES], self.errors[:, ANALOGUES] = found
 
+    def _regress(self, history: History, values: Floats, knots: Floats) -> None:
+        seasons, series = self._seasons, [history.on_slots(history.remainder)]
+        if seasons.period or history.slow.any() or history.fast.any():
+            series.append(values)
+        lag = round(seasons.period if seasons.cycles_seen >= 3 else history.periods.short)
+        if seasons.period:
+            deseasonalised = history.on_slots(history.values - seasons.past - history.slow)
+            noise = seasons.noise_by_phase[self._phases(np.arange(1 - len(values), 1))]
+            series += [deseasonalised, (deseasonalised + history.on_slots(history.slow) - seasons.means) / noise]
+            change = np.concatenate([np.full(lag, np.nan), values[lag:] - values[:-lag]])
+            if np.isfinite(change[-FITTED_SLOTS:]).sum() >= FEWEST_ROWS and np.isfinite(values[-lag:]).all():
+                series.append(change)
+        fitted = Autoregressions(np.array(series)[:, -FITTED_SLOTS:], self.reach)
+        self._forecasts[: len(series)] = fitted.forecasts
+        self.errors[:, : len(series)] = fitted.errors(knots).transpose(1, 0, 2)
+        self.response = fitted.responses[REMAINDER] * fitted.sizes[REMAINDER] * np.sqrt(np.pi / 2)
+        self.surprises = fitted.innovations[REMAINDER, -3:] / (fitted.sizes[REMAINDER] + 1e-15)
+        if len(series) > CHANGE:
+            self._forecasts[CHANGE] += np.resize(values[-lag:], self.reach)
+            self.errors[knots > lag, CHANGE] = np.nan
 
-class Autoregression:
-    """Of a series with NaN in its gaps."""
+    def _phases(self, leads: Floats | Ints) -> Ints:
+        return np.rint(self._seasons.phases(leads)).astype(np.int64) % self._seasons.tables.shape[1]
 
-    def __init__(self, series: Floats, leads: int) -> None:
-        series = series[-FITTED_SLOTS:]
-        known = np.isfinite(series)
-        if not known.all():
-            series = np.interp(np.arange(len(series)), np.flatnonzero(known), series[known])
-        order = int(np.clip(known.sum() // 6, 1, MOST_LAGS))
-        mean = series.mean()
-        series = series - mean
-        # Oldest lag first. Rows that were filled in are never forecast, and seldom forecast from.
-        lags = np.ascontiguousarray(sliding_window_view(series, order + 1)[:, ::-1])
-        lags = lags if known.all() or known[order:].sum() <= order else lags[known[order:]]
-        self.coefficients = _garrotted(lags.T @ lags, len(lags))
-        self.innovations = lags[:, 0] - lags[:, 1:] @ self.coefficients
-        self.innovations *= np.sqrt(
-            len(lags) / max(len(lags) - 2 * np.count_nonzero(self.coefficients) ** 0.7, 1)
-        )
-        drive = np.zeros((max(leads, order), 2), order="F")
-        drive[:order, 0] = np.correlate(self.coefficients, series[: -order - 1 : -1], "full")[order - 1 :]
-        drive[0, 1] = 1
-        forecast, response = recursion(self.coefficients, drive)[:leads].T
-        limit = 2 * np.abs(series).max()
-        self.forecast = mean + np.nan_to_num(forecast).clip(-limit, limit)
-        self.response = np.nan_to_num(response).clip(-1e4, 1e4)
-
-    def errors(self, knots: Floats) -> Floats:
-        """Knots × 2: the mean absolute error over recent rows, and as the model itself expects it."""
-        leads, shocks = len(self.response), self.innovations
-        stride = max(1, min(2 * leads, len(shocks)) // SCORED)
-        recent = sliding_window_view(np.concatenate([np.zeros(leads - 1), shocks]), leads)[::-stride][:SCORED]
-        reached = np.arange(leads)[::-1, None] < knots
-        errors = np.abs(recent @ (self.response[::-1, None] * reached))
-        kernel = np.exp(-np.arange(len(errors))[:, None] * stride / (2 * knots + 20))
-        expected = np.sqrt(self.response[::-1] ** 2 @ reached) * np.abs(shocks).mean()
-        return np.column_stack([(errors * kernel).sum(axis=0) / kernel.sum(axis=0), expected])
-
-
-def recursion(coefficients: Floats, drive: Floats) -> Floats:
-    """u(t) = Σ φᵢ · u(t − i) + drive(t), down each column, as one banded solve."""
-    band = np.empty((len(coefficients) + 1, len(drive)), order="F")
-    band[0], band[1:] = 1, -coefficients[:, None]
-    return lapack.dtbtrs(band, drive, uplo="L", diag="U")[0]
-
-
-def _garrotted(gram: Floats, rows: int) -> Floats:
-    """From the Gram matrix of a row and its lags."""
-    lifted = gram[1:, 1:] + np.eye(len(gram) - 1) * (1e-11 * gram[0, 0] + 1e-200)
-    factor, failed = lapack.dpotrf(lifted, lower=True)
-    if failed:
-        return np.zeros(len(gram) - 1)
-    scores = lapack.dtrtrs(factor, gram[1:, 0], lower=True)[0]
-    noise = max(gram[0, 0] - scores @ scores, 1e-11 * gram[0, 0]) / max(rows - len(scores), 1)
-    bars = GARROTE * np.minimum(np.arange(1, len(gram)) / 4, 1)
-    kept = np.maximum(1 - bars * noise / (scores**2 + 1e-300), 0)
-    return lapack.dtrtrs(factor, scores * kept, lower=True, trans=1)[0]
-
-
-def analogues(series: Floats, length: float, knots: Floats) -> tuple[Floats, Floats] | None:
-    """What followed the stretches most like the last `length` slots, and two measures of its error."""
-    leads, known = int(knots[-1]), np.flatnonzero(np.isfinite(series))
-    taps = np.unique(np.rint(np.linspace(0, 1, TAPS) ** 1.5 * np.clip(length, 6, 300))).astype(np.int64)
-    ends = np.arange(taps[-1], len(series))
-    if len(ends) < 2 * leads + 20 or len(known) < 0.9 * len(series):
-        return None
-    series = np.interp(np.arange(len(series)), known, series[known])
-    stretches = (series - series.mean())[ends[:, None] - taps]
-    origins = (
-        len(ends)
-        - 1
-        - np.rint(np.linspace(0, 1, TRIALS + 1) ** 1.5 * min(3 * leads, len(ends) / 2)).astype(int)
-    )
-    distances = np.einsum("nk,nk->n", stretches, stretches) - 2 * stretches[origins] @ stretches.T
-    # An analogue is the best of its own neighbourhood, and must have been followed by something.
-    far = distances.max() - distances.min() + 1e-300
-    distances[:, 1:-1] += far * (
-        (distances[:, 1:-1] > distances[:, 2:]) | (distances[:, 1:-1] > distances[:, :-2])
-    )
-    distances += 2 * far * (np.arange(len(ends)) > origins[:, None] - taps[-1] / 2)
-    nearest = np.argpartition(distances, NEIGHBOURS, axis=1)[:, :NEIGHBOURS]
-    # One that runs into the present goes round again.
-    gaps = np.maximum(origins[:, None] - nearest, 1)[:, None]
-    followers = series[
-        np.minimum(ends[nearest][:, None] + 1 + np.arange(leads)[:, None] % gaps, len(series) - 1)
-    ]
-    offsets = (series[ends[origins], None] - series[ends[nearest]])[:, None]
-    followers = followers + offsets * np.exp(-np.arange(1, leads + 1) / (taps[-1] / 3))[:, None]
-    forecasts = np.sort(followers)[:, :, 1:-1].mean(axis=2)
-    targets = ends[origins, None] + 1 + np.arange(leads)
-    seen = targets < len(series)
-    misses = np.abs(forecasts - series[np.minimum(targets, len(series) - 1)]) * seen
-    near = np.abs(np.log(np.arange(1, leads + 1)[:, None] / knots)) < 0.5
-    errors = misses.sum(axis=0) @ near / np.maximum(seen.sum(axis=0) @ near, 1)
-    disagreement = np.abs(followers[0] - forecasts[0, :, None]).mean(axis=1) @ near / near.sum(axis=0)
-    return forecasts[0], np.column_stack([errors, disagreement])
+    def ahead(self, leads: Floats, fast: Floats | None = None, slow: Floats | None = None) -> Floats:
+        """Rows × members, given the detected cycles at each row, or else taking them to be as they last were."""
+        seasons, whole, phases = self._seasons, np.arange(1, self.reach + 1), self._phases(leads)
+        fast, slow = (seasons.last_fast[phases], self._slow) if fast is None else (fast, slow)
+        result = np.array([np.interp(leads, whole, forecast) for forecast in self._forecasts])
+        shape = seasons.consensus(phases, fast) + slow
+        result[REMAINDER] += fast + slow
+        result[DESEASONALISED] += shape
+        result[SCALED] = result[SCALED] * seasons.noise_by_phase[phases] + shape + seasons.level - self._slow
+        return result.T

@@ -39,8 +39,8 @@ class Outlook:
         median, widening = gates.blended(blend, level, change, fast, None)
         self.periodic = median - level - blend.skew * widening
         """The fast cycles and the tables, without short memory."""
-        if len(near := np.flatnonzero(leads <= bank.reach)):
-            memories = bank.memories(leads[near], fast[near], slow[near])
+        if len(near := np.flatnonzero(leads <= bank.memory.reach)):
+            memories = bank.memory.ahead(leads[near], fast[near], slow[near])
             part = gates.Blend(*(column[near] for column in blend))
             median[near] = gates.blended(part, level[near], change[near], fast[near], memories)[0]
         self.median, self.offsets = median, blend.offsets * widening[:, None]

@@ -20,7 +20,7 @@ import numpy as np
 
 from periodfit.core.arrays import Floats, Ints, Mask
 from periodfit.sine.track.history import History
-from periodfit.sine.track.records import relative_losses
+from periodfit.sine.track.records import HOPELESS, relative_losses
 
 MOST_CYCLES = 64
 RATES = (1.0, 0.5, 0.3, 0.12, 0.0)
@@ -35,6 +35,8 @@ RELATIVE, RATIO, ABSOLUTE = (kind == KINDS for kind in range(3))
 MEMBERS = len(KINDS)
 FEATURES = 6
 LEAST_GAIN = 0.02
+OUTCLASSED = 2.0
+"""Times the loss of the best members."""
 
 
 class Seasons:
@@ -44,7 +46,7 @@ class Seasons:
         self._history, self.period = history, history.periods.main
         self.tables, self.shares = np.zeros((MEMBERS, max(math.ceil(self.period), 1))), np.zeros(MEMBERS)
         self.shares[STEADY] = 1
-        self.offered = np.arange(MEMBERS) <= FLAT
+        self._offered = np.arange(MEMBERS) <= FLAT
         self.past = history.fast
         """At each cell, the shape as the members with the best record foresaw it."""
         if self.period and history.recent[1][-1] >= 1.3 * self.period:
@@ -53,7 +55,7 @@ class Seasons:
             self.period, self.tables = 0.0, self.tables[:, :1]
             self._judge_without_tables()
 
-    def phases(self, leads: Floats) -> Floats:
+    def phases(self, leads: Floats | Ints) -> Floats:
         return (leads - 1) % self.period if self.period else 0 * leads
 
     def consensus(self, phases: Ints, fast: Floats) -> Floats:
@@ -66,14 +68,14 @@ class Seasons:
         changes = np.diff([history.remainder[cells], (history.values - history.slow)[cells]], prepend=np.nan)
         errors = np.nan_to_num(changes[:, :, None]) / math.sqrt(2)
         self.level, self.cycles_seen = float(history.values[-8:].mean()), 0.0
-        self._share, self._table = 1.0, np.zeros(1)
+        self._share, self._table, self.last_fast = 1.0, np.zeros(1), np.zeros(1)
         self._judge(errors, np.isfinite(changes[0])[:, None], np.zeros((2, 1)), cycles=16)
         self.errors = errors[STEADY, 1:, 0]
 
     def _tabulate(self, exponent: float) -> None:
         history, repeats = self._history, self._history.periods.repeats
         values, fast = history.on_slots(history.values), history.on_slots(history.fast)
-        level = _cycle_means(values - fast, self.period)
+        self.means = level = _cycle_means(values - fast, self.period)
         slots = _fold(len(values), self.period, MOST_CYCLES // repeats + 4)
         seen = (slots >= 0) & np.isfinite(values[slots])
         self.level, self.cycles_seen = float(level[-1]), len(values) / self.period
@@ -86,18 +88,18 @@ class Seasons:
         base = np.maximum(level, LEAST_GAIN * self.level) if positive else np.ones(y.shape)
         gain = (base / self.level) ** exponent if positive else base
         forecasts = [level + c, level]
-        ahead = [self.level + _filled(c, seen)[-1], np.full(y.shape[1], self.level)]
+        self.last_fast = _filled(c, seen)[-1]
         for order, parts in enumerate((1, repeats) if repeats > 1 else (1,)):
             members = slice(2 + order * sum(FORMS.values()), 2 + (order + 1) * sum(FORMS.values()))
             folded = np.array([y, c, level, gain, base]).reshape(5, len(y) * parts, -1)
             past, tables, self.shares[members] = _members(folded, seen.reshape(folded.shape[1:]), self.level)
-            self.tables[members], self.offered[members] = np.tile(tables, parts), True
+            self.tables[members], self._offered[members] = np.tile(tables, parts), True
             forecasts += list(past.reshape(-1, *y.shape))
         count, past = len(forecasts), np.array(forecasts)
-        self.offered[RATIO] &= positive
+        self._offered[RATIO] &= positive
         scale = np.where(RATIO, self.level, 1.0)[:count, None]
         following = self.tables[:count] * scale + self.level * RELATIVE[:count, None]
-        following += np.outer(self.shares[:count], ahead[0] - self.level)
+        following += np.outer(self.shares[:count], self.last_fast)
         judged = seen & (seen.cumsum(axis=0) > 1)
         self._judge((y - past) / gain, judged if judged.any() else seen, following, cycles=1)
         # The members' agreement on the past is what the level and the short memory are measured from.
@@ -111,8 +113,9 @@ class Seasons:
         cells, places = history.recent
         self.past = np.concatenate([history.fast[: cells.start], dense[places]])
         self.errors = ((y - level - shape) / gain)[judged if judged.any() else seen]
-        self.residuals = np.where(seen, (y - level - c) / gain, np.nan)
-        """Cycles × phases, about the detected cycles."""
+        self.shapes = np.where(seen, (y - level) / gain, np.nan)
+        self.residuals = self.shapes - c / gain
+        """Cycles × phases, as they were and about the detected cycles."""
 
     def _judge(self, errors: Floats, judged: Mask, ahead: Floats, cycles: int) -> None:
         """From members × cycles × phases. `cycles` of the fold count as one, where it has no period."""
@@ -133,7 +136,7 @@ class Seasons:
             weight = _smoothed(kernel @ judged.reshape(len(kernel), -1), width) + 0.3
             daily = _smoothed(kernel @ sizes.reshape(count, len(kernel), -1), width) + 0.3 * pooled[:, :1]
             daily = np.tile(daily / weight, repeats)
-        offered = self.offered[:count]
+        offered = self._offered[:count]
         self.evidence = float(counts[2].sum())
         blended = np.sqrt(pooled[:, 1] * pooled[:, 2])
         power = min(4 + 2 * math.sqrt(self.evidence), 40)
@@ -144,7 +147,7 @@ class Seasons:
         self.noise = trust @ pooled
         """Mean absolute errors, from the last cycle to the last dozen."""
         self.local_noise = np.column_stack([trust @ daily, np.tensordot(trust, local, 1).T])
-        self.offered[:count] &= pooled.min(axis=1) < 300 * self.noise.max()
+        self._offered[:count] &= pooled.min(axis=1) < HOPELESS * self.noise.max()
         self.features = np.zeros((phases, MEMBERS, FEATURES))
         self.features[:, :count, :2] = relative_losses(pooled[:, ::2], self.noise[::2])
         self.features[:, :count, 2] = relative_losses(daily, self.local_noise[:, 0]).T
@@ -153,9 +156,15 @@ class Seasons:
         )
         away = (ahead - trust @ ahead) / self.local_noise[:, 2]
         self.features[:, :count, 5] = np.arcsinh(away.T).clip(-5, 5)
-        self.features[:, ~self.offered] = 0
-        self.spread = np.sqrt(trust @ (ahead - trust @ ahead) ** 2)
-        self.height = trust @ ahead - (self.level if self.period else 0)
+        # A table must have done tolerably, in all or at its phase. Far ahead, no cycle at all may be best.
+        fair = (pooled / self.noise).min(axis=1) < OUTCLASSED
+        fair = fair | (local[:, 1].T < 0.8 * self.local_noise[:, 2:]) | (np.arange(count) <= FLAT)
+        self.offered = np.pad(fair, ((0, 0), (0, MEMBERS - count))) & self._offered
+        self.features *= self._offered[:, None]
+        noise = self.local_noise[:, 2] if repeats == 1 else np.sqrt(self.local_noise[:, 2] * self.local_noise[:, 0])
+        self.noise_by_phase = (noise / noise.mean() + 0.05) / 1.05
+        self.disagreement = np.sqrt(trust @ (ahead - trust @ ahead) ** 2)
+        self.heights = trust @ ahead - (self.level if self.period else 0)
 
 
 def _members(folded: Floats, seen: Mask, last_level: float) -> tuple[Floats, Floats, Floats]:
