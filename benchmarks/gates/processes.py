@@ -37,7 +37,9 @@ def red(rng: Generator, rows: int, memory: float, smoothing: float = 0.0) -> Flo
 
 def short_memory(rng: Generator, rows: int, cycle: float) -> Floats:
     """Noise of about unit variance. Weather lasts for a time that is related to the main cycle's."""
-    kind = pick(rng, {"white": 3, "red": 2, "weather": 5, "smooth": 0.8, "alternating": 0.3, "ringing": 0.5})
+    kind = pick(
+        rng, {"white": 3, "red": 2.5, "weather": 5, "smooth": 0.8, "alternating": 0.6, "ringing": 0.7}
+    )
     white = rng.normal(size=rows)
     if kind == "red":
         return red(rng, rows, log_uniform(rng, 0.5, 30))
@@ -62,22 +64,11 @@ def short_memory(rng: Generator, rows: int, cycle: float) -> Floats:
     return white / white.std()
 
 
-def trend(rng: Generator, rows: int, seen: int) -> Floats:
-    """A slow path that moves by about 1 over the rows that are seen."""
+def trend(rng: Generator, rows: int, seen: int, brief: bool) -> Floats:
+    """A slow path that moves by about 1 over the rows that are seen. In a `brief` record it is mostly weather."""
     t = np.arange(rows) / seen
-    kind = pick(
-        rng,
-        {
-            "line": 3,
-            "walk": 2,
-            "drift": 2,
-            "slope": 1.5,
-            "red": 3.5,
-            "swell": 1.5,
-            "bends": 1,
-            "logistic": 0.7,
-        },
-    )
+    lasting = {"line": 3, "walk": 2.5, "drift": 2.5, "slope": 1.2, "bends": 0.8, "logistic": 0.5}
+    kind = pick(rng, lasting | {"red": 10 if brief else 3, "swell": 4 if brief else 1.2})
     sign, walk = pick(rng, {1: 2, -1: 1}), rng.normal(size=rows).cumsum() / np.sqrt(seen)
     if kind == "line":
         return sign * t
@@ -102,7 +93,7 @@ def trend(rng: Generator, rows: int, seen: int) -> Floats:
 def shape(rng: Generator, rows: float, smooth: bool = False) -> Shape:
     """A random shape for a cycle of so many rows."""
     phase = np.arange(2048) / 2048
-    odds = {"sine": 2, "harmonics": 5, "bumps": 3, "square": 1.3, "sun": 1, "saw": 0.3, "spike": 0.4}
+    odds = {"sine": 2, "harmonics": 5, "bumps": 3, "square": 1.3, "sun": 1, "saw": 0.3, "spike": 0.6}
     kind = pick(rng, {"sine": 3, "harmonics": 4, "bumps": 1} if smooth else odds)
     table = np.cos(2 * np.pi * phase)
     if kind == "harmonics":

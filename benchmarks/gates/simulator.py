@@ -25,8 +25,8 @@ CADENCES = {
     (1 / 48, 300, 8000): 0.4,
     (1 / 144, 500, 6000): 0.3,
     (1 / 288, 900, 14000): 0.4,
-    (1 / 1440, 3000, 30000): 0.1,
-    (None, 4000, 60000): 0.15,
+    (1 / 1440, 3000, 22000): 0.1,
+    (None, 4000, 40000): 0.1,
     (None, 8, 150): 0.5,
     (None, 150, 4000): 1.6,
 }
@@ -56,7 +56,9 @@ def simulate(seed: int, kind: str | None = None) -> Example:
     if steady and rng.random() < 0.4:
         level += rng.choice([-1, 1]) * log_uniform(rng, 0.3, 30) * np.arange(rows) / seen
     elif not steady and rng.random() < 0.7:
-        level += log_uniform(rng, 0.2, 30 if (step or 1) > 5 else 8) * processes.trend(rng, rows, seen)
+        level += log_uniform(rng, 0.2, 30 if (step or 1) > 5 else 8) * processes.trend(
+            rng, rows, seen, (step or 1) < 1
+        )
     parts = Parts(level, cycles, np.ones(rows), period, seen)
     if kind in FAULTS:
         FAULTS[kind](rng, parts)

@@ -81,10 +81,16 @@ def losses(weights: gates.Weights, batch: Mapping[str, Tensor]) -> tuple[Tensor,
     misses = (truth - floored - 0.05 * (quantiles - quantiles.detach()) * (quantiles < floored)) / scale
     chances = torch.tensor(normal_chances(NODES), dtype=torch.float32)
     main = _tempered(torch.maximum(chances * misses, (chances - 1) * misses) @ torch.tensor(IMPORTANCE) / 4)
-    alone = torch.stack([total + batch["consensus"], gates.blended(blend, total, growth(total), batch["fast"], None)[0]], 1)
+    alone = torch.stack(
+        [total + batch["consensus"], gates.blended(blend, total, growth(total), batch["fast"], None)[0]], 1
+    )
     guides = STAGES * _tempered((truth - torch.maximum(alone, floor)).abs() / scale).sum(1)
     known = batch["ideal"].isfinite()
-    guides += PRECISION * known * torch.log1p((floored[:, 4] - batch["ideal"].nan_to_num()).abs() / (FINE * scale[:, 0]))
+    guides += (
+        PRECISION
+        * known
+        * torch.log1p((floored[:, 4] - batch["ideal"].nan_to_num()).abs() / (FINE * scale[:, 0]))
+    )
     guides += BELOW_FLOOR * _tempered((floored - quantiles).mean(1) / scale[:, 0])
     return main, guides + DIVERSITY * (chosen.weights**2).sum(1)
 
@@ -122,7 +128,8 @@ def train(
             name: torch.tensor(array, dtype=torch.float32).requires_grad_() for name, array in start.items()
         }
     dropping = {
-        name: _Dropping(tensor, DROPOUT[name[-1]]) if name[-1] in DROPOUT else tensor for name, tensor in weights.items()
+        name: _Dropping(tensor, DROPOUT[name[-1]]) if name[-1] in DROPOUT else tensor
+        for name, tensor in weights.items()
     }
     optimizer = torch.optim.AdamW(weights.values(), RATE, (0.9, 0.99), weight_decay=DECAY, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(

@@ -38,13 +38,16 @@ class Foresight:
     step: float
     periods: list[float]
     """Those that are followed as tables over phase, shortest first."""
+    weights: Floats
+    """How many typical rows each value is the mean of."""
+    on_wall: bool
 
 
 class Model(Protocol):
     """A fitted model. Its module also has `fit(observations, settings, progress)` and `restore(state)`."""
 
     def predict(self, times: Times, probabilities: Sequence[float] = (), parts: bool = False) -> Prediction:
-        """Evaluate at any times, in any order. A row's result does not depend on the other rows."""
+        """Evaluate at any times, in any order. Only a regressor's lag ties a row to others."""
 
     def lines(self) -> list[Line] | None:
         """The periodic components, largest first; None for a model that has no spectrum."""
@@ -58,7 +61,19 @@ class CausalModel(Model, Protocol):
     """A model that keeps a state, and runs forward through the rows."""
 
     def taking_in(self, observations: Observations) -> CausalModel:
-        """The model after these later rows. It keeps its cycles, and needs none of the old rows."""
+        """The model after these later rows. It keeps its cycles, and needs none of the old rows.
+
+        A row at the very time of its last one replaces that one.
+        """
+
+    def is_stale(self) -> bool:
+        """Whether the rows taken in since the fit no longer follow its cycles."""
+
+    def ordinary(self, observations: Observations) -> Observations:
+        """The rows less any known effects, as `foresight` holds them."""
+
+    def telling(self, observations: Observations) -> Mask:
+        """The rows that say something of the ordinary series: not those at which it is switched off."""
 
     def draw(self, times: Times, count: int, rng: np.random.Generator) -> Floats:
         """Paths × times: joint draws, whose margins are the distributions that `predict` gives."""

@@ -29,7 +29,9 @@ class Autoregressions:
         order = int(np.clip(known[0].sum() // 6, 1, MOST_LAGS))
         if not known.all():
             slots = np.arange(series.shape[1])
-            series = np.array([np.interp(slots, slots[k], one[k]) for one, k in zip(series, known, strict=True)])
+            series = np.array(
+                [np.interp(slots, slots[k], one[k]) for one, k in zip(series, known, strict=True)]
+            )
         means = series.mean(axis=1, keepdims=True)
         series = series - means
         # Series × a row and then its lags × rows. Rows that were filled in are never forecast.
@@ -38,7 +40,9 @@ class Autoregressions:
         rows = np.maximum(self.judged.sum(axis=1, keepdims=True), 1)
         coefficients = _garrotted(lags @ lags.transpose(0, 2, 1), rows)
         used = 2 * np.count_nonzero(coefficients, axis=1, keepdims=True) ** 0.7
-        self.innovations = (lags[:, 0] - (coefficients[:, None] @ lags[:, 1:])[:, 0]) * np.sqrt(rows / np.maximum(rows - used, 1))
+        self.innovations = (lags[:, 0] - (coefficients[:, None] @ lags[:, 1:])[:, 0]) * np.sqrt(
+            rows / np.maximum(rows - used, 1)
+        )
         self.sizes = np.abs(self.innovations).sum(axis=1) / rows[:, 0]
         """The mean absolute innovation of each."""
         ahead = _ahead(coefficients, leads)
@@ -57,7 +61,9 @@ class Autoregressions:
         kernel = np.exp(-np.arange(recent.shape[1])[:, None] * stride / (2 * knots + 20))
         kernel = kernel * (self.judged[:, ::-stride][:, :SCORED, None] + 1e-9)
         seen = np.sum(np.abs(recent @ reached) * kernel, axis=1) / kernel.sum(axis=1)
-        expected = np.sqrt(np.cumsum(self.responses**2, axis=1)[:, knots.astype(np.int64) - 1]) * self.sizes[:, None]
+        expected = (
+            np.sqrt(np.cumsum(self.responses**2, axis=1)[:, knots.astype(np.int64) - 1]) * self.sizes[:, None]
+        )
         return np.stack([seen, expected], axis=2)
 
 
@@ -67,7 +73,9 @@ def _garrotted(grams: Floats, rows: Floats) -> Floats:
     lift = 1e-11 * np.trace(grams, axis1=1, axis2=2) / order + 1e-200
     whiteners = np.linalg.inv(np.linalg.cholesky(grams[:, 1:, 1:] + np.eye(order) * lift[:, None, None]))
     scores = (whiteners @ grams[:, 1:, :1])[:, :, 0]
-    noise = np.maximum(total - np.sum(scores**2, axis=1, keepdims=True), 1e-11 * total) / np.maximum(rows - order, 1)
+    noise = np.maximum(total - np.sum(scores**2, axis=1, keepdims=True), 1e-11 * total) / np.maximum(
+        rows - order, 1
+    )
     bars = GARROTE * np.minimum(np.arange(1, order + 1) / 4, 1)
     kept = np.maximum(1 - bars * noise / (scores**2 + 1e-300), 0)
     return ((scores * kept)[:, None] @ whiteners)[:, 0]

@@ -54,12 +54,23 @@ class Bank:
         record, history, count = self.levels.record(leads, self.noise), self.history, len(leads)
         unit = np.hypot(record.errors[:, 3], 0.3 * self.noise) + ROUNDING
         sizes = np.column_stack([record.errors, np.tile(self._sizes, (count, 1))])
-        lengths = np.array([1, history.span, self.seasons.period, history.periods.short, history.periods.slow])
-        reaches = np.log(np.minimum(leads, FARTHEST * history.span)[:, None] / (lengths + 1e-9)).clip(-6, 12) / 3
+        lengths = np.array(
+            [1, history.span, self.seasons.period, history.periods.short, history.periods.slow]
+        )
+        reaches = (
+            np.log(np.minimum(leads, FARTHEST * history.span)[:, None] / (lengths + 1e-9)).clip(-6, 12) / 3
+        )
         height = log_ratios(self.seasons.level * self.positive, unit)
-        columns = [reaches * (lengths > 0), height, log_ratios(sizes, unit[:, None]), np.tile(self._context, (count, 1))]
+        columns = [
+            reaches * (lengths > 0),
+            height,
+            log_ratios(sizes, unit[:, None]),
+            np.tile(self._context, (count, 1)),
+        ]
         doubts = np.minimum(5 * unit[:, None] / (self._cycle_sizes + 1e-300), 1)
-        return LevelInputs(record.features, record.offered, np.column_stack(columns), sizes, unit, doubts, record.consensus)
+        return LevelInputs(
+            record.features, record.offered, np.column_stack(columns), sizes, unit, doubts, record.consensus
+        )
 
     def shape_inputs(self, level: LevelInputs, leads: Floats, knots: Ints, phases: Ints) -> ShapeInputs:
         """For pairs of a phase and one of the leads that `level` was made for."""
@@ -104,4 +115,8 @@ class Bank:
         errors = np.where(offered[:, :, None], errors + ROUNDING, unit[:, :, None])
         phases = np.rint(self.seasons.phases(leads)).astype(np.int64) % len(self.seasons.heights)
         others = level.consensus + self.seasons.heights[phases] + self.history.slow[-1]
-        return errors, offered, np.arcsinh((memory.ahead(leads) - others[:, None]) / unit).clip(-4, 4) / 2 * offered
+        return (
+            errors,
+            offered,
+            np.arcsinh((memory.ahead(leads) - others[:, None]) / unit).clip(-4, 4) / 2 * offered,
+        )

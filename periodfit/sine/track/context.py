@@ -38,7 +38,9 @@ def _redness(history: History, deseasonalised: Floats) -> Floats:
     recent = x[history.blocks :]
     white = np.mean(np.diff(recent, prepend=recent[0]) ** 2) / 2 + 1e-30
     variances = [
-        np.mean(recent[len(recent) % run :].reshape(-1, run).sum(axis=1) ** 2) / run if len(recent) >= run else white
+        np.mean(recent[len(recent) % run :].reshape(-1, run).sum(axis=1) ** 2) / run
+        if len(recent) >= run
+        else white
         for run in (2, 8, 32)
     ]
     starts = np.unique(np.searchsorted(weights.cumsum(), np.arange(16) * weights.sum() / 16))

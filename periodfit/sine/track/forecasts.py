@@ -13,11 +13,9 @@ from periodfit.core.arrays import Floats
 from periodfit.core.findings import Change
 from periodfit.sine.track.bank import Bank
 from periodfit.sine.track.distribution import NODES, Distribution, mixture
-from periodfit.sine.track.glitches import glitches
 from periodfit.sine.track.hindsight import Hindsight
 from periodfit.sine.track.history import History
 from periodfit.sine.track.outlook import Outlook
-from periodfit.sine.track.paths import normal_scores
 from periodfit.sine.track.patterns import pattern_change
 from periodfit.sine.track.regimes import Regime, Regimes
 
@@ -52,8 +50,6 @@ class Forecast:
 
 class Forecasts:
     """Times are in slots. `fast` and `slow` are the detected cycles at those times."""
-
-    glitches = staticmethod(glitches)
 
     def __init__(self, history: History, exponent: float, trend: str, scatter: float) -> None:
         self._history, self._exponent, self._trend, self._scatter = history, exponent, trend, scatter
@@ -110,17 +106,6 @@ class Forecasts:
         return Forecast(
             [Distribution(table[0], table[4:]) for table in tables], returned, likelier[0], likelier[1:]
         )
-
-    def draw(
-        self, positions: Floats, fast: Floats, slow: Floats, count: int, rng: np.random.Generator
-    ) -> Floats:
-        forecast, paths = self.at(positions, fast, slow), []
-        for branch, bank in zip(forecast.branches, self.banks, strict=True):
-            scores = normal_scores(bank, positions - bank.history.end, branch.deviations, count, rng)
-            if (past := positions <= self._history.end).any():
-                scores[:, past] = rng.standard_normal((count, past.sum()))
-            paths.append(branch.at(scores))
-        return np.where(rng.random((count, 1)) < forecast.returned, paths[-1], paths[0])
 
     def slope(self) -> float:
         """Per slot, of the trend that the forecast carries on, if it is plain beside the bands."""

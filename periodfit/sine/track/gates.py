@@ -123,7 +123,9 @@ def weigh_shapes(
     odds = xp.exp(5 * xp.tanh(variances.reshape(count, 2, -1)))
     deviations = xp.sqrt((odds * inputs.sizes[:, None] ** 2).sum(2) / odds.sum(2)) * unit[:, None]
     gaps = xp.asarray(np.diff(SCORES, prepend=0), dtype=spacings.dtype)
-    offsets = (xp.exp(2.5 * xp.tanh(spacings.reshape(count, 2, -1) / 2)) * gaps).cumsum(2) * deviations[:, :, None]
+    offsets = (xp.exp(2.5 * xp.tanh(spacings.reshape(count, 2, -1) / 2)) * gaps).cumsum(2) * deviations[
+        :, :, None
+    ]
     return Blend(
         slope=chosen[:, relative].sum(1) + tables[:, ratio].sum(1),
         share=(chosen * inputs.shares).sum(1),
@@ -165,7 +167,9 @@ def _scores(biases: Array, slopes: Array, features: Array, losses: int, xp: Any)
 
     Every output is bounded, so that a series unlike any in training still goes by the members' records.
     """
-    slopes = xp.concatenate([-xp.exp(2 * xp.tanh(slopes[:, :losses] / 2) - 0.7), 2 * xp.tanh(slopes[:, losses:])], 1)
+    slopes = xp.concatenate(
+        [-xp.exp(2 * xp.tanh(slopes[:, :losses] / 2) - 0.7), 2 * xp.tanh(slopes[:, losses:])], 1
+    )
     return MOST_BIAS * xp.tanh(biases / 2) + (features @ slopes[:, :, None])[:, :, 0]
 
 

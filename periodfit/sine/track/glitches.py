@@ -22,12 +22,13 @@ def glitches(history: History) -> Floats:
     padded = np.concatenate([x[[3, 2]], x, x[[-3, -4]]])
     leaps = x - np.sort([padded[k : k + len(x)] for k in range(5)], axis=0)[2]
     changes = np.diff(x, prepend=x[1])
-    bar = GROSS * spread(changes[eventful(history.values)]) / np.sqrt(2) + 1e-12
+    rows = eventful(history.values)
+    bar = GROSS * max(spread(changes[rows]) / np.sqrt(2), spread(leaps[rows])) + 1e-12
     wild = np.flatnonzero(np.abs(leaps) > bar)
     if not len(wild):
         return excess
     periods, positions = history.periods, history.positions
-    lags = np.outer([-2, -1, 1, 2], [periods.short, periods.main, periods.year]).ravel()
+    lags = np.unique(np.outer([-2, -1, 1, 2], [periods.short, periods.main, periods.year]))
     wanted = positions[wild, None] + lags[np.abs(lags) >= 2]
     others = np.searchsorted(positions, wanted - 0.51).clip(0, len(x) - 1)
     again = (np.abs(positions[others] - wanted) < 0.51) & (leaps[others] / leaps[wild, None] > RECURS)

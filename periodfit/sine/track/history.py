@@ -12,10 +12,12 @@ from functools import cached_property
 import numpy as np
 
 from periodfit.core.arrays import Floats, Ints, Rows
+from periodfit.core.plain import require
 
 FEWEST_SLOTS, MOST_SLOTS = 2048, 20160
 """Kept one by one. The most is two weeks of minutes."""
 CYCLES_KEPT = 8
+"""Of the main cycle, and four weeks in any case, from which `check` learns what a day can do."""
 MOST_BLOCKS = 512
 
 
@@ -34,13 +36,22 @@ class Periods:
     name: str = ""
     """The main cycle's, if it is a known clock."""
 
+    def validate(self) -> None:
+        require(self.main == 0 or 2 <= self.main <= MOST_SLOTS, "main", f"0, or from 2 to {MOST_SLOTS}")
+        require(
+            self.repeats == 1 or (0 < self.repeats <= self.main / 2 and self.main % self.repeats == 0),
+            "repeats",
+            "a divisor",
+        )
+        require(0 <= self.year < 1e30 and 0 <= self.slow < 1e30, "year", "a length")
+
     @property
     def short(self) -> float:
         return self.main / self.repeats
 
     @property
     def window(self) -> int:
-        return int(np.clip(CYCLES_KEPT * self.main, FEWEST_SLOTS, MOST_SLOTS))
+        return int(np.clip(max(CYCLES_KEPT * self.main, self.year / 13), FEWEST_SLOTS, MOST_SLOTS))
 
 
 @dataclass(frozen=True)
@@ -58,6 +69,22 @@ class History:
     """The detected cycles up to the main period, and the longer ones."""
     blocks: int = 0
     """How many of the first cells are blocks."""
+
+    def validate(self) -> None:
+        require(
+            len(self) and all(column.shape == (len(self),) for column in self._columns),
+            "values",
+            "as long as the other columns",
+        )
+        require(0 <= self.blocks < len(self), "blocks", "fewer than the cells")
+        slots = np.rint(self.positions[self.blocks :])
+        require((np.diff(self.positions) > 0).all() and (np.diff(slots) > 0).all(), "positions", "rising")
+        require(
+            max(np.abs(column).max() for column in self._columns) < 1e100 and self.weights.min() > 0,
+            "weights",
+            "positive",
+        )
+        require(np.abs(self.positions).max() < 1e15, "positions", "within reach")
 
     def __len__(self) -> int:
         return len(self.values)
@@ -106,7 +133,9 @@ class History:
         return float(np.sqrt(np.pi / 2) * np.abs(within).mean())
 
     def followed_by(self, rows: History) -> History:
-        joined = map(np.concatenate, zip(self._columns, rows._columns, strict=True))
+        """A row at the very time of the last cell replaces it, as a bin does once all its rows have come."""
+        kept = self[:-1] if abs(rows.positions[0] - self.positions[-1]) < 1e-6 else self
+        joined = map(np.concatenate, zip(kept._columns, rows._columns, strict=True))
         positions, weights, values, fast, slow = joined
         return History(self.periods, positions, weights, values, fast, slow, self.blocks).compacted()
 

@@ -56,7 +56,10 @@ class Levels:
         ages = history.end - history.positions
         keys = np.floor(BLOCKS_PER_FOLD * np.log1p((np.maximum(ages, 0) + 0.25) / BLOCKS_PER_FOLD) * 1.01)
         starts = np.flatnonzero(np.diff(keys, prepend=np.inf))
-        columns = np.array([np.ones(len(ages)), -ages, deseasonalised, _pulled_in(deseasonalised)]) * history.weights
+        columns = (
+            np.array([np.ones(len(ages)), -ages, deseasonalised, _pulled_in(deseasonalised)])
+            * history.weights
+        )
         sums = np.add.reduceat(columns, starts, axis=1)
         self._weights, (self._t, self._x, robust) = sums[0], sums[1:] / sums[0]
         self._sums = np.concatenate([np.zeros((3, 1)), sums[:3].cumsum(axis=1)], axis=1)
@@ -186,7 +189,9 @@ def discounted_sums(terms: Floats, t: Floats, memories: Floats) -> Floats:
     """Terms × memories × times: Σ term(s) · exp((s − t) / memory) over s ≤ t, by a parallel prefix scan."""
     sums, shift = np.repeat(terms[:, None], len(memories), axis=1), 1
     while shift < len(t):
-        sums[:, :, shift:] += np.exp(np.maximum((t[:-shift] - t[shift:]) / memories[:, None], -100)) * sums[:, :, :-shift]
+        sums[:, :, shift:] += (
+            np.exp(np.maximum((t[:-shift] - t[shift:]) / memories[:, None], -100)) * sums[:, :, :-shift]
+        )
         shift *= 2
     return sums
 

@@ -50,7 +50,10 @@ class Memory:
         if seasons.period:
             deseasonalised = history.on_slots(history.values - seasons.past - history.slow)
             noise = seasons.noise_by_phase[self._phases(np.arange(1 - len(values), 1))]
-            series += [deseasonalised, (deseasonalised + history.on_slots(history.slow) - seasons.means) / noise]
+            series += [
+                deseasonalised,
+                (deseasonalised + history.on_slots(history.slow) - seasons.means) / noise,
+            ]
             change = np.concatenate([np.full(lag, np.nan), values[lag:] - values[:-lag]])
             if np.isfinite(change[-FITTED_SLOTS:]).sum() >= FEWEST_ROWS and np.isfinite(values[-lag:]).all():
                 series.append(change)

@@ -45,8 +45,7 @@ def normal_scores(
 ) -> Floats:
     """Paths × rows. `deviations` are the rows' standard deviations."""
     slots, rows = np.unique(np.maximum(np.rint(leads), 1), return_inverse=True)
-    fitted = bank.autoregression
-    response = fitted.response * np.sqrt(np.mean(fitted.innovations**2)) if fitted else np.array([bank.noise])
+    response = np.array([bank.noise]) if bank.memory.response is None else bank.memory.response
     response = response[: np.flatnonzero(np.abs(response) >= 1e-3 * np.abs(response).max())[-1] + 1]
     reached = np.minimum(slots, len(response)).astype(np.int64) - 1
     short = np.cumsum(response**2)[reached]

@@ -87,7 +87,7 @@ class Regimes:
             at = int(np.searchsorted(regime.history.positions, start))
             before = Regime(regime.history[:at], regime.size)
             regime = _stepped(regime, at, at + last - cell, size, exponent)
-            changes.append(Change("shift", start, None, size))
+            changes.append(Change("shift", start, None, size, scan.error()))
             departure = _departure(before, start, t[-1], stopped=not regime.size)
         return cls(regime, departure, sorted(changes, key=lambda change: change.start), excess)
 
@@ -115,7 +115,10 @@ def _end_of_episode(history: History, level: Floats, step: Step) -> int:
         return 0
     end = step.cell + int(np.argmax(np.cumsum(away[: back[0] + step.width] - UNDONE))) + 1
     brief = history.weights[step.cell : end].sum() <= LONGEST_EPISODE * history.weights.sum()
-    return end if brief and end < len(level) else 0
+    if not brief or end >= len(level):
+        return 0
+    # A fall far past the old level is a new step, and no return.
+    return end if np.median(away[end - step.cell :][: step.width]) > -2 * UNDONE else 0
 
 
 def _stepped(regime: Regime, cell: int, last: int, size: float, exponent: float) -> Regime:

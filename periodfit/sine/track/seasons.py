@@ -158,10 +158,14 @@ class Seasons:
         self.features[:, :count, 5] = np.arcsinh(away.T).clip(-5, 5)
         # A table must have done tolerably, in all or at its phase. Far ahead, no cycle at all may be best.
         fair = (pooled / self.noise).min(axis=1) < OUTCLASSED
-        fair = fair | (local[:, 1].T < 0.8 * self.local_noise[:, 2:]) | (np.arange(count) <= FLAT)
+        fair = fair | (0.8 * self.local_noise[:, 2:] > local[:, 1].T) | (np.arange(count) <= FLAT)
         self.offered = np.pad(fair, ((0, 0), (0, MEMBERS - count))) & self._offered
         self.features *= self._offered[:, None]
-        noise = self.local_noise[:, 2] if repeats == 1 else np.sqrt(self.local_noise[:, 2] * self.local_noise[:, 0])
+        noise = (
+            self.local_noise[:, 2]
+            if repeats == 1
+            else np.sqrt(self.local_noise[:, 2] * self.local_noise[:, 0])
+        )
         self.noise_by_phase = (noise / noise.mean() + 0.05) / 1.05
         self.disagreement = np.sqrt(trust @ (ahead - trust @ ahead) ** 2)
         self.heights = trust @ ahead - (self.level if self.period else 0)

@@ -10,6 +10,7 @@ import numpy as np
 from periodfit.core.arrays import Floats
 from periodfit.core.grid import grid_rate
 from periodfit.core.observations import DAYS_PER_YEAR, Observations, Times
+from periodfit.core.plain import require
 from periodfit.sine.linear.cycles import Cycle
 from periodfit.sine.track.history import MOST_SLOTS, Periods
 
@@ -39,6 +40,9 @@ class Slots:
         return cls(
             float((times.wall if on_wall and times.wall is not None else times.elapsed)[-1]), width, on_wall
         )
+
+    def validate(self) -> None:
+        require(self.width > 0, "width", "positive")
 
     def positions(self, times: Times) -> Floats:
         reading = times.wall if self.on_wall and times.wall is not None else times.elapsed

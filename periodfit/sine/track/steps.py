@@ -19,6 +19,8 @@ ABRUPT = 6.5
 """Standard deviations of D. No Gaussian process reaches this in a record of any practical length."""
 COMMON, STANDING_OUT = 10, 1.7
 """Where leaps are the series' nature, a step must be this many times the tenth largest."""
+LOCALLY_ABRUPT, NEARBY = 4.5, 12
+"""Standard errors by the noise around a step, and the fewest cells on each side that measure it."""
 MOST_STEPS = 8
 FEWEST_ROWS = 3
 """After a step, before it is told from a glitch."""
@@ -62,18 +64,23 @@ class Scan:
             # The narrowest width that shows a step well places it best, and parts it from the next.
             scale = int(np.argmax(scores.max(axis=1) > min(scores.max() * 0.99, 1.5)))
             cell, width = int(scores[scale].argmax()) + 1, int(self._widths[scale, 0])
-            is_open[scale:, np.abs(self._edges[1:-1] - self._edges[cell]) <= width] = False
-            if (sharp := self._sharp(level, cell, width)) and (size := self._size(level, sharp, width)):
+            is_open[scale:] &= np.abs(self._edges[1:-1] - self._edges[cell]) > self._widths[scale:]
+            sharp = self._sharp(level, cell, width)
+            if sharp and (size := self._size(level, sharp, width)):
                 level[sharp:] -= size
                 found.append(Step(sharp, size, width))
                 contrasts = self._contrasts(level)
-        self._calmest = int(self._widths[spreads.argmin(), 0])
+        self._calmest, self._least_spread = int(self._widths[spreads.argmin(), 0]), float(spreads.min())
         return sorted(step for step in found if not self._recurs(step, found))
 
     def size(self, cell: int, first: int, last: int) -> float:
         """Of a step between these bounds, over the width at which the noise is least."""
         before = self.level[max(first, cell - self._calmest) : cell]
         return float(self.level[cell : min(last, cell + self._calmest)].mean() - before.mean())
+
+    def error(self) -> float:
+        """Of a `size`."""
+        return self._least_spread
 
     def _contrasts(self, level: Floats) -> Floats:
         """Widths × the edges between cells. Near an end, a side of fewer rows counts for less."""
@@ -101,8 +108,15 @@ class Scan:
         return first + best if is_step and FEWEST_ROWS <= first + best <= len(level) - FEWEST_ROWS else 0
 
     def _size(self, level: Floats, cell: int, width: int) -> float:
+        """Or 0 if it is small beside the noise right there, which may be far above the record's usual noise."""
         first, last = self._around(cell, width)
-        return float(level[cell:last].mean() - level[first:cell].mean())
+        size = float(level[cell:last].mean() - level[first:cell].mean())
+        changes = np.sort(
+            np.abs(np.diff(level[max(min(first, cell - NEARBY), 0) : max(last, cell + NEARBY)]))
+        )
+        # The two largest changes may be this step and its return.
+        error = changes[:-2].mean() * np.sqrt(1 / (cell - first) + 1 / (last - cell))
+        return size if abs(size) > LOCALLY_ABRUPT * error else 0.0
 
     def _recurs(self, step: Step, found: list[Step]) -> bool:
         """Whether it is an edge of a cycle's shape, which another step repeats."""

@@ -2,23 +2,24 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from periodfit.core.arrays import Floats, Mask
 from periodfit.core.findings import Change, Findings
 from periodfit.core.observations import Observations, Times
-from periodfit.core.plain import with_arrays
+from periodfit.core.plain import require
 from periodfit.core.protocol import Foresight, Prediction
 from periodfit.sine.linear.cycles import Cycle
 from periodfit.sine.linear.frame import Frame
+from periodfit.sine.track import means, paths
 from periodfit.sine.track.forecasts import Forecasts
-from periodfit.sine.track.history import History, Periods
+from periodfit.sine.track.glitches import glitches
+from periodfit.sine.track.history import History
 from periodfit.sine.track.slots import Slots, choose_periods, is_slow
 
 if TYPE_CHECKING:
@@ -46,6 +47,10 @@ class Tracker:
     """The standard deviation of rows about the mean of their slot."""
     dropped: int = 0
     """Outliers that were too old for the history to hold."""
+    excess: float = 0.0
+    """What they add to the sum of its values."""
+    typical_error: float = 1.0
+    """Of the rows' stated errors."""
 
     @classmethod
     def of(cls, observations: Observations, detection: Detection, trend: str = "auto") -> Tracker:
@@ -59,24 +64,19 @@ class Tracker:
         lengths, nothing = [period / slots.width for period in detection.periods], np.empty(0)
         history = History(periods, nothing, nothing, nothing, nothing, nothing)
         empty = cls(frame, cycles, lengths, detection.exponent, slots, unit, history, trend)
+        if observations.errors is not None:
+            empty = replace(empty, typical_error=float(np.median(observations.errors)))
         rows = empty.cells(observations, pieces)
         # In the window a wild row is judged afresh, since later rows may show that it recurs.
         wild = detection.outliers & (np.arange(len(rows)) < len(rows) - periods.window)
         history = (rows[~wild] if wild.any() else rows).compacted()
-        return replace(
-            empty, history=history, scatter=rows[-periods.window :].scatter(), dropped=int(wild.sum())
-        )
+        scatter, excess = rows[-periods.window :].scatter(), means.excess_of(rows, wild)
+        return replace(empty, history=history, scatter=scatter, dropped=int(wild.sum()), excess=excess)
 
-    @classmethod
-    def restore(cls, state: dict[str, Any]) -> Tracker:
-        history = with_arrays(state["history"], "positions", "weights", "values", "fast", "slow")
-        nested: dict[str, Any] = {
-            "frame": Frame(**state["frame"]),
-            "cycles": list(map(Cycle.restore, state["cycles"])),
-            "slots": Slots(**state["slots"]),
-            "history": History(**history | {"periods": Periods(**history["periods"])}),
-        }
-        return cls(**state | nested)
+    def validate(self) -> None:
+        require(len(self.periods) == len(self.cycles), "periods", "as many as the cycles")
+        require(0 <= self.exponent <= 1, "exponent", "from 0 to 1")
+        require(min(self.unit, self.typical_error) > 0, "unit", "positive")
 
     def taking_in(self, observations: Observations) -> Tracker:
         return replace(self, history=self.history.followed_by(self.cells(observations)))
@@ -85,7 +85,9 @@ class Tracker:
         """One for each row. `pieces` are the cycles there, if they are known already."""
         errors, rows = observations.errors, len(observations)
         pieces = _pieces(self.frame, self.cycles, observations.times) if pieces is None else pieces
-        weights = np.ones(rows) if errors is None else ((np.median(errors) / errors) ** 2).clip(*WEIGHT_RANGE)
+        weights = (
+            np.ones(rows) if errors is None else ((self.typical_error / errors) ** 2).clip(*WEIGHT_RANGE)
+        )
         positions, values = self.slots.positions(observations.times), observations.values / self.unit
         return History(self.history.periods, positions, weights, values, *self._fast_and_slow(pieces, rows))
 
@@ -124,7 +126,7 @@ class Tracker:
 
     def draw(self, times: Times, count: int, rng: np.random.Generator) -> Floats:
         cycles = self._fast_and_slow(_pieces(self.frame, self.cycles, times), len(times))
-        return self.forecasts.draw(self.slots.positions(times), *cycles, count, rng) * self.unit
+        return paths.draw(self, self.slots.positions(times), *cycles, count, rng) * self.unit
 
     def foresight(self) -> Foresight:
         history, bank = self.history, self.forecasts.banks[0]
@@ -135,7 +137,15 @@ class Tracker:
         usual[kept] = (bank.seasons.past + seen.slow)[np.searchsorted(seen.positions, positions[kept])]
         values, periods = history.values[cells] * self.unit, history.periods
         lengths = sorted({length * self.slots.width for length in (periods.short, periods.main) if length})
-        return Foresight(self.slots.readings(positions), values, usual * self.unit, self.slots.width, lengths)
+        return Foresight(
+            self.slots.readings(positions),
+            values,
+            usual * self.unit,
+            self.slots.width,
+            lengths,
+            history.weights[cells],
+            self.slots.on_wall,
+        )
 
     def in_episodes(self, times: Times) -> Mask:
         """The rows of past episodes, and of an outage that is still going on."""
@@ -156,22 +166,21 @@ class Tracker:
         rows, regimes = self.cells(observations), self.forecasts.regimes
         gain = self.forecasts.hindsight.at(rows.positions)[1]
         rows = replace(rows, fast=rows.fast * gain, slow=rows.slow * gain)
-        return regimes.in_episodes(rows.positions, ongoing=False) | (self.forecasts.glitches(rows) != 0)
+        return regimes.in_episodes(rows.positions, ongoing=False) | (glitches(rows) != 0)
 
     def findings(self) -> Findings:
         def converted(change: Change) -> Change:
             start, end = self.slots.readings(np.array([change.start, change.end or 0.0])).tolist()
-            return Change(
-                change.kind, start, None if change.end is None else end, float(change.size * self.unit)
-            )
+            size, error = float(change.size * self.unit), change.error * self.unit
+            return Change(change.kind, start, None if change.end is None else end, size, error)
 
         forecasts = self.forecasts
-        departure, glitches = forecasts.regimes.departure, int(np.count_nonzero(forecasts.regimes.glitches))
+        departure, wild = forecasts.regimes.departure, int(np.count_nonzero(forecasts.regimes.glitches))
         return Findings(
             slope=forecasts.slope() * self.unit / self.slots.width,
             changes=list(map(converted, forecasts.changes())),
-            may_end=bool(departure and departure.ended(np.array(math.sqrt(1e300))) > 0.5),
-            set_aside=self.dropped + glitches,
+            may_end=bool(departure and departure.chance > 0.5),
+            set_aside=self.dropped + wild,
         )
 
 
