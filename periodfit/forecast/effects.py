@@ -6,21 +6,15 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from periodfit.core.findings import Findings
-from periodfit.core.protocol import CausalModel
 from periodfit.forecast.batch import Id
 from periodfit.forecast.forecaster import Forecaster
 from periodfit.forecast.table import Table
 
 
-def findings_of(forecaster: Forecaster) -> Findings:
-    return forecaster.model.findings() if isinstance(forecaster.model, CausalModel) else Findings()
-
-
 def effect_tables(forecasters: Mapping[Id, Forecaster]) -> Iterator[Table]:
     """The largest first, then the shifts in time order."""
     for id, forecaster in forecasters.items():
-        findings, timeline = findings_of(forecaster), forecaster.timeline
+        findings, timeline = forecaster.findings(), forecaster.timeline
         effects, shifts = findings.effects, [change for change in findings.changes if change.kind == "shift"]
         starts = timeline.format(timeline.stamps_at([shift.start for shift in shifts])) if shifts else []
         columns = {

@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 
 from periodfit.core.findings import Effect
-from periodfit.forecast.batch import Id
-from periodfit.forecast.effects import findings_of
-from periodfit.forecast.forecaster import Forecaster
 from periodfit.output.text import printable
 
 EFFECTS_NAMED = 4
@@ -15,11 +12,8 @@ CLEAR = 2.5
 """Standard errors."""
 
 
-def effects(forecasters: Mapping[Id, Forecaster]) -> str:
+def effects(listed: Sequence[Effect]) -> str:
     """Sentences that each start with a space, or nothing."""
-    if None not in forecasters:
-        return ""
-    listed = findings_of(forecasters[None]).effects
     clear = [effect for effect in listed if effect.swing and abs(effect.size) > CLEAR * effect.error]
     text = " No effect stands out from the noise." if listed else ""
     if clear:

@@ -119,8 +119,10 @@ def findings(forecasters: Mapping[Id, Forecaster], series: Series | None = None)
     """A batch gets only its cycles, since the rest takes milliseconds for each series."""
     text = _cycles(forecasters)
     if only := forecasters.get(None):
-        text = f"{text} {beside_cycles(only.findings(series), only.timeline)}".strip() + _limits(only.limits)
-    return text + effect_words.effects(forecasters)
+        found = only.findings(series)
+        text = f"{text} {beside_cycles(found, only.timeline)}".strip() + effect_words.effects(found.effects)
+        text += _limits(only.limits)
+    return text
 
 
 def update(rows: Mapping[Id, Series], forecasters: Mapping[Id, Forecaster]) -> str:

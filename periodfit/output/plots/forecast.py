@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from periodfit.core.arrays import Floats
 from periodfit.forecast.batch import Id
 from periodfit.forecast.forecaster import Forecaster
 from periodfit.forecast.table import Table
@@ -23,6 +22,7 @@ from periodfit.output.plots.canvas import (
     small_multiples,
     value_title,
 )
+from periodfit.output.plots.components import Components, rises_of
 from periodfit.output.plots.hindsight import Hindsight
 from periodfit.output.plots.traces import Trace, Window
 from periodfit.reading.series import Series
@@ -33,7 +33,8 @@ if TYPE_CHECKING:
 
 LEGIBLE_CYCLES = 50
 CLOSE_UP_CYCLES = 14
-MAX_PARTS = 8
+GRID_COLUMNS = 6
+"""Which one, two or three panels in a row can share evenly."""
 MAX_PATHS = 5
 PANEL_PAST = 1.5
 """The past that a panel of a batch shows, in lengths of its forecast."""
@@ -116,14 +117,11 @@ class Scene:
         """The cycles that show, largest first. A model without a spectrum is judged by its forecast."""
         if lines := self.forecaster.lines():
             return [line.fundamental for line in lines if line.amplitude > lines[0].amplitude / 20]
-        rises = _rises(self.future["forecast"])
+        rises = rises_of(self.future["forecast"])
         return [float(np.median(np.diff(rises)))] if len(rises) > 2 else []
 
     def parts(self) -> dict[str, Trace]:
-        """The parts that move the forecast most, in the table's order."""
-        parts = {column[5:]: trace for column, trace in self.future.items() if column.startswith("part_")}
-        largest = sorted(parts, key=lambda part: (part != "trend", -np.ptp(parts[part].y)))[:MAX_PARTS]
-        return {part: trace for part, trace in parts.items() if part in largest}
+        return {column[5:]: trace for column, trace in self.future.items() if column.startswith("part_")}
 
 
 def draw_forecast(
@@ -137,15 +135,22 @@ def draw_forecast(
     values = value_title(scene.forecaster.value_name for scene in scenes.values())
     title = f"{values}: {forecaster.entry.name} forecast"
     if None in scenes:
-        return _one_series(scenes[None], title)
+        return _one_series(scenes[None], history.get(None), title)
     return small_multiples(list(chunks), title, lambda axes, id: scenes[id].draw(axes, scenes[id].recent()))
 
 
-def _one_series(scene: Scene, title: str) -> Figure:
-    window, parts = scene.close_up(), scene.parts()
-    heights = ([3.1, 2.6] if window else [4.0]) + [1.35] * len(parts)
+def _one_series(scene: Scene, series: Series | None, title: str) -> Figure:
+    window, components = scene.close_up(), Components.of(scene.forecaster, series, scene.parts())
+    main = [3.1, 2.6] if window else [4.0]
+    heights = main + components.heights
     with new_figure(sum(heights) + 0.6) as figure:
-        panels = list(figure.subplots(len(heights), height_ratios=heights, squeeze=False)[:, 0])
+        grid = figure.add_gridspec(len(heights), GRID_COLUMNS, height_ratios=heights)
+
+        def add_axes(row: int, column: int = 0, columns: int = 1) -> Axes:
+            width = GRID_COLUMNS // columns
+            return figure.add_subplot(grid[row, column * width : (column + 1) * width])
+
+        panels = list(map(add_axes, range(len(main))))
         scene.draw(panels[0])
         panels[0].set_title(title)
         panels[0].set_title(_cycles(scene.forecaster), loc="right", fontsize=9, color=GREY)
@@ -153,11 +158,7 @@ def _one_series(scene: Scene, title: str) -> Figure:
             scene.draw(panels[1], window)
             panels[1].set_title("Close-up", fontsize=9.5)
             panels[0].axvspan(*window, facecolor="#8d959e22", edgecolor=GREY, linewidth=0.6, zorder=0.9)
-        for axes, (part, trace) in zip(panels[len(heights) - len(parts) :], parts.items(), strict=True):
-            traces.line(axes, trace.within(_first_cycles(trace)))
-            traces.time_axis(axes, scene.forecaster.timeline)
-            axes.set_xlabel("")
-            axes.set_title(f"Part: {name(part)}", fontsize=9.5)
+        components.draw(lambda row, *place: add_axes(len(main) + row, *place))
         figure.align_ylabels()
         legend(figure)
     return figure
@@ -169,13 +170,3 @@ def _cycles(forecaster: Forecaster) -> str:
     families = cycles.families(forecaster.lines())
     periods = [words.period(family[0].fundamental, forecaster.timeline) for family in families[:3]]
     return f"{'main ' * (len(families) > 3)}cycles: {', '.join(periods)}" if periods else "no cycle found"
-
-
-def _first_cycles(trace: Trace) -> Window | None:
-    rises = _rises(trace)
-    return (trace.x[0], rises[CLOSE_UP_CYCLES]) if len(rises) > LEGIBLE_CYCLES else None
-
-
-def _rises(trace: Trace) -> Floats:
-    """The times at which a trace climbs through its mean."""
-    return trace.x[1:][np.diff((trace.y > trace.y.mean()).astype(int)) > 0]

@@ -17,7 +17,6 @@ from periodfit.sine.effects.regression import Prior
 
 Candidates = Iterator[tuple[Feature, Prior]]
 
-AW = 1.0
 BAR = 9.0
 """A squared score that chance passes once in 400 times."""
 HIGH_BAR = 13.0
@@ -75,12 +74,12 @@ def plain_candidates(inputs: Inputs) -> Candidates:
 
 def finer_candidates(inputs: Inputs, with_lags: bool) -> Candidates:
     layout = inputs.layout
-    yield from _holidays(layout)
+    yield from _holidays(inputs)
     for rank, position in enumerate(layout.positions):
         source = Feature("calendar", position.name)
         yield from _shaped(source, layout, "position", 0.5)
         if rank < WITH_NEIGHBOURS:
-            yield from _neighbours(source, layout, NEAR + AROUND * (position.rule in YEARLY))
+            yield from _neighbours(source, inputs, NEAR + AROUND * (position.rule in YEARLY))
     for name in inputs.times.events:
         yield from _shaped(Feature("event", name), layout, "event", 0.1)
     for name in layout.scales:
@@ -90,30 +89,26 @@ def finer_candidates(inputs: Inputs, with_lags: bool) -> Candidates:
             yield from _lags(name, inputs)
 
 
-def _holidays(layout: Layout) -> Candidates:
+def _holidays(inputs: Inputs) -> Candidates:
+    layout = inputs.layout
     if not layout.holidays:
         return
-    every, weekly = Feature("holiday", ANY), layout.step > 1.5
+    every, days = Feature("holiday", ANY), layout.days_per_row
     for shape in layout.shapes:
         yield (
             every._replace(shape=shape),
             Prior(f"every holiday {shape}", 1.0 if shape == "rest" else 0.3, "one"),
         )
-    for window in AROUND_WEEKS[:2] if weekly else [*NEAR[:2], ("bridge", 0, 0)]:
+    flat = Prior("beside every holiday", 0.2 * days, "noise", BAR)
+    pull = Prior("pull beside every holiday", 0.1, "one", BAR, pull=True)
+    for window in AROUND_WEEKS[:2] if days > 1 else [*NEAR[:2], ("bridge", 0, 0)]:
         for shape in _day_shapes(layout):
-            yield (
-                Feature("holiday", ANY, *window, shape=shape),
-                (
-                    Prior("pull beside every holiday", 0.1, "one", BAR, True)
-                    if shape
-                    else Prior("beside every holiday", 0.2, "noise", BAR)
-                ),
-            )
+            yield Feature("holiday", ANY, *window, shape=shape), pull if shape else flat
     for source in (every._replace(form="unmet"), *(Feature("holiday", name) for name in layout.holidays)):
-        yield source, Prior("holiday", 1.0 * (7 if weekly else 1), "noise", BAR + 1)
+        yield source, Prior("holiday", days, "noise", BAR)
         yield from _shaped(source, layout, "holiday", 0.1)
         if source.name != ANY:
-            yield from _neighbours(source, layout, AROUND_WEEKS if weekly else NEAR + AROUND)
+            yield from _neighbours(source, inputs, AROUND_WEEKS if days > 1 else NEAR + AROUND)
 
 
 def _day_shapes(layout: Layout) -> list[str]:
@@ -125,14 +120,19 @@ def _shaped(source: Feature, layout: Layout, pool: str, size: float) -> Candidat
         yield source._replace(shape=shape), Prior(f"{pool} {shape}", size, "one", BAR, True)
 
 
-def _neighbours(source: Feature, layout: Layout, windows: list[tuple[str, int, int]]) -> Candidates:
+def _neighbours(source: Feature, inputs: Inputs, windows: list[tuple[str, int, int]]) -> Candidates:
+    """Once one of them has shown that a feast reaches beyond its day, all are let in, and shrunk together."""
+    layout, (start, end) = inputs.layout, inputs.extent
+    shapes, days = _day_shapes(layout), inputs.occurrences(source.kind, source.name).tolist()
     for form, first, last in windows:
+        # A run-up that the record has only begun cannot be told from a change of level.
+        if not any(start <= day + first and day + last <= end for day in days):
+            continue
         bar = BAR if first == last else HIGH_BAR
-        for shape in _day_shapes(layout):
-            prior = Prior(f"around {source.name}", AW, "noise", bar, dormant=True)
-            if shape:
-                prior = Prior(bar=bar, pull=True)
-            yield Feature(source.kind, source.name, form, first, last, shape=shape), prior
+        flat = Prior(f"around {source.name}", layout.days_per_row**0.5, "noise", bar, dormant=True)
+        for shape in shapes:
+            feature = Feature(source.kind, source.name, form, first, last, shape=shape)
+            yield feature, Prior(bar=bar, pull=True) if shape else flat
 
 
 def _hinges(x: Floats, most: int) -> list[tuple[str, float]]:

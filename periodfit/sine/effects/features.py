@@ -103,6 +103,11 @@ class Layout:
             all(len(when) == len(x) for when, x in self.recent.values()), "recent", "a value for each time"
         )
 
+    @property
+    def days_per_row(self) -> int:
+        """Where times are dates."""
+        return max(round(self.step), 1)
+
     def knows(self, feature: Feature) -> bool:
         kind, name, form, first, last, at, shape = feature
         positions = [position.name for position in self.positions]
@@ -213,7 +218,12 @@ class Inputs:
         local = self.times.days
         assert local is not None
         starts, places = np.unique(day_of(local - self.layout.lead), return_inverse=True)
-        return starts + np.arange(max(round(self.layout.step), 1))[:, None], places
+        return starts + np.arange(self.layout.days_per_row)[:, None], places
+
+    @property
+    def extent(self) -> tuple[int, int]:
+        """The first day and the last."""
+        return int(self._days[0][0, 0]), int(self._days[0][-1, -1])
 
     def occurrences(self, kind: str, name: str) -> Ints:
         if kind == "holiday":
@@ -226,8 +236,8 @@ class Inputs:
 
     @cached_property
     def _calendar(self) -> Calendar:
-        days = self._days[0]
-        return Calendar(int(days.min()) - CALENDAR_MARGIN, int(days.max()) + CALENDAR_MARGIN, self._holidays)
+        first, last = self.extent
+        return Calendar(first - CALENDAR_MARGIN, last + CALENDAR_MARGIN, self._holidays)
 
     def _distances(self, kind: str, name: str) -> tuple[Mask, Ints, Ints]:
         """Whether each day is one, and the days to the next and from the last. No holiday is a neighbour."""
@@ -259,7 +269,7 @@ class Inputs:
     def _event(self, name: str) -> Floats:
         spans, step = self.times.events.get(name, np.empty((0, 2))), self.layout.step
         starts, ends = np.sort(spans, axis=0).T
-        pieces = max(round(step), 1) if self.times.epoch is not None else 1
+        pieces = self.layout.days_per_row if self.times.epoch is not None else 1
         edges = self.times.elapsed - self.layout.lead + np.arange(pieces)[:, None] * (step / pieces)
         # A row is touched by the spans that start before its end, less those that end before its start.
         begun = np.searchsorted(starts, edges + step / pieces * (1 - 1e-6), "right")

@@ -96,6 +96,8 @@ class Effects:
 
     def at(self, times: Times) -> Action:
         action = Action(self.link, times)
+        if not len(times):
+            return action
         inputs = Inputs(self.layout, times)
         for term in self.terms:
             matrix, first = inputs.matrix(term.features), term.features[0]

@@ -31,6 +31,8 @@ MOST_ROWS = 12_000
 RARE_ROWS = 200
 """Of each event and category, as many are kept however the record is thinned."""
 ROUNDS = 5
+CONFIRMED = 3.0
+"""Standard errors by which some position must still stand out, once the cycles have had their share."""
 ON_GRID = 0.9
 
 
@@ -39,7 +41,9 @@ def row_length(times: Times) -> float:
     gaps = np.diff(times.elapsed[-2000:])
     gaps = gaps[gaps > 0]
     rate = grid_rate(gaps, ON_GRID) if len(gaps) else None
-    return 1 / rate if rate and rate * np.median(gaps) < 1.5 else 0.0
+    step = 1 / rate if rate and rate * np.median(gaps) < 1.5 else 0.0
+    # Jitter, or a night that daylight saving shortens, must not make a day reach into the next.
+    return float(round(step)) if times.epoch is not None and abs(step - round(step)) < 0.01 * step else step
 
 
 def learn(observations: Observations, step: float, detection: Detection | None = None) -> Effects:
@@ -106,6 +110,15 @@ class _Learning:
         solution = self._solution(replace(layout, shapes=sample.survey.shapes), sample)
         effects, curves = listed(solution)
         effects += switch_effects(self._switches, self._observations.values[self._on])
+        if positions and not any(
+            one.kind == "calendar" and abs(one.size) > CONFIRMED * one.error for one in effects
+        ):
+            unasked = not (layout.holidays or layout.scales or layout.categories or times.events)
+            return (
+                (0.0, Effects())
+                if unasked
+                else _Learning(self._observations, self._detection).result(layout, [])
+            )
         return solution.posterior.evidence - solution.jacobian, Effects(
             solution.inputs.layout,
             sample.survey.link,

@@ -119,7 +119,7 @@ def _scores(days: Ints, means: Floats) -> Floats:
     residual = means - (below + above) / 2
     residual -= _by_weekday(residual, days)[weekdays]
     # The crests of a smooth, clean cycle stand out from the running median, but not from its daily change.
-    floor = max(0.3 * np.abs(residual).mean(), 0.6 * np.median(np.abs(np.diff(means))), 1e-9)
+    floor = max(0.3 * np.abs(residual).mean(), float(np.median(np.abs(np.diff(means)))), 1e-9)
     residual /= np.maximum(_by_weekday(np.abs(residual), days), floor)[weekdays]
     return 0.8 * residual / np.maximum(_running_mean(np.minimum(np.abs(residual), 4), SEASON), 0.5)
 

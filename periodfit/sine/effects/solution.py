@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
@@ -15,6 +16,8 @@ from periodfit.sine.effects.regression import Posterior, spread
 
 PRIOR_ROWS = 4
 """A scatter measured on few rows is shrunk, as if this many more had shown none."""
+FICKLE, FEW_STRETCHES = 0.25, 2
+"""An effect seen so few times cannot show how it varies, and is taken to vary by this share of its size."""
 TOLERATED = 3.0
 """Times the noise's variance. A special day that is less sure than this is kept from the ordinary series."""
 MOST_WITHHELD = 0.1
@@ -95,11 +98,18 @@ class Solution:
             if variance > usual * math.sqrt(2 / (weights.sum() + PRIOR_ROWS)):
                 scatters.append((feature, variance))
                 excess, total = excess - variance * weights, total + variance * weights
+        for feature, coefficient in zip(
+            compress(self.features, special & self.singled), self.mean[special & self.singled], strict=True
+        ):
+            column = self.inputs.column(feature)
+            stretches = np.count_nonzero(np.diff(column != 0, prepend=False)[column != 0])
+            if 0 < stretches <= FEW_STRETCHES:
+                scatters.append((feature, float(FICKLE * coefficient / stretches) ** 2))
         return scatters, max(TOLERATED * usual, 1.5 * float(np.quantile(total, 1 - MOST_WITHHELD)))
 
     def _scattering(self) -> list[Feature]:
         """Holidays are too rare for a scatter each, so they share one, and their neighbours another."""
-        near = 7 if self.inputs.layout.step > 1.5 else 1
+        near = min(self.inputs.layout.days_per_row, 7)
         shared = [Feature("holiday", ANY, "days", *days) for days in ((0, 0), (-near, -1), (1, near))]
         own = [Feature(*source) for source in self.sources if source[0] in ("event", "calendar")]
         return shared * bool(self.inputs.layout.holidays) + own
