@@ -12,7 +12,7 @@ from periodfit.api.figures import forecast_figure
 from periodfit.api.keywords import check_files, paths, takes
 from periodfit.api.models import Models
 from periodfit.api.sources import Source
-from periodfit.api.spectrum import spectrum_figure, spectrum_tables
+from periodfit.api.spectrum import periodogram_tables, spectrum_figure, spectrum_tables
 from periodfit.api.updating import updated
 from periodfit.core.options import PathLike
 from periodfit.forecast.effects import effect_tables
@@ -20,6 +20,7 @@ from periodfit.forecast.id_types import typed_id
 from periodfit.forecast.table import frame
 from periodfit.output import plots, words
 from periodfit.output.files import check_outputs, writing
+from periodfit.output.tables import save_tables
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -81,7 +82,17 @@ class Fitted:
     def spectrum(self, **options: Any) -> pd.DataFrame:
         """One row per line, largest amplitude first."""
         check_files(options, groups.SPECTRUM, *self._models.sources)
+        if options.get("periodogram") is not None:
+            save_tables(periodogram_tables(self._models), options["periodogram"])
         return frame(spectrum_tables(self._models, options), self._id_type)
+
+    def cycles(self) -> pd.DataFrame:
+        """One row per whole cycle, largest swing first."""
+        return self.spectrum(cycles=True)
+
+    def periodogram(self) -> pd.DataFrame:
+        """`frequency,period,power,noise,threshold`. A loaded model has no data, and so none."""
+        return frame(periodogram_tables(self._models), self._id_type)
 
     def effects(self) -> pd.DataFrame:
         """`name,kind,effect,error`: each holiday, event, category, regressor and shift."""

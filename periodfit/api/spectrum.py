@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from periodfit.api.models import Models
-from periodfit.forecast import results
+from periodfit.core.errors import UsageError
+from periodfit.core.options import build
+from periodfit.forecast import spectrum
+from periodfit.forecast.batch import silent
+from periodfit.forecast.spectrum_options import SpectrumOptions
 from periodfit.forecast.table import Table
 from periodfit.output import plots
 
@@ -16,7 +20,18 @@ if TYPE_CHECKING:
 
 def spectrum_tables(models: Models, keywords: Mapping[str, Any]) -> list[Table]:
     models.first.entry.require_spectrum()
-    return [results.spectrum_table(id, forecaster) for id, forecaster in models.forecasters.items()]
+    table = spectrum.cycle_table if build(SpectrumOptions, keywords).cycles else spectrum.line_table
+    return [table(id, forecaster) for id, forecaster in models.forecasters.items()]
+
+
+def periodogram_tables(models: Models) -> Iterator[Table]:
+    """In chunks, since a sparse record has half a million frequencies."""
+    models.first.entry.require_spectrum()
+    if not models.history:
+        raise UsageError("--periodogram needs the data, which a saved model does not hold: give the data")
+    items = {id: (forecaster, models.history[id]) for id, forecaster in models.forecasters.items()}
+    tables = models.workers.each(spectrum.periodogram_table, items, silent)
+    return (chunk for _, table in tables for chunk in table.chunks())
 
 
 def spectrum_figure(models: Models) -> Figure:

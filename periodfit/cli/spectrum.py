@@ -24,11 +24,12 @@ def spectrum(source: Source, options: Keywords) -> int:
     Examples:
       periodfit spectrum tide.csv
       periodfit spectrum star.dat --value 2 --error 3 --plot star.png
+      periodfit spectrum rhythm.csv --period 24h --cycles
       periodfit spectrum model.json --format json
     """
     with Run(options, [source], for_people=True) as run:
         from periodfit.api.models import Models
-        from periodfit.api.spectrum import spectrum_figure, spectrum_tables
+        from periodfit.api.spectrum import periodogram_tables, spectrum_figure, spectrum_tables
         from periodfit.output.model_file import is_model
 
         if is_model(source):
@@ -42,5 +43,6 @@ def spectrum(source: Source, options: Keywords) -> int:
             run.bar.stage("Fitting")
             models = prepared.fit(run.bar)
         tables = spectrum_tables(models, options)
+        run.add_table("periodogram", lambda: periodogram_tables(models))
         run.add_plot(lambda: spectrum_figure(models))
         return run.finish(tables, models.summary)

@@ -73,5 +73,19 @@ def _recipe(entry: registry.Entry, keywords: Mapping[str, Any]) -> Recipe:
 
 def _measured(span: Any, timeline: Timeline, option: str) -> float | tuple[float, ...]:
     if isinstance(span, tuple):
-        return tuple(timeline.period(one, option) for one in span)
+        return tuple(_period(one, timeline, option) for one in span)
     return timeline.period(span, option)
+
+
+def _period(span: Any, timeline: Timeline, option: str) -> float:
+    """A duration, or else a tidal constituent's name."""
+    try:
+        return timeline.period(span, option)
+    except UsageError:
+        from periodfit.sine.detect import tides
+
+        if (wave := tides.known().get(str(span).strip().upper())) is None:
+            raise
+    if not timeline.axis.days_per_unit:
+        raise UsageError(f"{option} {span} needs the unit of the time column: give --time-unit")
+    return 1 / tides.frequency(wave, timeline.axis.days_per_unit)

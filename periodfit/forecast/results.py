@@ -16,7 +16,7 @@ from periodfit.core.options import build, flag, given
 from periodfit.core.protocol import Progress
 from periodfit.forecast import answers
 from periodfit.forecast.batch import Id, Workers
-from periodfit.forecast.extremes import highs_and_lows
+from periodfit.forecast.extremes import has_minutes, highs_and_lows, to_the_minute
 from periodfit.forecast.forecaster import Forecaster
 from periodfit.forecast.options import Digest, Draws, ForecastOptions, Levels
 from periodfit.forecast.table import Table, chunk_rows, text_as_list
@@ -81,8 +81,15 @@ def forecast_tables(request: Request, id: Id, forecaster: Forecaster) -> Iterato
     elif digest.crossings:
         columns = answers.crossings(forecaster, future, digest.crossings, request.draws.seed, id)
     else:
-        rows = _rows(request, id, forecaster, future)
-        return highs_and_lows(rows) if digest.extremes else rows
+        rows = partial(_rows, request, id, forecaster)
+        if (
+            digest.extremes
+            and request.when.step is None
+            and request.when.at is None
+            and has_minutes(forecaster.timeline)
+        ):
+            return to_the_minute(forecaster, future, rows)
+        return highs_and_lows(rows(future)) if digest.extremes else rows(future)
     return iter([Table(columns, forecaster.timeline, id)])
 
 
@@ -131,25 +138,6 @@ def _whole_forecast(request: Request, id: Id, forecaster: Forecaster, progress: 
     if request.when.at is not None and not len(request.plan(forecaster.timeline, None, id).stamps):
         return []
     return list(forecast_tables(request, id, forecaster))
-
-
-def spectrum_table(id: Id, forecaster: Forecaster) -> Table:
-    lines, timeline = forecaster.lines(), forecaster.timeline
-
-    def column(name: str) -> np.ndarray:
-        return np.array([getattr(line, name) for line in lines], dtype=float)
-
-    columns = {
-        "period": column("period"),
-        "period_error": column("period_error"),
-        "unit": [timeline.unit] * len(lines),
-        "frequency": 1 / column("period"),
-        **{name: column(name) for name in ("amplitude", "amplitude_error", "phase")},
-        "peak_time": timeline.stamps_at(column("peak_time")),
-        **{name: column(name) for name in ("snr", "false_alarm", "fundamental", "rival_period")},
-        "label": [line.label for line in lines],
-    }
-    return Table(columns, timeline, id)
 
 
 def series_table(id: Id, series: Series) -> Table:

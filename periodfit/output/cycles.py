@@ -30,6 +30,9 @@ def waves(lines: Sequence[Line], clock: Floats) -> Floats:
 
 def swing_and_peak(family: Sequence[Line]) -> tuple[float, float]:
     """A cycle's height from trough to crest, and the time of a crest, with its harmonics included."""
+    whole = family[0].waveform
+    if whole and whole.label != "tide":
+        return whole.swing, whole.peak_time
     clock = family[0].peak_time - family[0].fundamental * np.arange(POINTS_PER_CYCLE) / POINTS_PER_CYCLE
     shape = waves(family, clock)
     return float(np.ptp(shape)), float(clock[shape.argmax()])

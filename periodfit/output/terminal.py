@@ -15,12 +15,13 @@ from rich.text import Text
 
 from periodfit.forecast.table import TIME_COLUMNS, Table
 from periodfit.output import words
+from periodfit.output.spectrum_rows import cycle_rows, line_rows
 from periodfit.output.text import printable
 
 PAGE_ROWS = 1000
 """Rows laid out at once: rich holds a whole table in memory, many times over."""
 FILE_WIDTH = 10_000
-TEXT_COLUMNS = ("id", "model", "time", "label", "note", "peak", "kind")
+TEXT_COLUMNS = ("id", "model", "time", "label", "note", "peak", "trough", "kind", "cycle", "name")
 
 
 def table_chunks(tables: Iterable[Table], to_terminal: bool) -> Iterator[bytes]:
@@ -40,7 +41,7 @@ def _draw(rows: list[dict[str, str]], to_terminal: bool) -> bytes:
     grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for name in names:
         justify: Any = "left" if name in TEXT_COLUMNS else "right"
-        grid.add_column(Text(printable(name)), justify=justify, overflow="fold", no_wrap=name == "period")
+        grid.add_column(Text(printable(name)), justify=justify, overflow="fold", no_wrap=name == "cycle")
     for row in rows:
         grid.add_row(*(Text(printable(row[name])) for name in names))
     text = StringIO()
@@ -49,23 +50,29 @@ def _draw(rows: list[dict[str, str]], to_terminal: bool) -> bytes:
 
 
 def _rows(table: Table) -> Iterator[dict[str, str]]:
-    if "period" in table.columns:
-        rows: Iterable[dict[str, str]] = (_line_row(table, row) for row in range(len(table)))
+    if "fundamental" in table.columns:
+        rows: Iterable[dict[str, str]] = line_rows(table)
+    elif "swing" in table.columns:
+        rows = cycle_rows(table)
     else:
         columns = {name: _cells(table, name) for name in table.columns}
         rows = (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
-    return ({"id": table.id or ""} | row for row in rows)
+    return ({"id": "(all)" if table.id == "" else table.id or ""} | row for row in rows)
 
 
 def _cells(table: Table, name: str) -> Iterable[str]:
     column = table.columns[name]
     if name in TIME_COLUMNS:
-        return map(str, table.timeline.format(column))
+        return (text or "" for text in table.times_as_text(name))
     if isinstance(column, list):
         return column
     if name.startswith("coverage_"):
         return (f"{share:.0%}" for share in column)
-    if name in ("mae", "rmse", "mase"):
+    if column.dtype.kind in "iu":
+        return (f"{count:,}" for count in column)
+    if name == "wape":
+        return ("" if np.isnan(share) else f"{share:.1%}" for share in column)
+    if name in ("mae", "rmse", "mase", "bias"):
         return map(words.number, column)
     if name == "seconds":
         return (f"{seconds:.2f}" for seconds in column)
@@ -73,26 +80,6 @@ def _cells(table: Table, name: str) -> Iterable[str]:
     finite = column[np.isfinite(column)]
     size = float(np.ptp(finite) or np.abs(finite).max()) if len(finite) else 0.0
     if not 1e-6 < size < 1e12:
-        return (words.number(value, 6) for value in column)
+        return ("" if np.isnan(value) else words.number(value, 6) for value in column)
     decimals = max(0, 3 - math.floor(math.log10(size)))
     return ("" if np.isnan(value) else f"{value:,.{decimals}f}" for value in column)
-
-
-def _line_row(table: Table, row: int) -> dict[str, str]:
-    timeline = table.timeline
-    cell = {name: column[row] for name, column in table.columns.items()}
-    notes = [cell["label"]] if cell["label"] else []
-    if (harmonic := round(cell["fundamental"] / cell["period"])) > 1:
-        notes.append(f"{words.period(cell['fundamental'], timeline)} ÷ {harmonic}")
-    if not np.isnan(cell["rival_period"]):
-        notes.append(f"or {words.period(cell['rival_period'], timeline)}")
-    exact = words.measured(cell["period"], cell["period_error"])
-    in_words = bool(timeline.axis.days_per_unit)
-    return {
-        "period": words.period(cell["period"], timeline) if in_words else exact,
-        f"period ({timeline.unit})": exact if in_words else "",
-        "amplitude": words.measured(cell["amplitude"], cell["amplitude_error"]),
-        "peak": words.peak(cell["peak_time"], cell["period"], timeline),
-        "snr": words.number(cell["snr"], 3) if cell["snr"] < 1e6 else f"{cell['snr']:.0e}",
-        "note": ", ".join(notes),
-    }

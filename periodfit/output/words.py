@@ -167,6 +167,10 @@ def _describe(family: Sequence[Line], timeline: Timeline) -> str:
     line, (swing, crest) = family[0], swing_and_peak(family)
     label = next((one.label for one in family if math.isclose(one.period, one.fundamental)), "")
     text = period(line.fundamental, timeline) + (f" ({label})" if label else "")
+    if 0 < line.period_error < 1e-4 * line.period and timeline.axis.days_per_unit and not timeline.dated:
+        # Words would round away most of what is known of it.
+        error = line.period_error * line.fundamental / line.period
+        text = f"{measured(line.fundamental, error)} {timeline.unit}"
     if line.rival_period:
         rival = period(line.rival_period * line.fundamental / line.period, timeline)
         return f"{text}, though {rival} fits nearly as well"

@@ -50,7 +50,7 @@ def test_a_fill_value_does_not_flatten_the_plot(hourly):
 
 def test_the_fold_puts_the_peak_at_its_time_of_day(hourly):
     fold = periodfit.fit(hourly).plot_spectrum().axes[1]
-    phase, shape = next(line for line in fold.lines if line.get_label() == "latest shape").get_data()
+    phase, shape = next(line for line in fold.lines if line.get_label() == "fitted shape").get_data()
     assert 24 * phase[shape.argmax()] == pytest.approx(16, abs=0.2)
 
 

@@ -11,17 +11,18 @@ from periodfit.core.lines import Line
 from periodfit.core.observations import DAYS_PER_YEAR
 from periodfit.forecast.batch import Id
 from periodfit.forecast.forecaster import Forecaster
+from periodfit.forecast.spectrum import periodogram_of
 from periodfit.output import words
 from periodfit.output.plots.canvas import (
     BLUE,
     GREY,
     INK,
+    MAX_PANELS,
     RED,
     legend,
     name,
     new_figure,
     share_of_page,
-    small_multiples,
 )
 from periodfit.output.plots.fold import draw_fold
 from periodfit.reading.series import Series, count_of
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 BINS = 1500
+PALE = "#d5d9de"
 MAX_LABELS = 9
 LABEL_WIDTH, LABEL_HEIGHT = 0.085, 0.09
 """The room that a label needs, as a share of the panel."""
@@ -49,10 +51,7 @@ TICK_DAYS = (
 def draw_spectrum(forecasters: Mapping[Id, Forecaster], history: Mapping[Id, Series]) -> Figure:
     value_name = name(next(iter(forecasters.values())).value_name)
     if None not in forecasters:
-        title = f"{value_name}: amplitude against period"
-        return small_multiples(
-            list(forecasters), title, lambda axes, id: _panel(axes, forecasters[id], history.get(id), 1)
-        )
+        return _batch(forecasters, history, value_name)
     forecaster, series = forecasters[None], history.get(None)
     lines = forecaster.lines()
     with new_figure(7.0 if lines else 4.4) as figure:
@@ -63,6 +62,31 @@ def draw_spectrum(forecasters: Mapping[Id, Forecaster], history: Mapping[Id, Ser
         if lines:
             draw_fold(figure.add_subplot(2, 1, 2), forecaster, series)
         figure.align_ylabels()
+        legend(figure)
+    return figure
+
+
+def _batch(forecasters: Mapping[Id, Forecaster], history: Mapping[Id, Series], value_name: str) -> Figure:
+    """The periodogram of each of the first series, and beside it the fold."""
+    ids = list(forecasters)[:MAX_PANELS]
+    columns = 2 if len(ids) <= 5 else 4
+    rows = -(-2 * len(ids) // columns)
+    with new_figure(0.9 + 2.0 * rows) as figure:
+        for place, id in enumerate(ids):
+            forecaster = forecasters[id]
+            titles = {figure.add_subplot(rows, columns, 2 * place + 1): name(str(id), 90 // columns)}
+            _panel(figure.axes[-1], forecaster, history.get(id), 1)
+            if lines := forecaster.lines():
+                draw_fold(
+                    fold := figure.add_subplot(rows, columns, 2 * place + 2), forecaster, history.get(id)
+                )
+                titles[fold] = f"folded at {words.period(lines[0].fundamental, forecaster.timeline)}"
+            for axes, title in titles.items():
+                axes.set(xlabel="", ylabel="")
+                axes.set_title(title, fontsize=9.5)
+                axes.tick_params(labelsize=8)
+        rest = f" ({len(ids)} of {len(forecasters):,} series)" if len(forecasters) > len(ids) else ""
+        figure.suptitle(f"{value_name}: amplitude against period{rest}", x=0.01, ha="left", fontsize=11)
         legend(figure)
     return figure
 
@@ -89,18 +113,20 @@ def _panel(axes: Axes, forecaster: Forecaster, series: Series | None, labels: in
 
 def _periodogram(axes: Axes, forecaster: Forecaster, series: Series) -> list[float]:
     """Draw the tallest value in each pixel column. Returns the heights that must be in view."""
-    from periodfit.sine.detect.periodogram import periodogram
-
-    scan = periodogram(series.observations(), forecaster.lines(), forecaster.settings)
-    if not len(scan.frequency) or not scan.amplitude.any():
+    scan = periodogram_of(forecaster, series)
+    if not len(scan.frequency) or not scan.raw.any():
         return []
     edges = np.geomspace(scan.frequency[scan.frequency > 0][0], scan.frequency[-1], BINS, endpoint=False)
     starts = np.unique(np.searchsorted(scan.frequency, edges))
-    period, amplitude = 1 / scan.frequency[starts], np.maximum.reduceat(scan.amplitude, starts)
+    period, amplitude = 1 / scan.frequency[starts], np.maximum.reduceat(scan.clean, starts)
+    raw = np.maximum.reduceat(scan.raw, starts)
+    # A pixel's threshold is that of the frequency in it that comes nearest to being a line.
+    threshold = amplitude / np.maximum.reduceat(scan.clean / (scan.threshold + 1e-300), starts).clip(1e-300)
+    axes.plot(period, raw, color=PALE, linewidth=0.7, label="with aliases and side lobes")
     axes.plot(period, amplitude, color=GREY, linewidth=0.7, label="periodogram")
     axes.plot(period, scan.noise[starts], color=INK, linewidth=1, label="noise level")
-    axes.plot(period, scan.threshold[starts], "--", color=RED, linewidth=1, label="search threshold")
-    return [amplitude.max(), scan.threshold.max(), scan.noise.min()]
+    axes.plot(period, threshold, color=RED, linewidth=0.8, label="threshold")
+    return [raw.max(), np.median(threshold), scan.noise.min()]
 
 
 def _ticks(axes: Axes, timeline: Timeline) -> None:

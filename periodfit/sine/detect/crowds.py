@@ -39,7 +39,7 @@ def resolved_crowd(finding: Finding) -> Lattice | None:
         if fit is finding.fit and scan.interpolated_power(peaks).sum() < LEAST_SHARE * fit.misfit / 2:
             return None
         widened = fit.lattice.with_cycles(finding.record, peaks.tolist())
-        packed += np.count_nonzero((np.abs(peaks[:, None] - widened.frequencies) < PACKED).sum(axis=1) > 1)
+        packed += int(((np.abs(peaks[:, None] - widened.frequencies) < PACKED).sum(axis=1) > 1).sum())
         cycles = len(widened.free)
         if packed > 1 + cycles / 4 or len(widened.tones) > min(MOST_LINES, len(finding.record) / 8):
             return None

@@ -30,11 +30,11 @@ def smooth_level(record: Record, values: Floats) -> Floats:
     Nothing is smoothed across a shift.
     """
     shifts = find_shifts(record.blocks, values)
-    starts = np.unique(np.r_[record.blocks.starts, shifts])
+    starts = np.unique(np.concatenate([record.blocks.starts, shifts]))
     counts = np.diff(starts, append=len(values))
     t, means = (np.add.reduceat(column, starts) / counts for column in (record.t, values))
     logs = np.log(np.maximum(means, record.blocks.means(values).min() / 2))
-    at = np.r_[t, record.t[np.r_[0, shifts - 1, shifts, -1]]]
+    at = np.concatenate([t, record.t[[0, -1]], record.t[shifts - 1], record.t[shifts]])
     stretch = np.searchsorted(record.t[shifts], at, side="right")
     offsets = (t - at[:, None]) / (record.blocks.width * BANDWIDTHS[:, None, None])
     weights = (np.exp(-(offsets**2) / 2) + 1e-30) * counts * (stretch[:, None] == stretch[: len(t)]) + 1e-60

@@ -40,7 +40,7 @@ class _Report:
         self._lattice, self._span, self._unit = lattice, self._record.frame.span, discovery.scale.unit
         beside = 4 * skirts(finding.scan, lattice.frequencies) / noise.information(lattice.frequencies)
         self._variances = np.maximum([finding.evidence[tone].variance for tone in lattice.tones], beside)
-        self._errors, self._alarms = tone_errors(finding, lattice), _false_alarms(finding)
+        self._errors, self._alarms = tone_errors(finding, lattice), false_alarms(finding)
         self._reported = [
             index
             for index in np.argsort(-np.abs(self._fit.amplitudes), kind="stable").tolist()
@@ -169,7 +169,7 @@ def _label(base: Base, tone: Tone) -> str:
     return base.name if tone == Tone(tone.base) else ""
 
 
-def _false_alarms(finding: Finding) -> dict[Tone, float]:
+def false_alarms(finding: Finding) -> dict[Tone, float]:
     """A family's strongest line speaks for it. Any other pays for its rank, and a stated one for nothing."""
     evidence = finding.evidence
     logs = {tone: log_alone(finding.record, evidence[tone]) for tone in finding.kept}

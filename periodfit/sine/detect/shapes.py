@@ -14,6 +14,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from periodfit.core.arrays import Complexes, Floats
 from periodfit.sine.linear.fourier import TAU, phasors
@@ -131,7 +132,7 @@ def _finalists(data: _Data, weights: Floats) -> Floats:
 def _harmonic_waves(frequencies: Floats, t: Floats, count: int) -> Complexes:
     """Candidates by harmonics by rows."""
     first = phasors(np.outer(frequencies, t))[:, None]
-    return np.cumprod(np.broadcast_to(first, (len(frequencies), count, len(t))), axis=1)
+    return np.cumprod(np.broadcast_to(first, (len(frequencies), count, len(t))), axis=1, dtype=complex)
 
 
 def _weighed(data: _Data, frequencies: Floats) -> Shapes:
@@ -162,14 +163,15 @@ class _Fits:
         waves, gain = _harmonic_waves(self.frequencies, record.t, HARMONICS), 1 + self._gains @ self._bands
         pairs = np.stack([waves.real, -waves.imag], axis=2).reshape(count, 2 * HARMONICS, len(record))
         # Each group of unknowns: its columns, its prior mean and its prior precision.
-        groups = [
+        groups: list[tuple[Floats, ArrayLike, ArrayLike]] = [
             (pairs * gain[:, None], self._expected.view(float), self._precision.repeat(2, axis=1)),
             ((self._slope * gain)[:, None], 0.0, 25.0),
             (self._shape[:, None] * self._bands, -self._gains, GAIN_SPREAD**-2),
             (np.broadcast_to(record.design.matrix, (count, *record.design.matrix.shape)), 0.0, 0.01),
         ]
         design = np.concatenate([group[0] for group in groups], axis=1)
-        mean, precision = (np.hstack([np.broadcast_to(g[k], g[0].shape[:2]) for g in groups]) for k in (1, 2))
+        mean = np.hstack([np.broadcast_to(prior, columns.shape[:2]) for columns, prior, _ in groups])
+        precision = np.hstack([np.broadcast_to(prior, columns.shape[:2]) for columns, _, prior in groups])
         unknowns, variances = self._solve(design, mean, precision)
         amplitudes = unknowns[:, : 2 * HARMONICS].copy().view(complex)
         self._learn_prior(amplitudes, variances[:, : 2 * HARMONICS].reshape(count, HARMONICS, 2).sum(axis=2))

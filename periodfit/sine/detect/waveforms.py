@@ -45,7 +45,10 @@ def outline(
     wide = np.sqrt(np.average(((phases - peak + 0.5) % 1 - 0.5) ** 2, weights=weights))
     last_peak, last_trough = (end - (end * fundamental - phase) % 1 / fundamental for phase in (peak, trough))
     return Outline(
-        float(np.ptp(shape)), last_peak, last_trough, min(max(local, wide), 12**-0.5) / fundamental
+        float(np.ptp(shape)),
+        last_peak,
+        last_trough,
+        min(max(float(local), float(wide)), 12**-0.5) / fundamental,
     )
 
 

@@ -9,9 +9,9 @@ import numpy as np
 
 from periodfit.core.arrays import Floats, Mask
 
-Kind = Literal["trend", "shift", "regressor", "category", "holiday"]
+Kind = Literal["trend", "shift", "regressor", "category"]
 LEVEL: tuple[Kind, ...] = ("trend", "shift")
-COVARIATES: tuple[Kind, ...] = ("regressor", "category", "holiday")
+COVARIATES: tuple[Kind, ...] = ("regressor", "category")
 """The kinds that are known at future times too."""
 
 

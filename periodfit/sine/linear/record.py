@@ -111,7 +111,7 @@ class Record:
     @property
     def may_be_extreme(self) -> Mask:
         """Rows that an extreme regressor may explain, however wild they look."""
-        return (np.abs(self.design.values("regressor")) > 3).any(axis=0)
+        return np.abs(self.design.values("regressor")).max(axis=0, initial=0) > 3
 
     @cached_property
     def blocks(self) -> Blocks:
