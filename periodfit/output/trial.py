@@ -9,7 +9,7 @@ import numpy as np
 
 from periodfit.core.errors import PeriodfitWarning
 from periodfit.forecast.forecaster import Forecaster
-from periodfit.forecast.results import spectrum_table
+from periodfit.forecast.spectrum import line_table
 from periodfit.output import formats, words
 from periodfit.reading.future import plan_future
 from periodfit.reading.options import When
@@ -35,7 +35,7 @@ def try_out(forecaster: Forecaster) -> None:
         timeline.format(stamps)
         words.findings({None: forecaster})
         if forecaster.entry.has_spectrum:
-            list(formats.csv_chunks([spectrum_table(None, forecaster)]))
+            list(formats.csv_chunks([line_table(None, forecaster)]))
         if forecaster.is_causal:
             model, rows = forecaster.causal(""), Series("", stamps, center, timeline, None, regressors)
             forecaster.draw(stamps, regressors, 1, np.random.default_rng(0))
