@@ -1,0 +1,197 @@
+"""Updates against fresh fits, the cost of updates and paths, and how well the bands of totals hold.
+
+python -m benchmarks.answers [FOLDER] [--only SECTION...] [--series N]
+
+FOLDER has a tasks.csv, whose column `file` names tables of id,time,value. Times are CPU seconds on one thread.
+"""
+
+from __future__ import annotations
+
+import argparse
+import tempfile
+import time
+import warnings
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+import periodfit
+from periodfit.cli.app import execute
+
+ORIGINS, WEEK, AHEAD = 8, 168, 48
+TOTAL_ROWS = 24
+
+
+def real_series(folder: Path | None) -> Iterator[tuple[str, pd.DataFrame]]:
+    for file in pd.read_csv(folder / "tasks.csv").file if folder else ():
+        table = pd.read_csv(folder / file)
+        if not pd.api.types.is_numeric_dtype(table.time):
+            first = table[table.id == table.id[0]].dropna()
+            yield file.partition(".")[0], first[["time", "value"]].assign(time=pd.to_datetime(first.time))
+
+
+def _cuts(rows: int, after: int) -> list[int]:
+    """Spread over the second half of a record."""
+    return np.linspace(rows // 2, rows - after, ORIGINS).astype(int).tolist()
+
+
+def updates(folder: Path | None, count: int) -> None:
+    """The mean absolute error over two days, after a week of daily updates and with none, over a fresh fit's."""
+    rows = []
+    for name, series in real_series(folder):
+        if series.time.diff().median() != pd.Timedelta("1h"):
+            continue
+        errors, warned = np.zeros(3), 0
+        for cut in _cuts(len(series), WEEK + AHEAD):
+            old = updated = periodfit.fit(series[:cut])
+            with warnings.catch_warnings(record=True, action="always") as caught:
+                for start in range(cut, cut + WEEK, 24):
+                    updated = updated.update(series[start : start + 24])
+            warned += bool(caught)
+            truth = series[cut + WEEK : cut + WEEK + AHEAD]
+            for k, model in enumerate((periodfit.fit(series[: cut + WEEK]), updated, old)):
+                errors[k] += np.abs(model.forecast(at=truth.time).forecast - truth.value.to_numpy()).mean()
+        rows.append((name, errors[1] / errors[0], errors[2] / errors[0], warned))
+    table = pd.DataFrame(rows, columns=["series", "updated", "not updated", "warned"]).set_index("series")
+    print(table.round(3), "\ngeometric mean", np.exp(np.log(table.iloc[:, :2]).mean()).round(3).to_dict())
+
+
+def warnings_of_change(folder: Path | None, count: int) -> None:
+    """How often 30 updates of 24 rows each ask for a refit."""
+    asked = {}
+    for name, series in real_series(folder):
+        if len(series) > 1500:
+            asked[name] = 0
+            for cut in _cuts(len(series), 720)[::2]:
+                model = periodfit.fit(series[:cut])
+                with warnings.catch_warnings(record=True, action="always") as caught:
+                    for start in range(cut, cut + 720, 24):
+                        model = model.update(series[start : start + 24])
+                asked[name] += bool(caught)
+    print(
+        f"{sum(asked.values())} of {len(asked) * ORIGINS // 2} runs:", {k: n for k, n in asked.items() if n}
+    )
+
+
+def hourly(count: int, days: int) -> pd.DataFrame:
+    rng, hours = np.random.default_rng(0), np.arange(24 * days)
+    daily = np.exp(np.cos(2 * np.pi * (hours / 24 + rng.random((count, 1)))))
+    values = 20 * daily * (1 - 0.3 * (hours // 24 % 7 > 4)) + 2 * _red(rng, (count, len(hours)), 0.7)
+    stamps = pd.date_range("2020-01-06", periods=len(hours), freq="h")
+    return pd.DataFrame(
+        {
+            "id": np.arange(count).repeat(len(hours)),
+            "time": np.tile(stamps, count),
+            "value": values.ravel().round(2),
+        }
+    )
+
+
+def _red(rng: np.random.Generator, shape: tuple[int, int], memory: float) -> np.ndarray:
+    noise = rng.normal(size=shape)
+    for row in range(1, shape[1]):
+        noise[:, row] = memory * noise[:, row - 1] + np.sqrt(1 - memory**2) * noise[:, row]
+    return noise
+
+
+def _seconds(work: Callable[[], object]) -> float:
+    start = time.process_time()
+    work()
+    return time.process_time() - start
+
+
+def _refit_and_update(count: int, days: int) -> tuple[float, float, int]:
+    """As commands, from their files to the saved model, without the start of Python."""
+    data = hourly(count, days)
+    new = data.time > data.time.max() - pd.Timedelta("1D")
+    with tempfile.TemporaryDirectory() as folder:
+        past, day, model, out = (f"{folder}/{name}" for name in ("past.csv", "day.csv", "m.json", "out.csv"))
+        data[~new].to_csv(past, index=False)
+        data[new].to_csv(day, index=False)
+        fit = _seconds(partial(execute, ["fit", past, "--id=id", "--horizon=1", "--save", model, "-qo", out]))
+        update = _seconds(partial(execute, ["update", model, day, "-q"]))
+        return fit, update, Path(model).stat().st_size
+
+
+def cost(folder: Path | None, count: int) -> None:
+    """Refitting hourly series against updating them by a day."""
+    _refit_and_update(2, 20)
+    for series, days in ((count, 90), *((max(count // 50, 5), days) for days in (90, 365, 1460))):
+        fit, update, size = _refit_and_update(series, days)
+        each = f"{1000 * update / series:.1f} ms and {size / series / 1000:.0f} kB a series"
+        print(
+            f"{series} series of {days} days: fit {fit:.1f} s, update {update:.2f} s ({fit / update:.0f} ×), {each}"
+        )
+
+
+def paths(folder: Path | None, count: int) -> None:
+    """1,000 paths of 1,000 steps, as a DataFrame."""
+    data = hourly(1, 90).drop(columns="id")
+    for name, series in (
+        ("symmetric", data),
+        ("skewed", data.assign(value=np.exp(np.random.default_rng(0).normal(size=len(data))))),
+    ):
+        print(f"{name}: {_seconds(partial(periodfit.fit(series).forecast, horizon=1000, paths=1000)):.2f} s")
+
+
+def totals(folder: Path | None, count: int) -> None:
+    """The share of sums inside their 80 % and 95 % bands, and the expected sum over the true one."""
+    rng, shape = np.random.default_rng(1), (max(count // 10, 20), 730 + 30)
+    weekly = 20 * np.cos(np.arange(shape[1]) * 2 * np.pi / 7)
+    kinds = {
+        "white noise": 100 + weekly + 10 * _red(rng, shape, 0),
+        "memory 0.6": 100 + weekly + 10 * _red(rng, shape, 0.6),
+        "memory 0.95": 100 + weekly + 10 * _red(rng, shape, 0.95),
+        "walk and noise": 300 + weekly + 10 * _red(rng, shape, 0) + 2 * _red(rng, shape, 0).cumsum(axis=1),
+        "rain": (_red(rng, shape, 0.4) > 0.5) * rng.lognormal(1.5, 1, shape),
+        "rare sales": rng.poisson(0.3 + weekly / 100, shape),
+    }
+    days = pd.date_range("2021", periods=shape[1])
+    cases = {
+        name: [(pd.DataFrame({"time": days, "value": row}), 30) for row in rows]
+        for name, rows in kinds.items()
+    }
+    real = [series for _, series in real_series(folder)]
+    cases["real"] = [
+        (one[max(cut - 5000, 0) : cut + TOTAL_ROWS], TOTAL_ROWS)
+        for one in real
+        for cut in _cuts(len(one), TOTAL_ROWS)
+    ]
+    for name, series in cases.items():
+        if series:
+            truth, mean, *edges = np.transpose([_sum_of_last(*case) for case in series])
+            held = [np.mean((edges[k] <= truth) & (truth <= edges[-1 - k])) for k in (1, 0)]
+            ratio = "" if name == "real" else f", sum {mean.sum() / truth.sum():.3f}"
+            print(f"{name}: {held[0]:.2f} and {held[1]:.2f} of {len(series)}{ratio}")
+
+
+def _sum_of_last(series: pd.DataFrame, rows: int) -> list[float]:
+    sums = (
+        periodfit.fit(series[:-rows]).forecast(at=series.time[-rows:], paths=500).filter(like="path_").sum()
+    )
+    return [series.value[-rows:].sum(), sums.mean(), *sums.quantile([0.025, 0.1, 0.9, 0.975])]
+
+
+SECTIONS = {
+    "updates": updates,
+    "warnings": warnings_of_change,
+    "cost": cost,
+    "paths": paths,
+    "totals": totals,
+}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("folder", nargs="?", type=Path)
+    parser.add_argument("--only", nargs="+", choices=SECTIONS, default=list(SECTIONS))
+    parser.add_argument("--series", type=int, default=1000)
+    arguments = parser.parse_args()
+    with threadpool_limits(1):
+        for section in arguments.only:
+            if arguments.folder or section not in ("updates", "warnings"):
+                print(f"\n{SECTIONS[section].__doc__}")
+                SECTIONS[section](arguments.folder, arguments.series)
