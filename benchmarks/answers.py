@@ -2,12 +2,15 @@
 
 python -m benchmarks.answers [FOLDER] [--only SECTION...] [--series N]
 
-FOLDER has a tasks.csv, whose column `file` names tables of id,time,value. Times are CPU seconds on one thread.
+FOLDER has a tasks.csv, whose column `file` names tables of id,time,value. Times are of one CPU.
 """
 
 from __future__ import annotations
 
 import argparse
+import os
+import subprocess
+import sys
 import tempfile
 import time
 import warnings
@@ -20,7 +23,6 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 import periodfit
-from periodfit.cli.app import execute
 
 ORIGINS, WEEK, AHEAD = 8, 168, 48
 TOTAL_ROWS = 24
@@ -40,7 +42,7 @@ def _cuts(rows: int, after: int) -> list[int]:
 
 
 def updates(folder: Path | None, count: int) -> None:
-    """The mean absolute error over two days, after a week of daily updates and with none, over a fresh fit's."""
+    """The error over two days, after a week of daily updates and with none, over a fresh fit's."""
     rows = []
     for name, series in real_series(folder):
         if series.time.diff().median() != pd.Timedelta("1h"):
@@ -104,28 +106,27 @@ def _seconds(work: Callable[[], object]) -> float:
     return time.process_time() - start
 
 
-def _refit_and_update(count: int, days: int) -> tuple[float, float, int]:
-    """As commands, from their files to the saved model, without the start of Python."""
-    data = hourly(count, days)
-    new = data.time > data.time.max() - pd.Timedelta("1D")
-    with tempfile.TemporaryDirectory() as folder:
-        past, day, model, out = (f"{folder}/{name}" for name in ("past.csv", "day.csv", "m.json", "out.csv"))
-        data[~new].to_csv(past, index=False)
-        data[new].to_csv(day, index=False)
-        fit = _seconds(partial(execute, ["fit", past, "--id=id", "--horizon=1", "--save", model, "-qo", out]))
-        update = _seconds(partial(execute, ["update", model, day, "-q"]))
-        return fit, update, Path(model).stat().st_size
+def _command_seconds(*arguments: object) -> float:
+    before = os.times()
+    subprocess.run([sys.executable, "-m", "periodfit", *map(str, arguments), "--quiet"], check=True)
+    after = os.times()
+    return after.children_user + after.children_system - before.children_user - before.children_system
 
 
 def cost(folder: Path | None, count: int) -> None:
-    """Refitting hourly series against updating them by a day."""
-    _refit_and_update(2, 20)
-    for series, days in ((count, 90), *((max(count // 50, 5), days) for days in (90, 365, 1460))):
-        fit, update, size = _refit_and_update(series, days)
-        each = f"{1000 * update / series:.1f} ms and {size / series / 1000:.0f} kB a series"
-        print(
-            f"{series} series of {days} days: fit {fit:.1f} s, update {update:.2f} s ({fit / update:.0f} ×), {each}"
-        )
+    """Whole commands: refitting hourly series, against updating them by a day."""
+    for series, days in ((count, 90), *((count // 20, days) for days in (90, 365, 1460))):
+        data = hourly(series, days)
+        new = data.time > data.time.max() - pd.Timedelta("1D")
+        with tempfile.TemporaryDirectory() as scratch:
+            past, day, model, out = (
+                Path(scratch, name) for name in ("past.csv", "day.csv", "m.json", "o.csv")
+            )
+            data[~new].to_csv(past, index=False)
+            data[new].to_csv(day, index=False)
+            fit = _command_seconds("fit", past, "--id", "id", "--horizon", 1, "--save", model, "-o", out)
+            update, size = _command_seconds("update", model, day), model.stat().st_size / 1e6
+        print(f"{series} series of {days} days: fit {fit:.1f} s, update {update:.2f} s, {size:.0f} MB")
 
 
 def paths(folder: Path | None, count: int) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
 from dataclasses import fields, is_dataclass
 from datetime import date, timedelta
@@ -32,6 +31,8 @@ def require(holds: Any, name: str, expected: str) -> None:
 
 def plain(value: Any) -> Any:
     """Arrays stay arrays, which orjson writes directly. Complex rows alternate real and imaginary parts."""
+    if type(value) in _SCALARS:
+        return value
     if isinstance(value, np.ndarray):
         return np.ascontiguousarray(value).view(float) if value.dtype.kind in "fc" else value.tolist()
     if isinstance(value, np.generic):
@@ -41,12 +42,13 @@ def plain(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [plain(item) for item in value]
     if is_dataclass(value):
-        return {field.name: plain(getattr(value, field.name)) for field in fields(value)}
+        items = ((name, getattr(value, name)) for name in value.__dataclass_fields__)
+        return {name: item if type(item) in _SCALARS else plain(item) for name, item in items}
     return value
 
 
 def decoded(kind: type[Kind], value: Any) -> Kind:
-    """The inverse of `plain`, or `Damaged`. Numbers must be finite, and only defaults may be left out.
+    """The inverse of `plain`, or `Damaged`. Only fields with defaults may be left out.
 
     A dataclass that has a method `validate` is asked to, once its fields are in place.
     """
@@ -62,10 +64,10 @@ def _decoder(kind: Any) -> Decoder:
     origin, members = get_origin(kind), get_args(kind)
     if kind is Any:
         return lambda value: value
-    if kind in _SCALARS:
-        return partial(_scalar, *_SCALARS[kind])
+    if types := _scalar_types(kind):
+        return partial(_scalar, types)
     if origin is Literal:
-        return partial(_scalar, f"one of {', '.join(map(repr, members))}", members.__contains__)
+        return partial(_choice, members)
     if origin in (Union, UnionType):
         return partial(_first_fitting, [_decoder(member) for member in members if member not in _NEVER_SAVED])
     if origin is dict:
@@ -80,25 +82,35 @@ def _decoder(kind: Any) -> Decoder:
     if issubclass(kind, tuple):
         members_of = partial(_fixed, list(map(_decoder, hints.values())))
         return lambda value: kind(*members_of(value))
-    return partial(_record, kind, {field.name: _decoder(hints[field.name]) for field in fields(kind)})
+    kinds = {field.name: hints[field.name] for field in fields(kind)}
+    decoders = {name: _decoder(member) for name, member in kinds.items()}
+    return partial(_record, kind, decoders, {name: _scalar_types(member) for name, member in kinds.items()})
 
 
-_SCALARS: dict[type, tuple[str, Callable[[Any], bool]]] = {
-    NoneType: ("null", lambda value: value is None),
-    bool: ("true or false", lambda value: type(value) is bool),
-    int: ("a whole number", lambda value: type(value) is int),
-    float: ("a number", lambda value: type(value) in (float, int) and math.isfinite(value)),
-    str: ("text", lambda value: type(value) is str),
-}
+_SCALARS = {NoneType: "null", bool: "true or false", int: "a whole number", float: "a number", str: "text"}
 _NEVER_SAVED = (date, timedelta)
 """An option may be given as one of these, but is saved as text."""
 _ELEMENTS = {"complex": "fiu", "float": "fiu", "int": "i", "bool": "b"}
 """The kinds that numpy may find in the list for each type of array."""
 
 
-def _scalar(expected: str, suits: Callable[[Any], bool], value: Any) -> Any:
-    if not suits(value):
-        raise Damaged(f"must be {expected}")
+def _scalar_types(kind: Any) -> tuple[type, ...]:
+    """None unless every value of the kind is a scalar. A whole number stays one, with all its digits."""
+    members = get_args(kind) if get_origin(kind) in (Union, UnionType) else (kind,)
+    if not all(member in _SCALARS for member in members):
+        return ()
+    return (*members, int) if float in members else members
+
+
+def _scalar(types: tuple[type, ...], value: Any) -> Any:
+    if type(value) not in types:
+        raise Damaged(f"must be {_SCALARS[types[0]]}")
+    return value
+
+
+def _choice(choices: tuple[Any, ...], value: Any) -> Any:
+    if value not in choices:
+        raise Damaged(f"must be one of {', '.join(map(repr, choices))}")
     return value
 
 
@@ -148,12 +160,19 @@ def _array(element: str, value: Any) -> np.ndarray:
     raise Damaged("must be an array of numbers")
 
 
-def _record(kind: type, decoders: dict[str, Decoder], value: Any) -> Any:
+def _record(
+    kind: type, decoders: dict[str, Decoder], scalars: dict[str, tuple[type, ...]], value: Any
+) -> Any:
     if not isinstance(value, dict):
         raise Damaged("must be an object")
     for name in value.keys() - decoders.keys():
         raise Damaged("is unknown", name)
-    members = {name: _within(name, decoders[name], item) for name, item in value.items()}
+    members = {}
+    try:
+        for name, item in value.items():
+            members[name] = item if type(item) in scalars[name] else decoders[name](item)
+    except Damaged as error:
+        raise Damaged(error.problem, name, *error.place) from None
     try:
         record = kind(**members)
     except TypeError:

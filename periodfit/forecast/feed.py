@@ -105,15 +105,13 @@ def _fitting(series: Series, timeline: Timeline, options: ReadOptions) -> Series
 def _without_strays(series: Series) -> Series:
     """A mistyped year would become the model's last row, and every true row after it would count as old."""
     timeline = series.timeline
-    first, last = (
-        points(clock.single(end))[0] if timeline.dated else end for end in (timeline.first, timeline.last)
-    )
-    tail = points(series.stamps[-MOST_STRAYS - 1 :])
+    first, last = (clock.tick(end) if timeline.dated else end for end in (timeline.first, timeline.last))
+    tail = points(series.stamps)[-MOST_STRAYS - 1 :]
     tail = np.maximum(np.r_[[last] * (len(series) <= MOST_STRAYS), tail], last)
     stray = np.diff(tail) > tail[:-1] - first
     if timeline.dated:
         # Two days cover a feed that is stamped in another zone, or with the end of its day.
-        present = points(clock.single(now(timeline.zone)))[0] + 2 * clock.DAY
+        present = clock.tick(now(timeline.zone)) + 2 * clock.DAY
         leaps = np.diff(tail) > (2 + 3 * step_of(timeline)) * clock.DAY
         stray |= leaps & (tail[:-1] < present) & (tail[1:] > present)
     if not stray.any():

@@ -14,6 +14,7 @@ from periodfit.core.protocol import Progress
 from periodfit.core.threads import one_thread
 from periodfit.forecast.batch import Id
 from periodfit.forecast.forecaster import Forecaster
+from periodfit.forecast.spacing import step_of
 from periodfit.reading.options import ReadOptions
 from periodfit.reading.series import Series, count_of
 from periodfit.timeline import clock
@@ -56,8 +57,8 @@ def _schedule_change(rows: Series) -> str | None:
     if unfamiliar := int(np.count_nonzero(~timeline.familiar(rows.stamps))):
         return f"has {count_of(unfamiliar, 'row')} at hours or on weekdays that the forecast leaves out"
     if timeline.cadence.regular and len(rows) >= LATEST:
-        first, last = map(_grid(timeline).steps_to, rows.stamps[[-LATEST, -1]])
-        if last - first < 0.6 * (rows.stamps[-LATEST:].nunique() - 1):
+        latest = np.unique(timeline.times(rows.stamps).elapsed[-LATEST:])
+        if latest[-1] - latest[0] < 0.6 * (len(latest) - 1) * step_of(timeline):
             return f"its rows now come more often than {timeline.spacing()}"
     return None
 
@@ -65,7 +66,7 @@ def _schedule_change(rows: Series) -> str | None:
 def _moved_on(timeline: Timeline, stamps: pd.Index) -> Timeline:
     if (last := stamps[-1]) <= timeline.last:
         return timeline
-    grid, cadence = _grid(timeline), timeline.cadence
+    grid, cadence = Grid(timeline.cadence, timeline.dated, timeline.zone), timeline.cadence
     end = grid.coordinate(last)
     cadence = replace(cadence, length=cadence.length + end - grid.coordinate(timeline.last))
 
@@ -83,7 +84,3 @@ def _moved_on(timeline: Timeline, stamps: pd.Index) -> Timeline:
     return replace(
         timeline, last=last if timeline.dated else float(last), precision=precision, cadence=cadence
     )
-
-
-def _grid(timeline: Timeline) -> Grid:
-    return Grid(timeline.cadence, timeline.dated, timeline.zone)

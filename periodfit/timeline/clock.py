@@ -118,6 +118,10 @@ def single(stamp: pd.Timestamp) -> pd.DatetimeIndex:
     return from_utc(np.array([stamp.asm8], "M8[us]").view(np.int64), stamp.tzinfo)
 
 
+def tick(stamp: pd.Timestamp, on_wall: bool = False) -> int:
+    return int((stamp.tz_localize(None) if on_wall else stamp).asm8.astype("M8[us]").view(np.int64))
+
+
 def localize(wall: pd.DatetimeIndex, zone: tzinfo | None, first_pass: Mask) -> pd.DatetimeIndex:
     """Place clock readings in a zone. `first_pass` settles the hour that repeats in autumn."""
     if zone is None:

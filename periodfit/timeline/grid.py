@@ -33,9 +33,8 @@ class Grid:
         """Where a stamp lies on the scale of the cadence's anchor and step."""
         if not self.dated:
             return float(time)
-        ticks = (clock.wall_ticks if self.cadence.on_wall else clock.utc_ticks)(clock.single(time))
-        month_day = self.cadence.month_day
-        return (month_day.position(ticks, snap=False) if month_day else ticks)[0].item()
+        tick, month_day = clock.tick(time, self.cadence.on_wall), self.cadence.month_day
+        return month_day.position(np.array([tick]), snap=False).item() if month_day else tick
 
     def steps_to(self, time: Any) -> float:
         return min(max((self.coordinate(time) - self.cadence.anchor) / self.cadence.step, -1e18), 1e18)

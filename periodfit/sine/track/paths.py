@@ -31,7 +31,7 @@ def draw(
     """Paths × rows, in the history's unit. `fast` and `slow` are the detected cycles at each position."""
     forecasts, end = tracker.forecasts, tracker.history.end
     forecast, paths = forecasts.at(positions, fast, slow), []
-    tilts = tilt(forecasts, end, getattr(tracker, "excess", 0.0)), Tilt()
+    tilts = tilt(forecasts, end, tracker.excess), Tilt()
     for branch, bank, tilted in zip(forecast.branches, forecasts.banks, tilts, strict=False):
         scores = normal_scores(bank, positions - bank.history.end, branch.deviations, count, rng)
         if (past := positions <= end).any():

@@ -20,37 +20,40 @@ NEIGHBOURS = 21
 """The frequencies whose median power is the noise at the middle one."""
 LINE = 25.0
 """A line's least power over that median. Noise passes it at about one frequency in 100,000."""
-NOTABLE = 0.3
-"""The share of the series' variance that the lines must hold for a refit to be worth asking for."""
+NOTABLE, OVER_NOISE = 0.3, 1.5
+"""The variance that the lines must hold for a refit to be worth it: of the cycles', and of all the rest's."""
+LEAST_GAIN = 0.3
+"""The model follows cycles that only grow, or shrink to no less than this."""
 
 
 def is_stale(history: History) -> bool:
     """The fit's last row is at slot 0."""
-    periods, cells = history.periods, history.recent[0]
-    taken = min(history.end, history.recent[1][-1] + 1)
+    periods, taken = history.periods, min(history.end, history.recent[1][-1] + 1)
     # Two weeks tell a new pattern of the day from a week of holidays.
     length = int(max(SHORTEST, 2 * periods.main if periods.repeats > 1 else FEWEST_CYCLES * periods.main))
     if taken < length:
         return False
-    remainder = history.on_slots(history.remainder)
-    cycles = float(np.var((history.fast + history.slow)[cells][-LONGEST:]))
-    fitted = remainder[: len(remainder) - taken]
+    remainder, fast = history.on_slots(history.remainder), history.on_slots(history.fast)
+    cycles = float(np.var((history.fast + history.slow)[history.recent[0]][-LONGEST:]))
+    fit = len(remainder) - taken
     for slots in {min(length * 4**power, taken, max(LONGEST, length)) for power in range(4)}:
-        lines, rest = _variances(remainder[-slots:])
-        if (
-            lines > (bar := NOTABLE * max(cycles, lines + rest))
-            and lines - _variances(fitted[-slots:])[0] > bar
-        ):
+        lines, rest = _variances(remainder[-slots:], fast[-slots:])
+        bar = max(NOTABLE * cycles, OVER_NOISE * rest)
+        # What the fit itself left in the remainder, another fit would leave too.
+        if lines > bar and lines - _variances(remainder[:fit][-slots:], fast[:fit][-slots:])[0] > bar:
             return True
     return False
 
 
-def _variances(remainder: Floats) -> tuple[float, float]:
+def _variances(remainder: Floats, cycles: Floats) -> tuple[float, float]:
     """In lines, and in all else that is quick enough to be a cycle. Gaps are NaN."""
     seen = np.flatnonzero(np.isfinite(remainder))
     if len(seen) < SHORTEST / 2 or len(remainder) < SHORTEST:
         return 0.0, 0.0
     x, t = remainder[seen] - remainder[seen].mean(), seen - seen.mean()
+    shape = cycles[seen] - cycles[seen].mean()
+    if (change := (shape @ x) / (shape @ shape + 1e-300)) > LEAST_GAIN - 1:
+        x -= change * shape
     filled = np.zeros(len(remainder))
     filled[seen] = x - t * (t @ x) / (t @ t)
     power = np.abs(np.fft.rfft(filled)[1:]) ** 2 * 2 / (len(filled) * len(seen))
