@@ -13,7 +13,7 @@ from periodfit.core.arrays import Floats, Ints
 from periodfit.core.observations import DAYS_PER_YEAR, Times
 from periodfit.sine.effects.days import day_of, weekday_of
 from periodfit.sine.effects.features import week_slots
-from periodfit.sine.effects.regression import Prior
+from periodfit.sine.effects.regression import Prior, spread
 
 if TYPE_CHECKING:
     from periodfit.sine.detect.detection import Detection
@@ -28,6 +28,8 @@ FINEST_SLOT = 1 / 48
 WAVES = 8
 """Of each detected cycle, the strongest get free amplitudes. The rest of its shape is scaled as a whole."""
 STRONG, WEEKEND = 0.3, (6, 5, 4)
+JUMP, MOST_JUMPS = 3.5, 10
+SHIFT = Prior(bar=20.0)
 WIDE = Prior("wide", 3.0)
 
 
@@ -62,7 +64,7 @@ class Background:
         knots = min(MOST_KNOTS, len(times) // ROWS_PER_KNOT)
         if local is not None:
             knots = min(knots, round(max(span / KNOT_DAYS, min(span / 7, 6))))
-        blocks = [(t[None], WIDE), (_steps(t, knots), Prior("level", 0.3, "noise"))]
+        blocks = [(t[None], WIDE), (_rises(t, knots), Prior("level", 0.7, "noise"))]
         if local is not None:
             blocks += _seasons(local, times.months, span, self._slots > 7)
         if local is not None and self._slots and not self._weekly:
@@ -91,7 +93,18 @@ class Background:
         return {name: np.nan_to_num(table).ravel().tolist() for name, table in shapes.items()}
 
 
-def _steps(t: Floats, count: int) -> Floats:
+def jumps(remainder: Floats, width: int) -> Floats:
+    """Steps at the rows where the mean of so many rows changes most, to be offered as shifts of level."""
+    sums, rows = np.r_[0, np.cumsum(remainder)], np.arange(width, len(remainder) - width + 1)
+    sizes = np.abs(sums[rows + width] - 2 * sums[rows] + sums[rows - width])
+    least, found = JUMP * spread(sizes) if len(rows) else 0.0, list[int]()
+    while len(rows) and len(found) < MOST_JUMPS and sizes[best := int(sizes.argmax())] > least:
+        found.append(rows[best])
+        sizes[max(best - width + 1, 0) : best + width] = 0
+    return 1.0 * (np.arange(len(remainder)) >= np.array(found)[:, None])
+
+
+def _rises(t: Floats, count: int) -> Floats:
     """Rises from one knot to the next. With independent sizes, they make a random walk."""
     return np.clip(t * count - np.arange(count)[:, None], 0, 1)
 

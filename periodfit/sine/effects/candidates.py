@@ -17,6 +17,11 @@ from periodfit.sine.effects.regression import Prior
 
 Candidates = Iterator[tuple[Feature, Prior]]
 
+LATE = 2
+"""The round from which a regressor's lags and interactions are tried."""
+DRIFTING = 0.7
+LOW_BAR, WARY_BAR = 6.0, 30.0
+"""For the line of a regressor that drifts, and for its bends and lags."""
 BAR = 9.0
 """A squared score that chance passes once in 400 times."""
 HIGH_BAR = 13.0
@@ -67,9 +72,12 @@ def plain_candidates(inputs: Inputs) -> Candidates:
         yield Feature("category", name, "unmet"), prior
     for name in layout.scales:
         if np.ptp(x := inputs.lagged(name)):
-            yield Feature("regressor", name, "line"), Prior(f"line {name}", 1.0)
-            prior = Prior(f"bends {name}", 0.1, "noise", HIGH_BAR)
-            yield from ((Feature("regressor", name, form, at=at), prior) for form, at in _hinges(x, KNOTS))
+            line, bends = Prior(f"line {name}", 1.0), Prior(f"bends {name}", 0.1, "noise", HIGH_BAR)
+            if _drifts(x, inputs):
+                line = Prior(line.pool, 0.1, "noise", LOW_BAR)
+                bends = bends._replace(bar=WARY_BAR, dormant=True)
+            yield Feature("regressor", name, "line"), line
+            yield from ((Feature("regressor", name, form, at=at), bends) for form, at in _hinges(x, KNOTS))
 
 
 def finer_candidates(inputs: Inputs, with_lags: bool) -> Candidates:
@@ -126,13 +134,22 @@ def _neighbours(source: Feature, inputs: Inputs, windows: list[tuple[str, int, i
     shapes, days = _day_shapes(layout), inputs.occurrences(source.kind, source.name).tolist()
     for form, first, last in windows:
         # A run-up that the record has only begun cannot be told from a change of level.
-        if not any(start <= day + first and day + last <= end for day in days):
+        if not (seen := sum(start <= day + first and day + last <= end for day in days)):
             continue
+        rows = seen * (last - first + 1) / (layout.step or 1.0)
         bar = BAR if first == last else HIGH_BAR
-        flat = Prior(f"around {source.name}", layout.days_per_row**0.5, "noise", bar, dormant=True)
+        flat = Prior(f"around {source.name}", layout.days_per_row**0.5, "noise", bar, dormant=True, rows=rows)
         for shape in shapes:
             feature = Feature(source.kind, source.name, form, first, last, shape=shape)
-            yield feature, Prior(bar=bar, pull=True) if shape else flat
+            yield feature, Prior(bar=bar, pull=True, rows=rows) if shape else flat
+
+
+def _drifts(x: Floats, inputs: Inputs) -> bool:
+    """Whether a regressor moves mostly as slowly as a level does. Any two series that do so seem related."""
+    days = np.ptp(inputs.times.elapsed) if inputs.times.epoch is not None else len(x)
+    run = max(len(x) // 40, int(2 * len(x) / (days + 1)), 4)
+    means = x[: len(x) // run * run].reshape(-1, run).mean(axis=1)
+    return len(means) > 2 and bool(means.var() > DRIFTING * x.var())
 
 
 def _hinges(x: Floats, most: int) -> list[tuple[str, float]]:
@@ -162,7 +179,7 @@ def _varying(name: str, inputs: Inputs) -> Candidates:
         return
     for form, at in [("line", 0.0), *_hinges(inputs.lagged(name), LAGGED_KNOTS)]:
         for shape in ("cos", "sin", *inputs.layout.shapes):
-            yield line._replace(form=form, at=at, shape=shape), Prior(bar=HIGH_BAR)
+            yield line._replace(form=form, at=at, shape=shape), Prior(bar=HIGH_BAR, first_round=LATE)
 
 
 def _lags(name: str, inputs: Inputs) -> Candidates:
@@ -170,10 +187,14 @@ def _lags(name: str, inputs: Inputs) -> Candidates:
     forms = [("line", 0.0), *_hinges(inputs.lagged(name), LAGGED_KNOTS)]
     stride = max(round(1 / (48 * layout.step)), 1) if inputs.times.epoch is not None else 1
     lags = {(delay, delay) for delay in DELAYS} | {(1, rows * k) for rows in WINDOWS for k in (1, stride)}
+    bar = WARY_BAR if _drifts(inputs.lagged(name), inputs) else HIGH_BAR
     longest = np.ptp(inputs.times.elapsed) / layout.step / 10
     lags_tried = sorted((lag for lag in lags if lag[1] <= longest), key=lambda lag: lag[::-1])
     if len(lags_tried) * len(forms) * len(layout.scales) > MOST_LAGGED:
         forms = forms[:1]
     for first, last in lags_tried[: MOST_LAGGED // len(layout.scales)]:
         for form, at in forms:
-            yield Feature("regressor", name, form, first, last, at), Prior(bar=HIGH_BAR + (form != "line"))
+            yield (
+                Feature("regressor", name, form, first, last, at),
+                Prior(bar=bar + (form != "line"), first_round=LATE),
+            )

@@ -26,6 +26,7 @@ ANY = ""
 """As a holiday's name, every holiday."""
 FAR = 10**6
 """Days to a holiday that never comes."""
+LONGEST_ROW = 400
 CALENDAR_MARGIN = 40
 FORMS = {
     "holiday": ("days", "ramp", "bridge", "unmet"),
@@ -106,7 +107,7 @@ class Layout:
     @property
     def days_per_row(self) -> int:
         """Where times are dates."""
-        return max(round(self.step), 1)
+        return min(max(round(self.step), 1), LONGEST_ROW)
 
     def knows(self, feature: Feature) -> bool:
         kind, name, form, first, last, at, shape = feature

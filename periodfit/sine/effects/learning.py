@@ -10,7 +10,7 @@ import numpy as np
 from periodfit.core.arrays import Floats, Ints, Mask
 from periodfit.core.grid import grid_rate
 from periodfit.core.observations import DAYS_PER_MONTH, Observations, Times
-from periodfit.sine.effects.background import Background
+from periodfit.sine.effects.background import SHIFT, Background
 from periodfit.sine.effects.candidates import finer_candidates, plain_candidates, scale_of
 from periodfit.sine.effects.days import Position, day_of, every_day
 from periodfit.sine.effects.features import ANY, Feature, Inputs, Layout
@@ -153,11 +153,14 @@ class _Learning:
         with_lags = bool(layout.step and np.diff(times.elapsed).all())
         pairs = [*plain_candidates(inputs), *finer_candidates(inputs, with_lags)]
         features = [feature for feature, _ in pairs]
-        columns = centred(np.concatenate([background.columns, inputs.matrix(features)]), background.groups)
+        columns = centred(
+            np.concatenate([background.columns, sample.survey.jumps, inputs.matrix(features)]),
+            background.groups,
+        )
         values, link = self._observations.values[sample.rows], sample.survey.link
-        priors = background.priors + [prior for _, prior in pairs]
+        priors = background.priors + [SHIFT] * len(sample.survey.jumps) + [prior for _, prior in pairs]
         posterior = regress(columns, priors, link.inward(values), sample.survey.rows, ROUNDS)
-        return Solution.of(inputs, link, values, features, posterior, len(background.priors))
+        return Solution.of(inputs, link, values, features, posterior)
 
 
 def _met_holidays(inputs: Inputs) -> list[str]:

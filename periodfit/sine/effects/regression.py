@@ -18,6 +18,7 @@ from periodfit.core.arrays import Floats, Ints, Mask
 
 HUBER = 2.5
 """Standard deviations past which a row pulls no harder."""
+WILD = 4.0
 LEAST_NOISE = 1e-5
 """Of the values' spread, which keeps the equations of a clean signal well conditioned."""
 HUNCH = 0.5
@@ -40,12 +41,17 @@ class Prior(NamedTuple):
     """Whether the column is the way to some level. It is then singled out only to go towards that."""
     dormant: bool = False
     """Whether the pool stays out of the model until one of its columns is singled out."""
+    rows: float = math.inf
+    """How many rows the column rests on. A few prove nothing where wild rows are common."""
+    first_round: int = 1
+    """In which it may be singled out. A refinement waits until what it refines has had its say."""
 
 
 @dataclass(frozen=True)
 class Posterior:
+    columns: int
     active: Ints
-    """The columns in the model."""
+    """Those in the model."""
     mean: Floats
     covariance: Floats
     singled: Mask
@@ -54,8 +60,9 @@ class Posterior:
     evidence: float
     """The log likelihood, less the price of the coefficients that the data decided."""
 
-    def coefficients(self, count: int) -> Floats:
-        every = np.zeros(count)
+    @property
+    def coefficients(self) -> Floats:
+        every = np.zeros(self.columns)
         every[self.active] = self.mean
         return every
 
@@ -102,7 +109,8 @@ def regress(columns: Floats, priors: list[Prior], values: Floats, rows: Rows, ro
         sums = design @ (weights * rows.whiten(values)) / variance
         prior = variances.each(noise)
         active, mean, covariance = _solved(gram, sums, prior)
-        if turn and variances.single_out(gram, sums, active, mean, covariance):
+        bars = variances.bars(turn, _surprise(weights))
+        if variances.single_out(gram, sums, active, mean, covariance, bars):
             prior = variances.each(noise)
             active, mean, covariance = _solved(gram, sums, prior)
         used = np.maximum(1 - covariance.diagonal() / prior[active], 0)
@@ -117,7 +125,12 @@ def regress(columns: Floats, priors: list[Prior], values: Floats, rows: Rows, ro
         if turn < rounds - 1:
             variances.update(active, mean, used, covariance.diagonal(), noise)
     evidence = -len(values) * math.log(np.abs(whitened).mean() + LEAST_NOISE * size) - 2 * used.sum()
-    return Posterior(active, mean, covariance, variances.own[active] > 0, residual, evidence)
+    return Posterior(len(columns), active, mean, covariance, variances.own[active] > 0, residual, evidence)
+
+
+def _surprise(weights: Floats) -> float:
+    """The squared score that is as rare as a wild row is here."""
+    return -2 * math.log(np.mean(weights < HUBER / WILD) + 1e-9) + 1e-6
 
 
 def _solved(gram: Floats, sums: Floats, prior: Floats) -> tuple[Ints, Floats, Floats]:
@@ -151,6 +164,8 @@ class _Variances:
         self._guesses = np.array([prior.size for prior in pools.values()])
         self._units = [prior.unit for prior in pools.values()]
         self._dormant = np.array([prior.dormant for prior in pools.values()])
+        self._rows = np.array([prior.rows for prior in priors])
+        self._first_rounds = np.array([prior.first_round for prior in priors])
         self._bars = np.array([prior.bar for prior in priors])
         self._pulls = np.array([prior.pull for prior in priors])
         self._most = np.where(self._pulls, FULL_PULL**2, math.inf)
@@ -162,8 +177,8 @@ class _Variances:
         return (self._guesses * [units[unit] for unit in self._units]) ** 2
 
     def each(self, noise: float) -> Floats:
-        awake = ~self._dormant | (np.bincount(self._pool, self.own > 0) > 0)
-        return ((self._hunches(noise) if self._shared is None else self._shared) * awake)[
+        self._dormant &= np.bincount(self._pool, self.own > 0) == 0
+        return ((self._hunches(noise) if self._shared is None else self._shared) * ~self._dormant)[
             self._pool
         ] + self.own
 
@@ -177,9 +192,14 @@ class _Variances:
         squares, shares = (np.bincount(pools, each[~singled], count) for each in (mean**2, used))
         self._shared = (squares + HUNCH * self._hunches(noise)) / (shares + HUNCH) * (self._guesses > 0)
 
-    def single_out(self, gram: Floats, sums: Floats, active: Ints, mean: Floats, covariance: Floats) -> bool:
+    def bars(self, turn: int, surprise: float) -> Floats:
+        barred = (self.own > 0) | (self._rows * surprise < self._bars) | (turn < self._first_rounds)
+        return np.where(barred, math.inf, self._bars)
+
+    def single_out(
+        self, gram: Floats, sums: Floats, active: Ints, mean: Floats, covariance: Floats, bars: Floats
+    ) -> bool:
         """One column at a time, the best first. Each changes the evidence for the rest by a rank of one."""
-        bars = np.where(self.own > 0, math.inf, self._bars)
         if np.isinf(bars).all():
             return False
         overlap = gram[:, active]

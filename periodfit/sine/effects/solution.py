@@ -37,15 +37,10 @@ class Solution:
 
     @classmethod
     def of(
-        cls,
-        inputs: Inputs,
-        link: Link,
-        values: Floats,
-        tried: list[Feature],
-        posterior: Posterior,
-        skipped: int,
+        cls, inputs: Inputs, link: Link, values: Floats, tried: list[Feature], posterior: Posterior
     ) -> Solution:
-        """The features that were tried follow `skipped` columns of the background."""
+        """The features that were tried are the regression's last columns."""
+        skipped = posterior.columns - len(tried)
         own = posterior.active >= skipped
         features = [tried[k - skipped] for k in posterior.active[own]]
         covariance = posterior.covariance[own][:, own]

@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 
 from periodfit.core.arrays import Floats
-from periodfit.sine.effects.background import Background
+from periodfit.sine.effects.background import Background, jumps
 from periodfit.sine.effects.candidates import plain_candidates
 from periodfit.sine.effects.features import Inputs
 from periodfit.sine.effects.known import Link
@@ -33,6 +33,8 @@ class Survey:
     shapes: dict[str, list[float]]
     plain: Floats
     """The values less the effects that were fitted, on the link's scale."""
+    jumps: Floats
+    """Columns for the shifts of level that it may have, lest a holiday or a regressor be blamed for them."""
 
 
 def survey(
@@ -53,15 +55,17 @@ def survey(
 
     def tried(link: Link) -> tuple[float, Survey]:
         inward = link.inward(values)
-        posterior = regress(columns, priors, inward, rows(0), rounds=3)
-        coefficients, noise = posterior.coefficients(len(raw)), spread(posterior.residual)
+        posterior = regress(columns, priors, inward, rows(0), rounds=4)
+        coefficients, noise = posterior.coefficients, spread(posterior.residual)
         tame = posterior.residual.clip(-3 * noise, 3 * noise)
         memory = min(_memory(tame), HOURLY_MEMORY if within_days else LONGEST_MEMORY)
         # Laplace's likelihood, with the Jacobian of the link.
         cost = len(values) * math.log(link.unit * np.abs(posterior.residual).mean() + 1e-300)
         cost += inward.sum() + ADDING_PREFERRED if link.multiplies else 0
         shapes = background.shapes(inward - coefficients @ raw - posterior.residual + tame, noise)
-        return cost, Survey(link, rows(memory), shapes, inward - coefficients[own] @ raw[own])
+        level = posterior.residual + coefficients[: own.start] @ columns[: own.start]
+        plain = inward - coefficients[own] @ raw[own]
+        return cost, Survey(link, rows(memory), shapes, plain, jumps(level, max(block, 4)))
 
     return min(map(tried, _links(values, may_multiply)), key=lambda pair: pair[0])[1]
 
