@@ -7,8 +7,7 @@ Student's t whose variance grows as a power of the lead. It costs one more fit f
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
@@ -75,13 +74,6 @@ class Bands:
         widening = np.sqrt(1 + self.growth * (leads / self.reach) ** self.power)
         scale = np.maximum(self.near * widening, self.least)
         return center + np.outer(special.stdtrit(self.degrees, np.asarray(probabilities, float)), scale)
-
-    def state(self) -> dict[str, Any]:
-        return asdict(self)
-
-    @classmethod
-    def restore(cls, state: dict[str, Any]) -> Bands:
-        return cls(**{name: float(number) for name, number in state.items()})
 
 
 def _past_errors(observations: Observations, trial: Trial) -> tuple[Floats, Floats]:

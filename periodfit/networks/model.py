@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -15,6 +15,7 @@ from periodfit.core.arrays import Floats
 from periodfit.core.bands import ORIGINS, Bands
 from periodfit.core.lines import Line
 from periodfit.core.observations import Observations, Times
+from periodfit.core.plain import decoded, plain
 from periodfit.core.protocol import Prediction, Progress
 from periodfit.core.settings import Settings
 from periodfit.networks import checks, regularized
@@ -56,10 +57,10 @@ class NetworkModel:
     def state(self) -> dict[str, Any]:
         return {
             "name": self.name,
-            "scaling": asdict(self.scaling),
+            "scaling": plain(self.scaling),
             "network": self.network.state(),
-            "bands": self.bands.state(),
-            "lines": None if self.spectrum is None else [asdict(line) for line in self.spectrum],
+            "bands": plain(self.bands),
+            "lines": plain(self.spectrum),
         }
 
     def __reduce__(self) -> tuple[Callable[[dict[str, Any]], NetworkModel], tuple[dict[str, Any]]]:
@@ -91,10 +92,10 @@ def fit(observations: Observations, settings: Settings, progress: Progress) -> N
 def restore(state: dict[str, Any]) -> NetworkModel:
     return NetworkModel(
         state["name"],
-        Scaling(**{name: float(number) for name, number in state["scaling"].items()}),
+        decoded(Scaling, state["scaling"]),
         FAMILIES[state["name"]].restore(state["network"]),
-        Bands.restore(state["bands"]),
-        None if state["lines"] is None else [Line(**line) for line in state["lines"]],
+        decoded(Bands, state["bands"]),
+        None if state["lines"] is None else decoded(list[Line], state["lines"]),
     )
 
 

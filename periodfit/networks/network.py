@@ -65,12 +65,15 @@ class Network(nn.Module):
 
     @classmethod
     def restore(cls, state: dict[str, Any]) -> Self:
-        network = cls(**state["architecture"])
+        # On this device nothing is allocated, so a damaged width cannot exhaust memory.
+        with torch.device("meta"):
+            expected = cls(**state["architecture"]).state_dict()
         weights = {name: torch.tensor(array, dtype=torch.float64) for name, array in state["weights"].items()}
-        if {name: tensor.shape for name, tensor in network.state_dict().items()} != {
+        if {name: tensor.shape for name, tensor in expected.items()} != {
             name: tensor.shape for name, tensor in weights.items()
         }:
             raise ValueError("the weights do not suit the architecture")
+        network = cls(**state["architecture"])
         network.load_state_dict(weights)
         return network
 

@@ -158,6 +158,13 @@ def test_weights_that_do_not_suit_the_architecture_are_refused(fit):
         restore(state)
 
 
+def test_a_damaged_width_is_refused_before_it_is_allocated(fit):
+    state = fit("tanh", TIMES, VALUES, steps=1).state()
+    state["network"]["architecture"]["layers"] = [10**8, 10**8]
+    with pytest.raises(ValueError, match="do not suit"):
+        restore(state)
+
+
 def test_a_missing_gpu_is_an_error_only_when_asked_for(fit, monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     assert np.isfinite(table(fit("sine", TIMES, VALUES, device="auto", steps=1))).all()
