@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib
+import torch
+from matplotlib.ticker import MaxNLocator
 from PIL import Image
 
 from periodfit.output.plots import canvas
@@ -23,12 +25,22 @@ class Lab:
     out: Path
     data: Path
     quick: bool
+    full: bool = False
+    """The report's own sizes for its image and text experiments, which are otherwise scaled down."""
 
-    def steps(self, full: int) -> int:
-        return QUICK_STEPS if self.quick else full
+    def size(self, quick: int, scaled: int, full: int) -> int:
+        return quick if self.quick else full if self.full else scaled
 
-    def seeds(self, full: int) -> range:
-        return range(1 if self.quick else full)
+    @property
+    def device(self) -> torch.device:
+        """For the image and text experiments. Only a full run takes a GPU; the others give CPU times."""
+        return torch.device("cuda" if self.full and torch.cuda.is_available() else "cpu")
+
+    def steps(self, count: int) -> int:
+        return QUICK_STEPS if self.quick else count
+
+    def seeds(self, count: int) -> range:
+        return range(1 if self.quick else count)
 
     @property
     def product_options(self) -> dict[str, Any]:
@@ -54,6 +66,15 @@ class Lab:
 def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     lines = [header, ["---"] * len(header), *rows]
     print("\n".join("| " + " | ".join(map(_cell, line)) + " |" for line in lines), end="\n\n")
+
+
+def draw_epochs(axes: Any, runs: Mapping[str, Sequence[Sequence[float]]], **look: Any) -> None:
+    """A line over the epochs for each seed of each run. `look` is for `Axes.set`."""
+    for name, colour in coloured(runs).items():
+        for curve in runs[name]:
+            axes.plot(range(1, len(curve) + 1), curve, ".-", color=colour, linewidth=1, label=name)
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.set(xlabel="epoch", **look)
 
 
 def coloured(names: Iterable[str]) -> Mapping[str, str]:

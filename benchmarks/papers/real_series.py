@@ -62,8 +62,8 @@ class Split:
         """The mean squared error; over several seeds, its mean and standard deviation."""
         errors = [np.mean((forecast - self.values)[rows] ** 2) for forecast in forecasts]
         digits = max(2 - math.floor(math.log10(max(np.mean(errors), 1e-3))), 0)
-        spread = f" ± {np.std(errors):,.{digits}f}" if len(errors) > 1 else ""
-        return f"{np.mean(errors):,.{digits}f}{spread}"
+        deviation = f" ± {np.std(errors):,.{digits}f}" if len(errors) > 1 else ""
+        return f"{np.mean(errors):,.{digits}f}{deviation}"
 
     def print_errors(self, runs: Runs) -> None:
         parts = slice(self.seen), slice(self.seen, None)
