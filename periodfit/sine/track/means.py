@@ -2,7 +2,8 @@
 
 The bands are learned at a few probabilities, and without the wildest rows. That leaves the mean of rain or
 of rare sales undetermined, and a total is all mean. The difference goes into the far tail, as far as the
-rows bear that out, and then between the learned quantiles, which stay where they are.
+rows bear that out, and then between the learned quantiles, which stay where they are. Only for a series
+that mostly rests on a limit does any that is left move the quantiles too.
 """
 
 from __future__ import annotations
@@ -22,39 +23,32 @@ if TYPE_CHECKING:
 
 TAIL = float(NODES[-2])
 """The score at which the far tail starts: the edge of the 95 % band."""
-GRID = np.arange(-5.975, 6, 0.05)
+GRID = np.arange(-3.95, 5, 0.1)
+"""The scores over which a mean is summed. No draw goes further out."""
 BLOCK = 32
 """Cells whose mean is about normal, even for rain."""
-MOST_ROWS = 400
-"""The future rows over which the means are compared."""
+FEWEST_ROWS, MOST_ROWS = 14, 200
+"""Of the future cycle over which the means are compared."""
 SIGNIFICANT = 3.5
 """Standard errors, by which a skew or a recent change of the mean must stand out."""
 LONE, LONE_RATIO = 2, 3.0
 """So few rows, this many times wilder than all the others, are faults of the feed and no part of a mean."""
-RESTING = 0.02
-"""The share of recent rows at an extreme that makes it a limit."""
+RESTING, INTERMITTENT = 0.02, 0.3
+"""The share of recent rows at an extreme that makes it a limit, and that makes the series intermittent."""
+SLOPE_DOUBT = 0.3
+"""How far a trend may fall short of its line, as a share of its rise."""
 
 
 @dataclass(frozen=True)
-class Tilt:
-    side: int = 1
+class Skew:
+    side: int
     """Of the long tail."""
-    stretch: float = 0.0
-    """What the far tail gains, as a share of itself."""
-    pull: float = 0.0
-    """The share of the way to the next learned quantile outwards, or if negative inwards."""
-    limits: tuple[float, float] = (-math.inf, math.inf)
+    limits: tuple[float, float]
 
-    def at(self, distribution: Distribution, scores: Floats) -> Floats:
-        if not (self.stretch or self.pull):
-            return distribution.at(scores)
-        values, tail, outwards, inwards = self.room(distribution, scores)
-        return values + self.stretch * tail + self.pull * (outwards if self.pull > 0 else inwards)
-
-    def room(self, distribution: Distribution, scores: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+    def moves(self, distribution: Distribution, scores: Floats) -> tuple[Floats, Floats, Floats, Floats]:
         """The values, and how far each is past the tail's start, short of a quantile and past a quantile."""
-        nodes, outward = NODES[len(NODES) // 2 : -1], self.side * scores
-        values, known = (distribution.at(z).clip(*self.limits) for z in (scores, self.side * nodes[:, None]))
+        nodes, outward = NODES[len(NODES) // 2 : -1], np.minimum(self.side * scores, GRID[-1])
+        values, known = (distribution.at(self.side * z).clip(*self.limits) for z in (outward, nodes[:, None]))
         outer = np.broadcast_to(np.searchsorted(nodes, outward).clip(1, len(nodes) - 1), values.shape)
         within = (outward > 0) & (outward <= TAIL)
         return (
@@ -63,6 +57,10 @@ class Tilt:
             (np.take_along_axis(known, outer, 0) - values) * within,
             (values - np.take_along_axis(known, outer - 1, 0)) * within,
         )
+
+    @property
+    def base(self) -> float:
+        return self.limits[self.side < 0]
 
 
 def excess_of(rows: History, wild: Mask) -> float:
@@ -73,43 +71,65 @@ def excess_of(rows: History, wild: Mask) -> float:
     return float(_tamed(rows.remainder[wild] - usual, rows.remainder[~wild].std()).sum())
 
 
-def tilt(forecasts: Forecasts, end: int, excess: float) -> Tilt:
-    """For the present regime, after the slot `end`. `excess` is from `excess_of`."""
-    history = forecasts.banks[0].history
-    cells = history.recent[0]
-    blocks = history.remainder[cells][len(history.recent[1]) % BLOCK :].reshape(-1, BLOCK)
-    if not len(blocks):
-        return Tilt()
-    means = blocks.mean(axis=1)
-    noise = (blocks - means[:, None]).ravel()
-    glitches = _tamed(forecasts.regimes.glitches[forecasts.regimes.glitches != 0], noise.std())
-    noise = np.concatenate([noise, glitches])
-    if not (skew := _skew(noise)):
-        return Tilt()
-    untilted = Tilt(int(np.sign(skew)), limits=_limits(history))
-    ahead = _next_cycle(history, end)
-    distribution = forecasts.at(ahead.positions, ahead.fast, ahead.slow).branches[0]
-    masses = np.diff(normal_chances(np.append(GRID - 0.025, np.inf)))
-    drawn, tail, outwards, inwards = (
-        float(masses @ table.mean(axis=1)) for table in untilted.room(distribution, GRID[:, None])
-    )
-    expected = _level(history, forecasts.slope(), ahead.positions.mean()) + np.mean(ahead.fast + ahead.slow)
-    expected += (excess + glitches.sum()) / history.weights.sum()
-    # Where the level itself moves, the model knows it better than a mean of the past does.
-    wander = (
-        max(float(np.mean((means[1:] - means.mean()) * (means[:-1] - means.mean()))), 0)
-        if means[1:].size
-        else 0
-    )
-    shortfall = np.clip(expected - drawn, -abs(skew), abs(skew)) * skew**2 / (skew**2 + wander)
-    outward = untilted.side * noise
-    seen = np.maximum(outward - np.quantile(outward, normal_chances(np.array(TAIL))), 0).mean()
-    stretch = float(np.clip(shortfall / tail, -0.9, max(2 * seen / abs(tail) - 1, 0))) if tail else 0.0
-    shortfall -= stretch * tail
-    room = outwards if shortfall * skew > 0 else inwards
-    return Tilt(
-        untilted.side, stretch, float(np.clip(shortfall / room, -1, 1)) if room else 0.0, untilted.limits
-    )
+class Means:
+    """Of the present regime, after the slot `end`. `excess` is from `excess_of`."""
+
+    def __init__(self, forecasts: Forecasts, end: int, excess: float) -> None:
+        self._forecasts, self._end, self._history = forecasts, end, forecasts.banks[0].history
+        recent = self._history.remainder[self._history.recent[0]]
+        self._blocks = recent[len(recent) % BLOCK :].reshape(-1, BLOCK)
+        glitches = forecasts.regimes.glitches
+        glitches = _tamed(glitches[glitches != 0], recent.std())
+        self._noise = np.append(self._blocks - self._blocks.mean(axis=1, keepdims=True), glitches)
+        self._wild = (excess + glitches.sum()) / self._history.weights.sum()
+        self._skew = _skew(self._noise) if len(self._blocks) else 0.0
+
+    def values(self, distribution: Distribution, positions: Floats, scores: Floats) -> Floats:
+        """The distribution at these scores, moved to the mean."""
+        if not self._skew:
+            return distribution.at(scores)
+        shape = Skew(int(np.sign(self._skew)), _limits(self._history))
+        middles, *sizes = self._sizes(shape, float(positions.max()))
+        stretch, pull, scale = (np.interp(positions, middles, size) for size in sizes)
+        values, tail, outwards, inwards = shape.moves(distribution, scores)
+        values += stretch * tail + pull * np.where(pull > 0, outwards, inwards)
+        return values + (scale - 1) * (values - shape.base) if (scale != 1).any() else values
+
+    def _sizes(self, shape: Skew, last: float) -> tuple[Floats, Floats, Floats, Floats]:
+        """Some positions up to the last, and there the tail's stretch, the pull and the scale."""
+        cycle, positions = _cycles_ahead(self._history, self._end, last)
+        fast, slow = (np.tile(column, len(positions)) for column in (cycle.fast, cycle.slow))
+        distribution = self._forecasts.at(positions.ravel(), fast, slow).branches[0]
+        masses = np.diff(normal_chances(GRID[1:] - 0.05), prepend=0, append=1)
+        drawn, tail, outwards, inwards = (
+            (masses @ table).reshape(positions.shape).mean(axis=1)
+            for table in shape.moves(distribution, shape.side * GRID[:, None])
+        )
+        middles = positions.mean(axis=1)
+        shortfall = self._shortfall(drawn - np.mean(cycle.fast + cycle.slow), middles)
+        target, outward = drawn + shortfall, shape.side * self._noise
+        seen = np.maximum(outward - np.quantile(outward, normal_chances(np.array(TAIL))), 0).mean()
+        stretch = _ratio(shortfall, tail).clip(-0.9, np.maximum(_ratio(2 * seen, np.abs(tail)) - 1, 0))
+        shortfall -= stretch * tail
+        room = np.where(shortfall * shape.side > 0, outwards, inwards)
+        pull = _ratio(shortfall, room).clip(-1, 1)
+        shortfall -= pull * room
+        scale = np.ones(len(middles))
+        if np.mean(self._history.values[self._history.recent[0]] == shape.base) > INTERMITTENT:
+            scale += _ratio(shortfall, target - shortfall - shape.base).clip(-1, 10)
+        return middles, stretch, pull, scale
+
+    def _shortfall(self, levels: Floats, positions: Floats) -> Floats:
+        """Where the level itself moves, the model knows it better than a mean of the past does."""
+        slope, means = self._forecasts.slope(), self._blocks.mean(axis=1) - self._blocks.mean()
+        rise = slope * (positions - self._history.end)
+        missing = _level(self._history, slope, self._blocks) + rise + self._wild - levels
+        doubt = max(means[1:] @ means[:-1] / len(means), 0) + (SLOPE_DOUBT * rise) ** 2
+        return np.clip(missing, -abs(self._skew), abs(self._skew)) / (1 + doubt / self._skew**2)
+
+
+def _ratio(wanted: Floats | float, room: Floats) -> Floats:
+    return wanted / np.where(np.abs(room) > 1e-12, room, np.inf)
 
 
 def _tamed(sizes: Floats, spread: float) -> Floats:
@@ -126,39 +146,32 @@ def _skew(noise: Floats) -> float:
 
 def _limits(history: History) -> tuple[float, float]:
     recent = history.values[history.recent[0]]
-    low, high = (
-        float(end) if np.mean(recent == end) > RESTING else None for end in (recent.min(), recent.max())
-    )
+    low, high = float(recent.min()), float(recent.max())
     floor = 0.0 if history.values.min() >= 0 else -math.inf
-    return floor if low is None else low, math.inf if high is None else high
+    return (
+        low if np.mean(recent == low) > RESTING else floor,
+        high if np.mean(recent == high) > RESTING else math.inf,
+    )
 
 
-def _next_cycle(history: History, end: float) -> History:
-    """Some cells of the longest cycle that the window holds, moved on by whole cycles to just after `end`."""
+def _cycles_ahead(history: History, end: int, last: float) -> tuple[History, Floats]:
+    """Cells of the longest cycle that the window holds, and their positions 1, 2, 4 … cycles after `end`."""
     periods, slots = history.periods, history.recent[1][-1] + 1
     period = max(length for length in (1, periods.main, periods.slow) if length <= slots)
-    length = period * math.ceil(min(2 * BLOCK, slots) / period)
+    length = period * math.ceil(FEWEST_ROWS / period)
     cells = np.flatnonzero(history.positions > history.end - length + 0.5)
-    spread = np.linspace(0, len(cells) - 1, min(len(cells), MOST_ROWS)).astype(np.int64)
-    last = history[cells[spread]]
-    positions = last.positions + length * (1 + math.ceil(max(end - history.end - 1, 0) / length))
-    return History(periods, positions, last.weights, last.values, last.fast, last.slow)
+    cycle = history[cells[np.linspace(0, len(cells) - 1, min(len(cells), MOST_ROWS)).astype(np.int64)]]
+    turns = 2.0 ** np.arange(math.log2(max(last - end, 0) / length + 1) + 1)
+    return cycle, cycle.positions + length * (turns[:, None] + math.ceil((end - history.end) / length))
 
 
-def _level(history: History, slope: float, position: float) -> float:
+def _level(history: History, slope: float, blocks: Floats) -> float:
     """The mean remainder over the longest stretch that no more recent one contradicts (Lepski's rule)."""
-    x = (history.remainder + slope * (position - history.positions))[::-1]
-    weights = history.weights[::-1]
-    totals, sums = np.cumsum(weights), np.cumsum(weights * x)
-    recent = x[: len(history.recent[1]) // BLOCK * BLOCK].reshape(-1, BLOCK)
-    variance = max(
-        recent.var(axis=1).mean(),
-        BLOCK * np.mean(np.diff(recent.mean(axis=1), prepend=recent[0].mean()) ** 2) / 2,
-    )
-    ends = np.searchsorted(totals, totals[-1] / 2.0 ** np.arange(40)).clip(max=len(x) - 1)
-    ends = ends[ends >= BLOCK - 1]
-    means, errors = sums[ends] / totals[ends], np.sqrt(variance / totals[ends])
-    agreeing = (np.all(np.abs(means[k] - means[k:]) <= SIGNIFICANT * errors[k:]) for k in range(len(ends)))
-    return float(
-        next((mean for mean, agrees in zip(means, agreeing, strict=True) if agrees), sums[-1] / totals[-1])
-    )
+    x = (history.remainder + slope * (history.end - history.positions))[::-1]
+    totals, sums = np.cumsum(history.weights[::-1]), np.cumsum(history.weights[::-1] * x)
+    changes = np.diff(blocks.mean(axis=1))
+    variance = max(blocks.var(axis=1).mean(), BLOCK * (changes @ changes) / (2 * len(blocks)))
+    ends = np.searchsorted(totals, totals[-1] / 2.0 ** np.arange(1, 40))
+    ends = np.append(len(x) - 1, ends[ends >= 2 * BLOCK])
+    means, errors = sums[ends] / totals[ends], SIGNIFICANT * np.sqrt(variance / totals[ends])
+    return next(float(mean) for k, mean in enumerate(means) if (np.abs(mean - means[k:]) <= errors[k:]).all())

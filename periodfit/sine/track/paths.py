@@ -13,7 +13,7 @@ import numpy as np
 
 from periodfit.core.arrays import Floats
 from periodfit.sine.track.bank import Bank
-from periodfit.sine.track.means import Tilt, tilt
+from periodfit.sine.track.means import Means
 from periodfit.sine.track.records import KNOTS
 
 if TYPE_CHECKING:
@@ -31,12 +31,12 @@ def draw(
     """Paths × rows, in the history's unit. `fast` and `slow` are the detected cycles at each position."""
     forecasts, end = tracker.forecasts, tracker.history.end
     forecast, paths = forecasts.at(positions, fast, slow), []
-    tilts = tilt(forecasts, end, tracker.excess), Tilt()
-    for branch, bank, tilted in zip(forecast.branches, forecasts.banks, tilts, strict=False):
+    means = Means(forecasts, end, tracker.excess)
+    for branch, bank in zip(forecast.branches, forecasts.banks, strict=True):
         scores = normal_scores(bank, positions - bank.history.end, branch.deviations, count, rng)
         if (past := positions <= end).any():
             scores[:, past] = rng.standard_normal((count, past.sum()))
-        paths.append(tilted.at(branch, scores))
+        paths.append(branch.at(scores) if paths else means.values(branch, positions, scores))
     return np.where(rng.random((count, 1)) < forecast.returned, paths[-1], paths[0])
 
 
