@@ -13,6 +13,7 @@ import numpy as np
 from periodfit.core.arrays import Floats
 from periodfit.sine.effects.days import WEEKDAYS, YEARLY
 from periodfit.sine.effects.features import ANY, Feature, Inputs, Layout, Scale
+from periodfit.sine.effects.hints import Hints, Window
 from periodfit.sine.effects.regression import Prior
 
 Candidates = Iterator[tuple[Feature, Prior]]
@@ -80,24 +81,24 @@ def plain_candidates(inputs: Inputs) -> Candidates:
             yield from ((Feature("regressor", name, form, at=at), bends) for form, at in _hinges(x, KNOTS))
 
 
-def finer_candidates(inputs: Inputs, with_lags: bool) -> Candidates:
+def finer_candidates(inputs: Inputs, hints: Hints, with_lags: bool) -> Candidates:
     layout = inputs.layout
-    yield from _holidays(inputs)
-    for rank, position in enumerate(layout.positions):
-        source = Feature("calendar", position.name)
-        yield from _shaped(source, layout, "position", 0.5)
-        if rank < WITH_NEIGHBOURS:
-            yield from _neighbours(source, inputs, NEAR + AROUND * (position.rule in YEARLY))
-    for name in inputs.times.events:
-        yield from _shaped(Feature("event", name), layout, "event", 0.1)
     for name in layout.scales:
         if np.ptp(inputs.lagged(name)):
             yield from _varying(name, inputs)
         if with_lags and np.ptp(inputs.times.regressors[name]):
-            yield from _lags(name, inputs)
+            yield from _lags(name, inputs, hints)
+    yield from _holidays(inputs, hints)
+    for rank, position in enumerate(layout.positions):
+        source = Feature("calendar", position.name)
+        yield from _shaped(source, layout, "position", 0.5)
+        if rank < WITH_NEIGHBOURS:
+            yield from _neighbours(source, inputs, hints, NEAR + AROUND * (position.rule in YEARLY))
+    for name in inputs.times.events:
+        yield from _shaped(Feature("event", name), layout, "event", 0.1)
 
 
-def _holidays(inputs: Inputs) -> Candidates:
+def _holidays(inputs: Inputs, hints: Hints) -> Candidates:
     layout = inputs.layout
     if not layout.holidays:
         return
@@ -116,7 +117,7 @@ def _holidays(inputs: Inputs) -> Candidates:
         yield source, Prior("holiday", days, "noise", BAR)
         yield from _shaped(source, layout, "holiday", 0.1)
         if source.name != ANY:
-            yield from _neighbours(source, inputs, AROUND_WEEKS if days > 1 else NEAR + AROUND)
+            yield from _neighbours(source, inputs, hints, AROUND_WEEKS if days > 1 else NEAR + AROUND)
 
 
 def _day_shapes(layout: Layout) -> list[str]:
@@ -128,8 +129,10 @@ def _shaped(source: Feature, layout: Layout, pool: str, size: float) -> Candidat
         yield source._replace(shape=shape), Prior(f"{pool} {shape}", size, "one", BAR, True)
 
 
-def _neighbours(source: Feature, inputs: Inputs, windows: list[tuple[str, int, int]]) -> Candidates:
+def _neighbours(source: Feature, inputs: Inputs, hints: Hints, windows: list[Window]) -> Candidates:
     """Once one of them has shown that a feast reaches beyond its day, all are let in, and shrunk together."""
+    if not hints.neighbours(source, windows):
+        return
     layout, (start, end) = inputs.layout, inputs.extent
     shapes, days = _day_shapes(layout), inputs.occurrences(source.kind, source.name).tolist()
     for form, first, last in windows:
@@ -182,7 +185,7 @@ def _varying(name: str, inputs: Inputs) -> Candidates:
             yield line._replace(form=form, at=at, shape=shape), Prior(bar=HIGH_BAR, first_round=LATE)
 
 
-def _lags(name: str, inputs: Inputs) -> Candidates:
+def _lags(name: str, inputs: Inputs, hints: Hints) -> Candidates:
     layout = inputs.layout
     forms = [("line", 0.0), *_hinges(inputs.lagged(name), LAGGED_KNOTS)]
     stride = max(round(1 / (48 * layout.step)), 1) if inputs.times.epoch is not None else 1
@@ -190,6 +193,8 @@ def _lags(name: str, inputs: Inputs) -> Candidates:
     bar = WARY_BAR if _drifts(inputs.lagged(name), inputs) else HIGH_BAR
     longest = np.ptp(inputs.times.elapsed) / layout.step / 10
     lags_tried = sorted((lag for lag in lags if lag[1] <= longest), key=lambda lag: lag[::-1])
+    if not (lags_tried and hints.lags(name, lags_tried)):
+        return
     if len(lags_tried) * len(forms) * len(layout.scales) > MOST_LAGGED:
         forms = forms[:1]
     for first, last in lags_tried[: MOST_LAGGED // len(layout.scales)]:

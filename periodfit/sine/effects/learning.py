@@ -14,6 +14,7 @@ from periodfit.sine.effects.background import SHIFT, Background
 from periodfit.sine.effects.candidates import finer_candidates, plain_candidates, scale_of
 from periodfit.sine.effects.days import Position, day_of, every_day
 from periodfit.sine.effects.features import ANY, Feature, Inputs, Layout
+from periodfit.sine.effects.hints import Hints
 from periodfit.sine.effects.known import Effects, Switch
 from periodfit.sine.effects.listing import listed, switch_effects
 from periodfit.sine.effects.positions import find_positions
@@ -151,7 +152,8 @@ class _Learning:
         times, background = self._observations.times, sample.background
         inputs = Inputs(layout, times, sample.rows)
         with_lags = bool(layout.step and np.diff(times.elapsed).all())
-        pairs = [*plain_candidates(inputs), *finer_candidates(inputs, with_lags)]
+        hints = Hints(inputs, sample.survey.residual)
+        pairs = [*plain_candidates(inputs), *finer_candidates(inputs, hints, with_lags)]
         features = [feature for feature, _ in pairs]
         columns = centred(
             np.concatenate([background.columns, sample.survey.jumps, inputs.matrix(features)]),

@@ -35,6 +35,8 @@ class Survey:
     """The values less the effects that were fitted, on the link's scale."""
     jumps: Floats
     """Columns for the shifts of level that it may have, lest a holiday or a regressor be blamed for them."""
+    residual: Floats
+    """In standard deviations of the noise, with wild rows pulled in."""
 
 
 def survey(
@@ -65,7 +67,14 @@ def survey(
         shapes = background.shapes(inward - coefficients @ raw - posterior.residual + tame, noise)
         level = posterior.residual + coefficients[: own.start] @ columns[: own.start]
         plain = inward - coefficients[own] @ raw[own]
-        return cost, Survey(link, rows(memory), shapes, plain, jumps(level, max(block, 4)))
+        return cost, Survey(
+            link,
+            rows(memory),
+            shapes,
+            plain,
+            jumps(level, max(block, 4)),
+            np.clip(posterior.residual / (noise or 1.0), -8, 8),
+        )
 
     return min(map(tried, _links(values, may_multiply)), key=lambda pair: pair[0])[1]
 
