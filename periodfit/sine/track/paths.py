@@ -23,6 +23,8 @@ NORMAL_RATIO = np.sqrt(np.pi / 2)
 """A normal variable's standard deviation over its mean absolute value."""
 SCORED_SHARE = 0.45
 """Of its lead, that a level's error is measured over."""
+LUCK = 1.2
+"""How far noise alone may raise a level's recorded variance. A sum is very sensitive to any excess."""
 
 
 def draw(
@@ -70,12 +72,20 @@ def _lasting_variance(bank: Bank, slots: Floats, unexplained: Floats, response: 
     """The smaller of what the bands and the level's own record imply. It never falls with lead."""
     knots = KNOTS[: np.searchsorted(KNOTS, slots[-1]) + 1]
     long_run = np.cumsum(response)[np.minimum(knots, len(response)).astype(np.int64) - 1] ** 2
-    recorded = (NORMAL_RATIO * bank.level_inputs(knots).sizes[:, 3]) ** 2 - long_run / (
-        SCORED_SHARE * knots + 1
-    )
+    heaviness = _heaviness(np.diff(bank.history.remainder[bank.history.recent[0]]))
+    sampling = LUCK * heaviness * long_run / (SCORED_SHARE * knots + 1)
+    recorded = (NORMAL_RATIO * bank.level_inputs(knots).sizes[:, 3]) ** 2 - sampling
     nearest = np.searchsorted(knots, slots)
-    banded = np.bincount(nearest, unexplained, len(knots)) / np.maximum(
-        np.bincount(nearest, minlength=len(knots)), 1
+    asked = np.unique(nearest)
+    banded = np.interp(
+        knots, knots[asked], np.bincount(nearest, unexplained)[asked] / np.bincount(nearest)[asked]
     )
     least = np.minimum(long_run, 10 * response @ response) / bank.history.weights.sum()
-    return np.interp(slots, knots, np.maximum.accumulate(np.maximum(np.minimum(recorded, banded), least)))
+    variances = np.maximum(np.minimum(recorded, banded) / heaviness, least)
+    rising = np.maximum.accumulate(variances) + np.minimum.accumulate(variances[::-1])[::-1]
+    return np.interp(slots, knots, rising / 2)
+
+
+def _heaviness(noise: Floats) -> float:
+    """Its variance over the one that its mean absolute value implies, by which a response is sized."""
+    return max(float(noise @ noise * len(noise) / ((NORMAL_RATIO * np.abs(noise).sum()) ** 2 + 1e-300)), 1)
