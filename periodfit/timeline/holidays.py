@@ -104,7 +104,7 @@ def _renamed(days: dict[str, list[int]], code: str, saved: HolidayDays) -> dict[
     every = [day for each in saved.values() for day in each]
     then = _by_name(code, year_of(min(every)), year_of(max(every))) if every else {}
     sets = {name: set(each) for name, each in saved.items()}
-    renamed = defaultdict(list)
+    renamed: dict[str, list[int]] = defaultdict(list)
     for name, each in days.items():
         earlier = then.get(name, [])
         if sets.get(name) == set(earlier):

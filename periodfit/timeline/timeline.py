@@ -132,7 +132,7 @@ class Timeline:
         return {name: elapsed(np.ravel(spans)).reshape(-1, 2) for name, spans in self.reading.events.items()}
 
     def with_events(self, spans: Mapping[str, Sequence[TimeSpan]]) -> Timeline:
-        def numbers(each: Sequence[TimeSpan]) -> list[list[float]]:
+        def numbers(each: Sequence[TimeSpan]) -> list[Any]:
             ends = pd.Index([end for span in each for end in span])
             return list(
                 (clock.utc_ticks(ends) if self.dated else ends.to_numpy(float)).reshape(-1, 2).tolist()

@@ -64,7 +64,7 @@ class Components:
         )
         timed = sorted((part for part in ranked if part not in periods), key=lambda part: part != "trend")
         lined = {line.cycle for line in forecaster.lines()} | ({"tides"} & set(timed))
-        grain = GRAIN * max(sizes.values()) or GRAIN
+        grain = GRAIN * float(max(sizes.values())) or GRAIN
         wide: list[Panel] = [
             partial(
                 _over_time, forecaster.timeline, part, past.get(part), future.get(part), part in lined, grain

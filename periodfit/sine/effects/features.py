@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from periodfit.core.arrays import Floats, Ints, Mask
+from periodfit.core.arrays import Floats, Ints, Mask, Rows
 from periodfit.core.observations import Times
 from periodfit.core.plain import require
 from periodfit.sine.effects.days import (
@@ -26,6 +27,7 @@ ANY = ""
 """As a holiday's name, every holiday."""
 FAR = 10**6
 """Days to a holiday that never comes."""
+CHUNK_ROWS = 1 << 16
 LONGEST_ROW = 400
 CALENDAR_MARGIN = 40
 FORMS = {
@@ -133,8 +135,8 @@ class Layout:
 
     def known(self, name: str, times: Times) -> tuple[Floats, Floats]:
         """A regressor's distinct times in order, and its values. The rows given overrule those remembered."""
-        when, values = self.recent.get(name, ([], []))
-        when, firsts = np.unique(np.concatenate([times.elapsed, when]), return_index=True)
+        earlier, values = self.recent.get(name, ([], []))
+        when, firsts = np.unique(np.concatenate([times.elapsed, earlier]), return_index=True)
         return when, np.concatenate([times.regressors[name], values])[firsts]
 
 
@@ -146,10 +148,19 @@ def week_slots(local: Floats, count: int) -> Ints:
 class Inputs:
     """Evaluates features at some rows. Lags look back through all the times, also those not in `rows`."""
 
-    def __init__(self, layout: Layout, times: Times, rows: Ints | Mask | None = None) -> None:
+    def __init__(self, layout: Layout, times: Times, rows: Rows | None = None) -> None:
         self.layout, self._all = layout, times
         self.times = times if rows is None else times[rows]
         self._cache: dict[tuple[Any, ...], Any] = {}
+        self._sums: dict[str, tuple[Floats, Floats]] = {}
+        self._last: tuple[Any, Any] = None, None
+
+    def chunks(self) -> Iterator[tuple[slice, Inputs]]:
+        """Of all the times, which bounds the memory that a matrix takes."""
+        for start in range(0, len(self._all), CHUNK_ROWS):
+            chunk = Inputs(self.layout, self._all, rows := slice(start, start + CHUNK_ROWS))
+            chunk._sums = self._sums
+            yield rows, chunk
 
     def __len__(self) -> int:
         return len(self.times)
@@ -162,9 +173,9 @@ class Inputs:
         return matrix
 
     def column(self, feature: Feature) -> Floats:
-        if self._cache.get(("last",), (None,))[0] != feature[:-1]:
-            self._cache["last",] = feature[:-1], self._form(feature)
-        values = self._cache["last",][1]
+        if self._last[0] != feature[:-1]:
+            self._last = feature[:-1], self._form(feature)
+        values = self._last[1]
         return values * self._once(Inputs._shape, feature.shape) if feature.shape else values
 
     def _once(self, method: Any, *arguments: Any) -> Any:
@@ -194,7 +205,9 @@ class Inputs:
     def _lagged(self, name: str, first: int, last: int) -> Floats:
         scale, values = self.layout.scales[name], self.times.regressors[name]
         if last:
-            sums, step = self._once(Inputs._running_sums, name), self.layout.step
+            if name not in self._sums:
+                self._sums[name] = self._running_sums(name)
+            sums, step = self._sums[name], self.layout.step
             ends = (self.times.elapsed - lag * step for lag in (first, last + 1))
             values = np.subtract(*(np.interp(end, *sums) for end in ends)) / (step * (last + 1 - first))
             return values / scale.unit

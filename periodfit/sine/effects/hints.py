@@ -48,7 +48,7 @@ class Hints:
 
     @cached_property
     def _by_day(self) -> Floats:
-        """Each day's mean residual and whether it has one, with an empty day at each end. Holidays have none."""
+        """Each day's mean residual and whether it has one. Holidays have none, nor a day past each end."""
         inputs, local = self._inputs, self._inputs.times.days
         assert local is not None
         days, usual = day_of(local) - inputs.extent[0] + 1, inputs.column(Feature("holiday", ANY)) == 0

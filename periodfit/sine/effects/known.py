@@ -5,6 +5,7 @@ Effects add up on the scale of a `Link`. A switch overrules them all, with a gai
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from statistics import NormalDist
@@ -54,6 +55,14 @@ class Term:
         require(count and self.coefficients.shape == (count,), "coefficients", "one for each feature")
         require(self.covariance.shape == (count, count), "covariance", "a row and a column for each feature")
 
+    def at(self, inputs: Inputs, link: Link) -> tuple[Floats, Floats]:
+        """The effect and its variance."""
+        matrix = inputs.matrix(self.features)
+        effect: Floats = self.coefficients @ matrix
+        if self.features[0].kind == "regressor" and link.multiplies:
+            effect = _straightened(self, inputs, effect)
+        return effect, np.maximum(np.sum(self.covariance @ matrix * matrix, axis=0), 0)
+
 
 @dataclass(frozen=True)
 class Switch:
@@ -96,19 +105,13 @@ class Effects:
 
     def at(self, times: Times) -> Action:
         action = Action(self.link, times)
-        if not len(times):
-            return action
-        inputs = Inputs(self.layout, times)
-        for term in self.terms:
-            matrix, first = inputs.matrix(term.features), term.features[0]
-            effect = term.coefficients @ matrix
-            if first.kind == "regressor" and self.link.multiplies:
-                effect = _straightened(term, inputs, effect)
-            action.add(first, effect, np.maximum(np.sum(term.covariance @ matrix * matrix, axis=0), 0))
-        for feature, variance in self.scatters:
-            action.add(feature, None, variance * inputs.column(feature) ** 2)
-        for switch in self.switches:
-            action.switch(switch, inputs.column(switch.feature) >= 1)
+        for rows, inputs in Inputs(self.layout, times).chunks():
+            for term in self.terms:
+                action.add(term.features[0], rows, *term.at(inputs, self.link))
+            for feature, variance in self.scatters:
+                action.add(feature, rows, None, variance * inputs.column(feature) ** 2)
+            for switch in self.switches:
+                action.switch(switch, rows, inputs.column(switch.feature) >= 1)
         return action
 
     def ordinary(self, observations: Observations) -> tuple[Observations, Mask]:
@@ -141,23 +144,22 @@ class Action:
             (5, len(times))
         )
         self.off = np.zeros(len(times), bool)
-        self._effects: dict[tuple[str, str], Floats] = {}
-        self._switched: dict[tuple[str, str], Mask] = {}
+        self._effects: dict[tuple[str, str], Floats] = defaultdict(lambda: np.zeros(len(times)))
+        self._switched: dict[tuple[str, str], Mask] = defaultdict(lambda: np.zeros(len(times), bool))
 
-    def add(self, source: Feature, effect: Floats | None, variance: Floats) -> None:
-        self.variance += variance
+    def add(self, source: Feature, rows: slice, effect: Floats | None, variance: Floats) -> None:
+        self.variance[rows] += variance
         if source.kind in SPECIAL:
-            self.special_variance += variance
+            self.special_variance[rows] += variance
         if effect is not None:
-            self.total += effect
-            self._effects[_part(source)] = self._effects.get(_part(source), 0) + effect
+            self.total[rows] += effect
+            self._effects[_part(source)][rows] += effect
 
-    def switch(self, switch: Switch, rows: Mask) -> None:
+    def switch(self, switch: Switch, rows: slice, holds: Mask) -> None:
         """The first switch that holds decides."""
-        rows, part = rows & ~self.off, _part(switch.feature)
-        self.off |= rows
-        self._rest[rows], self._scatter[rows] = switch.value, switch.scatter
-        self._switched[part] = self._switched.get(part, False) | rows
+        off = rows.start + np.flatnonzero(holds & ~self.off[rows])
+        self.off[off] = self._switched[_part(switch.feature)][off] = True
+        self._rest[off], self._scatter[off] = switch.value, switch.scatter
 
     def applied(self, ordinary: Prediction, probabilities: Sequence[float]) -> Prediction:
         scores = np.array([NormalDist().inv_cdf(p) for p in probabilities]).reshape(-1, 1)

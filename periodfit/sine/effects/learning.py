@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -31,7 +32,7 @@ MOST_ROWS = 12_000
 """A longer record is thinned for the regression, which its noise's memory makes nearly free."""
 RARE_ROWS = 200
 """Of each event and category, as many are kept however the record is thinned."""
-ROUNDS = 5
+ROUNDS = 6
 CONFIRMED = 3.0
 """Standard errors by which some position must still stand out, once the cycles have had their share."""
 ON_GRID = 0.9
@@ -99,14 +100,18 @@ class _Learning:
     def result(self, layout: Layout, positions: list[Position] | None) -> tuple[float, Effects]:
         """The log evidence, and the effects. `positions` are None until they have been sought."""
         times = self._observations.times
-        layout = replace(layout, holidays=_met_holidays(Inputs(layout, times)))
-        self._switch(layout, list(given_features(Inputs(layout, times))))
+        inputs = Inputs(layout, times)
+        layout = inputs.layout = replace(layout, holidays=_met_holidays(inputs))
+        self._switch(inputs, given_features(inputs))
         sample = None
         if positions is None:
             sample = self._sample(layout)
             positions = _positions(times[sample.rows], sample.survey.plain, layout.step)
         layout = replace(layout, positions=positions)
-        if self._switch(layout, [Feature("calendar", one.name) for one in positions]) or sample is None:
+        if (
+            self._switch(Inputs(layout, times), [Feature("calendar", one.name) for one in positions])
+            or sample is None
+        ):
             sample = self._sample(layout)
         solution = self._solution(replace(layout, shapes=sample.survey.shapes), sample)
         effects, curves = listed(solution)
@@ -130,8 +135,7 @@ class _Learning:
             curves,
         )
 
-    def _switch(self, layout: Layout, features: list[Feature]) -> bool:
-        inputs = Inputs(layout, self._observations.times)
+    def _switch(self, inputs: Inputs, features: Iterable[Feature]) -> bool:
         found, self._on = find_switches(features, inputs, self._observations.values, self._on)
         self._switches += found
         return bool(found)

@@ -19,12 +19,15 @@ from periodfit.core.arrays import Floats, Ints, Mask
 HUBER = 2.5
 """Standard deviations past which a row pulls no harder."""
 WILD = 4.0
+"""And past which it counts as wild."""
 LEAST_NOISE = 1e-5
 """Of the values' spread, which keeps the equations of a clean signal well conditioned."""
 HUNCH = 0.5
 """How many columns' worth of evidence a pool's first guess counts for."""
 MOST_ADDED = 16
 """Columns singled out in one round."""
+FEWEST_ROUNDS, SETTLED = 3, 0.01
+"""Rounds end early once one adds no column and changes the noise by less than this share."""
 FULL_PULL = 1.0
 KEPT = 0.5
 """The share of its bar under which a column's evidence must fall for it to go back."""
@@ -110,7 +113,7 @@ def regress(columns: Floats, priors: list[Prior], values: Floats, rows: Rows, ro
         prior = variances.each(noise)
         active, mean, covariance = _solved(gram, sums, prior)
         bars = variances.bars(turn, _surprise(weights))
-        if variances.single_out(gram, sums, active, mean, covariance, bars):
+        if added := variances.single_out(gram, sums, active, mean, covariance, bars):
             prior = variances.each(noise)
             active, mean, covariance = _solved(gram, sums, prior)
         used = np.maximum(1 - covariance.diagonal() / prior[active], 0)
@@ -119,11 +122,14 @@ def regress(columns: Floats, priors: list[Prior], values: Floats, rows: Rows, ro
         values, residual = values - offsets[groups], residual - offsets[groups]
         whitened = rows.whiten(residual)
         spare = max(1 - (used.sum() + np.count_nonzero(offsets)) / len(values), 0.1)
-        noise = max(spread(whitened) / math.sqrt(spare), LEAST_NOISE * size)
+        noise, before = max(spread(whitened) / math.sqrt(spare), LEAST_NOISE * size), noise
         weights = HUBER * noise / np.maximum(np.abs(whitened), HUBER * noise)
         variance = noise**2 * _inflation(weights * whitened, rows.block)
-        if turn < rounds - 1:
-            variances.update(active, mean, used, covariance.diagonal(), noise)
+        if turn == rounds - 1 or (
+            turn >= FEWEST_ROUNDS - 1 and not added and abs(noise / before - 1) < SETTLED
+        ):
+            break
+        variances.update(active, mean, used, covariance.diagonal(), noise)
     evidence = -len(values) * math.log(np.abs(whitened).mean() + LEAST_NOISE * size) - 2 * used.sum()
     return Posterior(len(columns), active, mean, covariance, variances.own[active] > 0, residual, evidence)
 
@@ -146,12 +152,8 @@ def _inflation(residual: Floats, block: int) -> float:
     count = len(residual) // block
     if block < 2 or count < 8 or not residual.any():
         return 1.0
-    return max(
-        float(np.mean(residual[: count * block].reshape(count, -1).sum(axis=1) ** 2))
-        / block
-        / float(np.mean(residual**2)),
-        1.0,
-    )
+    sums = residual[: count * block].reshape(count, -1).sum(axis=1)
+    return max(float(np.mean(sums**2) / np.mean(residual**2)) / block, 1.0)
 
 
 class _Variances:

@@ -49,7 +49,7 @@ def survey(
     weights = 1.0 if errors is None else (np.median(errors) / errors).clip(*WEIGHT_RANGE)
     step, gaps = inputs.layout.step, np.diff(inputs.times.elapsed)
     within_days = inputs.times.epoch is not None and 0 < step < 0.5
-    block = round(len(values) / max(np.ptp(inputs.times.elapsed), 1)) if within_days else 1
+    block = round(len(values) / max(float(np.ptp(inputs.times.elapsed)), 1)) if within_days else 1
 
     def rows(memory: float) -> Rows:
         decays = memory ** (gaps / (np.median(gaps) or 1.0)) * (gaps > 0) if memory else None

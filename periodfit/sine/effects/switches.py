@@ -10,7 +10,7 @@ from periodfit.core.arrays import Floats, Mask
 from periodfit.sine.effects.features import ANY, Feature, Inputs
 from periodfit.sine.effects.known import Switch
 
-CHANCE = 0.005
+CHANCE, TOLD_CHANCE = 0.005, 0.05
 """That so many separate stretches would all rest at the value by luck."""
 TIED = 0.95
 """The share of rows that must hold the value exactly."""
@@ -52,11 +52,18 @@ def _rest(feature: Feature, holds: Mask, values: Floats, left: Mask) -> tuple[fl
     value = float(own[len(own) // 2])
     if np.mean(own == value) >= TIED:
         stretches = np.count_nonzero(holds[1:] > holds[:-1]) + holds[0]
-        # One row rests at its own value whatever that is, unless it is zero.
-        trials = stretches - (value != 0 and len(own) == 1)
-        luck = ((np.count_nonzero(values[left] == value) + 1) / left.sum()) ** trials
-        once = stretches == 1 and (feature.kind == "holiday" or (value != 0 and len(own) < FEWEST_QUIET))
-        return (value, 0.0) if luck < CHANCE * (1 + 9 * (len(own) > stretches)) and not once else None
+        luck = ((np.count_nonzero(values[left] == value) + 1) / left.sum()) ** stretches
+        if stretches == 1:
+            # One closure is enough if the user said when it was, but not if it merely met a holiday.
+            told = feature.kind in ("event", "category") or (
+                feature.kind == "regressor" and feature.at in (0, 1)
+            )
+            return (
+                (value, 0.0)
+                if told and luck < TOLD_CHANCE and (value == 0 or len(own) >= FEWEST_QUIET)
+                else None
+            )
+        return (value, 0.0) if luck < CHANCE else None
     if len(own) < FEWEST_QUIET:
         return None
     scatter = float(own[-1 - len(own) // 20] - own[len(own) // 20]) / 3.3

@@ -138,3 +138,21 @@ def test_paths_have_the_margins_of_the_bands(rng):
 def test_saved_effects_act_without_scipy():
     code = "import sys, periodfit.sine.effects.known; print('scipy' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code]).strip() == b"False"
+
+
+def test_rows_evaluated_in_chunks_keep_their_lags(rng, monkeypatch):
+    x = rng.normal(size=900)
+    fitted, at = fit(rng.normal(5 * np.roll(x, 2), 0.2), x)
+    whole = fitted.forecast(at=at, components=True)
+    monkeypatch.setattr("periodfit.sine.effects.features.CHUNK_ROWS", 7)
+    pd.testing.assert_frame_equal(fitted.forecast(at=at, components=True), whole)
+
+
+def test_a_regressor_that_only_drifts_is_not_blamed_for_a_drifting_level():
+    sizes = []
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        x, level = np.cumsum(rng.normal(size=(2, 500)), axis=1)
+        fitted, at = fit(rng.normal(level, 2), x, DAYS[:500], past=400)
+        sizes.append(np.ptp(fitted.forecast(at=at, components=True).part_x))
+    assert np.quantile(sizes, 0.8) < 1.5

@@ -134,3 +134,12 @@ def test_an_event_that_never_happened_only_widens_the_band(rng):
     strike = table.set_index("time").loc["2022-05-05"]
     assert abs(strike.forecast - 100) < 1 and strike.upper_95 > 115
     assert "No row shows what 'strike' does" in fitted.summary()
+
+
+@pytest.mark.parametrize("end", ["2021-09-20", "2023-01-01"], ids=["outage", "shift"])
+def test_a_holiday_is_not_blamed_for_a_change_of_level(rng, end):
+    stamps = pd.date_range("2021-06-01", "2022-10-01")
+    truth = 100 - 30 * ((stamps >= "2021-09-04") & (stamps < end))
+    past = np.asarray(stamps < "2022-08-01")
+    table = fit(rng.normal(truth, 2), stamps, past, holidays="US")[1]
+    assert np.abs(table.forecast - truth[~past]).max() < 5
