@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from periodfit.sine.linear.cycles import Cycle
 
 MOST_KNOTS, ROWS_PER_KNOT = 40, 10
-KNOT_DAYS = 28
+KNOT_DAYS = 42
 """A level that bent faster would follow the rush before a feast."""
 YEARLY_HARMONICS, MONTHLY_HARMONICS = 4, 4
 FEWEST_REPEATS = 2.5

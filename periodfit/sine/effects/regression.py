@@ -26,7 +26,7 @@ HUNCH = 0.5
 """How many columns' worth of evidence a pool's first guess counts for."""
 MOST_ADDED = 16
 """Columns singled out in one round."""
-FEWEST_ROUNDS, SETTLED = 3, 0.01
+FEWEST_ROUNDS, SETTLED = 3, 0.003
 """Rounds end early once one adds no column and changes the noise by less than this share."""
 FULL_PULL = 1.0
 KEPT = 0.5
