@@ -9,12 +9,13 @@ that mostly rests on a limit does any that is left move the quantiles too.
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from periodfit.core.arrays import Floats, Mask
+from periodfit.core.arrays import Floats, Ints, Mask
 from periodfit.sine.track.distribution import NODES, Distribution, normal_chances
 from periodfit.sine.track.history import History
 
@@ -27,16 +28,16 @@ GRID = np.arange(-3.95, 5, 0.1)
 """The scores over which a mean is summed. No draw goes further out."""
 BLOCK = 32
 """Cells whose mean is about normal, even for rain."""
-FEWEST_ROWS, MOST_ROWS = 14, 200
-"""Of the future cycle over which the means are compared."""
+FEWEST_SLOTS, MOST_ROWS = 14, 1000
+"""Of a span over which the means are compared: its length, and the rows that are sampled."""
 SIGNIFICANT = 3.5
 """Standard errors, by which a skew or a recent change of the mean must stand out."""
 LONE, LONE_RATIO = 2, 3.0
 """So few rows, this many times wilder than all the others, are faults of the feed and no part of a mean."""
 RESTING, INTERMITTENT = 0.02, 0.3
 """The share of recent rows at an extreme that makes it a limit, and that makes the series intermittent."""
-SLOPE_DOUBT = 0.3
-"""How far a trend may fall short of its line, as a share of its rise."""
+DOUBT = 0.3
+"""Of a straight trend and of the detected cycles, as a share of their size."""
 
 
 @dataclass(frozen=True)
@@ -72,10 +73,10 @@ def excess_of(rows: History, wild: Mask) -> float:
 
 
 class Means:
-    """Of the present regime, after the slot `end`. `excess` is from `excess_of`."""
+    """Of the present regime. `excess` is from `excess_of`."""
 
-    def __init__(self, forecasts: Forecasts, end: int, excess: float) -> None:
-        self._forecasts, self._end, self._history = forecasts, end, forecasts.banks[0].history
+    def __init__(self, forecasts: Forecasts, excess: float) -> None:
+        self._forecasts, self._history = forecasts, forecasts.banks[0].history
         recent = self._history.remainder[self._history.recent[0]]
         self._blocks = recent[len(recent) % BLOCK :].reshape(-1, BLOCK)
         glitches = forecasts.regimes.glitches
@@ -84,29 +85,37 @@ class Means:
         self._wild = (excess + glitches.sum()) / self._history.weights.sum()
         self._skew = _skew(self._noise) if len(self._blocks) else 0.0
 
-    def values(self, distribution: Distribution, positions: Floats, scores: Floats) -> Floats:
-        """The distribution at these scores, moved to the mean."""
+    def values(self, distribution: Distribution, leads: Floats, cycles: Floats, scores: Floats) -> Floats:
+        """The distribution at these scores, moved to the mean. `cycles` are the detected ones."""
         if not self._skew:
             return distribution.at(scores)
-        shape = Skew(int(np.sign(self._skew)), _limits(self._history))
-        middles, *sizes = self._sizes(shape, float(positions.max()))
-        stretch, pull, scale = (np.interp(positions, middles, size) for size in sizes)
+        shape, main = Skew(int(np.sign(self._skew)), _limits(self._history)), self._history.periods.main or 1
+        # The means are matched over the first cycle or so, the second, the next two, and so on.
+        turns = np.maximum(leads, 1) / (main * math.ceil(FEWEST_SLOTS / main))
+        spans = np.unique(np.ceil(np.log2(np.maximum(turns, 1)) - 1e-9), return_inverse=True)[1]
+        stretch, pull, scale = (
+            size[spans] for size in self._sizes(shape, distribution, leads, cycles, spans)
+        )
         values, tail, outwards, inwards = shape.moves(distribution, scores)
         values += stretch * tail + pull * np.where(pull > 0, outwards, inwards)
         return values + (scale - 1) * (values - shape.base) if (scale != 1).any() else values
 
-    def _sizes(self, shape: Skew, last: float) -> tuple[Floats, Floats, Floats, Floats]:
-        """Some positions up to the last, and there the tail's stretch, the pull and the scale."""
-        cycle, positions = _cycles_ahead(self._history, self._end, last)
-        fast, slow = (np.tile(column, len(positions)) for column in (cycle.fast, cycle.slow))
-        distribution = self._forecasts.at(positions.ravel(), fast, slow).branches[0]
+    def _sizes(
+        self, shape: Skew, distribution: Distribution, leads: Floats, cycles: Floats, spans: Ints
+    ) -> tuple[Floats, Floats, Floats]:
+        """For each span: the tail's stretch, the pull towards a quantile, and the scale."""
+        counts = np.bincount(spans)
+        rows = np.random.default_rng(0).random(len(spans)) < MOST_ROWS / counts[spans]
+
+        def mean(column: Floats) -> Floats:
+            return np.bincount(spans[rows], column) / np.bincount(spans[rows])
+
+        some = Distribution(distribution.median[rows], distribution.offsets[:, rows])
         masses = np.diff(normal_chances(GRID[1:] - 0.05), prepend=0, append=1)
         drawn, tail, outwards, inwards = (
-            (masses @ table).reshape(positions.shape).mean(axis=1)
-            for table in shape.moves(distribution, shape.side * GRID[:, None])
+            mean(masses @ x) for x in shape.moves(some, shape.side * GRID[:, None])
         )
-        middles = positions.mean(axis=1)
-        shortfall = self._shortfall(drawn - np.mean(cycle.fast + cycle.slow), middles)
+        shortfall = self._shortfall(drawn, leads[rows], cycles[rows], mean)
         target, outward = drawn + shortfall, shape.side * self._noise
         seen = np.maximum(outward - np.quantile(outward, normal_chances(np.array(TAIL))), 0).mean()
         stretch = _ratio(shortfall, tail).clip(-0.9, np.maximum(_ratio(2 * seen, np.abs(tail)) - 1, 0))
@@ -114,18 +123,25 @@ class Means:
         room = np.where(shortfall * shape.side > 0, outwards, inwards)
         pull = _ratio(shortfall, room).clip(-1, 1)
         shortfall -= pull * room
-        scale = np.ones(len(middles))
+        scale = np.ones(len(counts))
         if np.mean(self._history.values[self._history.recent[0]] == shape.base) > INTERMITTENT:
             scale += _ratio(shortfall, target - shortfall - shape.base).clip(-1, 10)
-        return middles, stretch, pull, scale
+        return stretch, pull, scale
 
-    def _shortfall(self, levels: Floats, positions: Floats) -> Floats:
-        """Where the level itself moves, the model knows it better than a mean of the past does."""
-        slope, means = self._forecasts.slope(), self._blocks.mean(axis=1) - self._blocks.mean()
-        rise = slope * (positions - self._history.end)
-        missing = _level(self._history, slope, self._blocks) + rise + self._wild - levels
-        doubt = max(means[1:] @ means[:-1] / len(means), 0) + (SLOPE_DOUBT * rise) ** 2
-        return np.clip(missing, -abs(self._skew), abs(self._skew)) / (1 + doubt / self._skew**2)
+    def _shortfall(
+        self, drawn: Floats, leads: Floats, cycles: Floats, mean: Callable[[Floats], Floats]
+    ) -> Floats:
+        """It is shrunk by what the model knows better than a mean of the past: level, trend and memory."""
+        slope, noise, means = (
+            self._forecasts.slope(),
+            self._noise,
+            self._blocks.mean(axis=1) - self._blocks.mean(),
+        )
+        moved = mean(slope * leads), mean(cycles)
+        missing = _level(self._history, slope, self._blocks) + self._wild + sum(moved) - drawn
+        memory = np.clip(noise[1:] @ noise[:-1] / (noise @ noise), 0, 1) ** np.maximum(leads, 0)
+        doubt = max(means[1:] @ means[:-1] / len(means), 0) + noise.var() * mean(memory) ** 2
+        return missing / (1 + (doubt + (DOUBT * np.hypot(*moved)) ** 2) / self._skew**2)
 
 
 def _ratio(wanted: Floats | float, room: Floats) -> Floats:
@@ -152,17 +168,6 @@ def _limits(history: History) -> tuple[float, float]:
         low if np.mean(recent == low) > RESTING else floor,
         high if np.mean(recent == high) > RESTING else math.inf,
     )
-
-
-def _cycles_ahead(history: History, end: int, last: float) -> tuple[History, Floats]:
-    """Cells of the longest cycle that the window holds, and their positions 1, 2, 4 … cycles after `end`."""
-    periods, slots = history.periods, history.recent[1][-1] + 1
-    period = max(length for length in (1, periods.main, periods.slow) if length <= slots)
-    length = period * math.ceil(FEWEST_ROWS / period)
-    cells = np.flatnonzero(history.positions > history.end - length + 0.5)
-    cycle = history[cells[np.linspace(0, len(cells) - 1, min(len(cells), MOST_ROWS)).astype(np.int64)]]
-    turns = 2.0 ** np.arange(math.log2(max(last - end, 0) / length + 1) + 1)
-    return cycle, cycle.positions + length * (turns[:, None] + math.ceil((end - history.end) / length))
 
 
 def _level(history: History, slope: float, blocks: Floats) -> float:

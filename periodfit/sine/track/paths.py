@@ -33,12 +33,13 @@ def draw(
     """Paths × rows, in the history's unit. `fast` and `slow` are the detected cycles at each position."""
     forecasts, end = tracker.forecasts, tracker.history.end
     forecast, paths = forecasts.at(positions, fast, slow), []
-    means = Means(forecasts, end, tracker.excess)
+    means, cycles = Means(forecasts, tracker.excess), (fast + slow) * forecasts.regimes.present.size
     for branch, bank in zip(forecast.branches, forecasts.banks, strict=True):
-        scores = normal_scores(bank, positions - bank.history.end, branch.deviations, count, rng)
+        leads = positions - bank.history.end
+        scores = normal_scores(bank, leads, branch.deviations, count, rng)
         if (past := positions <= end).any():
             scores[:, past] = rng.standard_normal((count, past.sum()))
-        paths.append(branch.at(scores) if paths else means.values(branch, positions, scores))
+        paths.append(branch.at(scores) if paths else means.values(branch, leads, cycles, scores))
     return np.where(rng.random((count, 1)) < forecast.returned, paths[-1], paths[0])
 
 
