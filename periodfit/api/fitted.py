@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from periodfit.api import groups
+from periodfit.api import checking, groups
 from periodfit.api.figures import forecast_figure
 from periodfit.api.keywords import check_files, paths, takes
 from periodfit.api.models import Models
@@ -100,12 +100,12 @@ class Fitted:
 
     @takes(*groups.CHECKING)
     def check(self, data: Source, **options: Any) -> pd.DataFrame:
-        """The abnormal rows of new data, which is read as the fitted data was unless told otherwise."""
+        """The abnormal rows or the incidents of new data, which is read as the fitted data was."""
         check_files(options, groups.CHECKING, data, *self._models.sources)
-        checked = self._models.checked(data, options)
+        checked = checking.checked(self._models, data, options)
         if options.get("plot") is not None:
             plots.saved(plots.draw_check(checked), options["plot"])
-        return frame((result.alerts() for result in checked.values()), self._id_type)
+        return frame((result.report() for result in checked.values()), self._id_type)
 
     @takes(*groups.PLOTTING)
     def plot(self, path: PathLike | None = None, **options: Any) -> Figure:

@@ -10,20 +10,18 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
-from periodfit.api.sources import Source, read_all
-from periodfit.core.errors import DataError, UsageError
+from periodfit.core.errors import UsageError
 from periodfit.core.options import PathLike, build
 from periodfit.core.protocol import Progress
-from periodfit.forecast import alerts, results
+from periodfit.forecast import results
 from periodfit.forecast.age import warn_if_old
 from periodfit.forecast.batch import Id, Workers, silent
 from periodfit.forecast.decomposition import decompose
 from periodfit.forecast.forecaster import Forecaster
-from periodfit.forecast.options import AlertOptions, DecomposeOptions
+from periodfit.forecast.options import DecomposeOptions
 from periodfit.forecast.table import Table, aligned
 from periodfit.output import model_file, words
 from periodfit.reading.options import ReadOptions
-from periodfit.reading.resample import as_fitted
 from periodfit.reading.series import Series
 
 
@@ -78,31 +76,3 @@ class Models:
         items = {id: (forecaster, self.history[id]) for id, forecaster in self.forecasters.items()}
         task = partial(decompose, build(DecomposeOptions, keywords).step)
         return aligned(table for _, table in self.workers.each(task, items))
-
-    def checked(
-        self, data: Source, keywords: Mapping[str, Any], progress: Progress = silent
-    ) -> dict[Id, alerts.Checked]:
-        options, reading = build(AlertOptions, keywords), build(ReadOptions, keywords, self.reading)
-        if reading.is_batch and None in self.forecasters:
-            raise UsageError("--id, or several --value, needs a model that was fitted with them")
-        found = read_all(data, reading, like=self.first.timeline)
-        items = {id: self._paired(id, series, reading, options) for id, series in found.items()}
-        if reading.max_age is not None:
-            absent = DataError("it has no rows at all, so none within --max-age")
-            items |= {id: absent for id in self.forecasters if id not in found}
-        rows = sum(len(item[1]) for item in items.values() if isinstance(item, tuple))
-        task = partial(alerts.check, alerts.tail_probability(options.false_alarm, rows))
-        return dict(self.workers.each(task, items, progress))
-
-    def _paired(
-        self, id: Id, series: Series | DataError, reading: ReadOptions, options: AlertOptions
-    ) -> tuple[Forecaster, Series] | DataError:
-        if isinstance(series, DataError):
-            return series
-        if id not in self.forecasters:
-            return DataError(f"{series.name}: the model has no such series: fit again to add it")
-        forecaster = self.forecasters[id]
-        if isinstance(series := as_fitted(series, forecaster.timeline, reading), DataError):
-            return series
-        rows = alerts.recent(series, options.start, options.last)
-        return rows if isinstance(rows, DataError) else (forecaster, rows)

@@ -12,16 +12,18 @@ def check(model: SavedModel, data: Data, options: Keywords) -> int:
     \b
     Examples:
       periodfit check model.json today.csv --max-age 2h --quiet
+      periodfit check model.json today.csv --incidents
       periodfit check model.json today.csv --false-alarm 0.01 --plot out.png
     """
     with Run(options, [model, data], for_people=True) as run:
+        from periodfit.api import checking
         from periodfit.api.models import Models
-        from periodfit.output import plots, words
+        from periodfit.output import alert_words, plots
 
-        checked = Models.load(model, options).checked(data, options, run.bar)
+        checked = checking.checked(Models.load(model, options), data, options, run.bar)
         run.add_plot(lambda: plots.draw_check(checked))
-        alerts = [result.alerts() for result in checked.values()]
+        alerts = [result.report() for result in checked.values()]
         abnormal = any(map(len, alerts))
         # A file is always rewritten, so that it never keeps an earlier run's alerts.
         is_silent = run.quiet and not abnormal and run.output == STANDARD_STREAM
-        return run.finish(None if is_silent else alerts, lambda: words.alerts(checked), abnormal)
+        return run.finish(None if is_silent else alerts, lambda: alert_words.summary(checked), abnormal)

@@ -131,6 +131,12 @@ class AlertOptions:
         "", "Group the abnormal rows into incidents, and add the gaps in the data.", False
     )
 
+    def __post_init__(self) -> None:
+        if not 0 < self.false_alarm < 1:
+            raise UsageError(
+                f"--false-alarm is a probability between 0 and 1, such as 0.001, not {self.false_alarm:g}"
+            )
+
 
 @dataclass(frozen=True)
 class WorkerOptions:

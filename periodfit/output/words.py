@@ -14,7 +14,6 @@ import pandas as pd
 
 from periodfit.core.lines import Line
 from periodfit.core.observations import DAYS_PER_MONTH, DAYS_PER_YEAR
-from periodfit.forecast.alerts import Checked
 from periodfit.forecast.backtest import Backtest
 from periodfit.forecast.batch import Id
 from periodfit.forecast.forecaster import Forecaster
@@ -102,17 +101,6 @@ def scores(results: Mapping[Id, Backtest]) -> str:
     rows = count_of(max(fold.stop - fold.start for fold in folds), "row")
     origins = count_of(len(folds), "origin")
     return f"Forecast {rows} ahead from {origins}; {next(iter(wins))} had the lowest error."
-
-
-def abnormal_share(checked: Mapping[Id, Checked]) -> str:
-    abnormal = sum(int(result.abnormal.sum()) for result in checked.values())
-    rows = count_of(sum(len(result.rows) for result in checked.values()), "row")
-    return f"{f'{abnormal:,}' if abnormal else 'none'} of {rows} abnormal"
-
-
-def alerts(checked: Mapping[Id, Checked]) -> str:
-    history = {id: result.series for id, result in checked.items()}
-    return f"{reading(history)} Found {abnormal_share(checked)}."
 
 
 def findings(forecasters: Mapping[Id, Forecaster], series: Series | None = None) -> str:

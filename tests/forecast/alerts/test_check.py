@@ -104,3 +104,11 @@ def test_a_row_is_not_abnormal_within_its_own_stated_error(hourly):
     new.loc[[410, 420], "value"] += 6
     new.loc[410, "error"] = 4.0
     assert list(fitted.check(new).time) == [hourly.time[420]]
+
+
+@pytest.mark.parametrize("options", [(), ("--incidents",), ("--last", "1d", "--plot", "p.png")])
+def test_a_file_with_no_whole_bin_yet_is_no_error(command, hourly, options):
+    hourly[:456].to_csv("old.csv", index=False)
+    hourly[456:462].to_csv("new.csv", index=False)
+    command.ok("fit", "old.csv", "--resample", "1d", "--save", "m.json")
+    assert "no whole bin" in command.ok("check", "m.json", "new.csv", *options).err

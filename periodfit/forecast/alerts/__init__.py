@@ -1,0 +1,1 @@
+"""Find the rows and the stretches of new data that a fitted model did not expect."""
