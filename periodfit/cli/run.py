@@ -44,6 +44,7 @@ class Run:
         self._format = chosen.format or ("table" if for_people and self._on_terminal else None)
         self._files: list[tuple[str, Iterable[bytes]]] = []
         self._some_failed = False
+        self._said: set[str] = set()
         self._stack = ExitStack()
 
     def __enter__(self) -> Run:
@@ -104,7 +105,9 @@ class Run:
         from periodfit.forecast.batch import SeriesFailed
 
         self._some_failed |= isinstance(message, SeriesFailed)
-        complain("warning", str(message))
+        if (text := str(message)) not in self._said:
+            self._said.add(text)
+            complain("warning", text)
 
 
 def _stream(path: str, content: Iterable[bytes]) -> bool:

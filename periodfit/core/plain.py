@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import fields, is_dataclass
 from datetime import date, timedelta
 from functools import cache, partial
 from types import NoneType, UnionType
-from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
+from typing import Any, Literal, TypeVar, Union, cast, get_args, get_origin, get_type_hints
 
 import numpy as np
 
@@ -52,7 +52,7 @@ def decoded(kind: type[Kind], value: Any) -> Kind:
 
     A dataclass that has a method `validate` is asked to, once its fields are in place.
     """
-    return _decoder(kind)(value)
+    return _decoder(cast(Hashable, kind))(value)
 
 
 def with_arrays(state: dict[str, Any], *names: str) -> dict[str, Any]:

@@ -23,6 +23,7 @@ from periodfit.timeline.timeline import Timeline
 
 MOST_ROWS, MOST_CELLS = 1_000_000, 100_000_000
 """Of one path, and of all the paths of one series."""
+ROUNDING = 1e-12
 CHUNK_CELLS = 4_000_000
 FEWEST_PATHS, MOST_PATHS, USUAL_CELLS = 200, 2000, 20_000_000
 """Behind a total or a crossing. With the most, the error of an expected sum is 2 % of its own spread."""
@@ -104,7 +105,8 @@ def crossings(
     ).center[0]
 
     def first_rows(paths: Floats, threshold: float) -> Ints:
-        reached = paths >= threshold if start <= threshold else paths <= threshold
+        side = 1 if start <= threshold else -1
+        reached = side * (paths - threshold) >= -ROUNDING * abs(threshold)
         return np.where(reached.any(axis=1), reached.argmax(axis=1), rows)
 
     chunks = drawn(forecaster, future, _enough(future), seed, id)

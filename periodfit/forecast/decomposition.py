@@ -60,15 +60,15 @@ def phases(forecaster: Forecaster, stamps: pd.Index) -> Floats:
 
 def even_stamps(timeline: Timeline, step: Span) -> pd.Index:
     """From the first row to the last, on the series' own grid if it has one."""
-    cadence, length = timeline.cadence, parse_duration(step, "--step")
-    own = future_grid(timeline, None, None, None)
-    start = own.between(first := round(own.steps_to(timeline.first)), first) if not cadence.month_day else ()
-    grid = future_grid(timeline, length, start[0] if len(start) else timeline.first, None)
-    slack = LOGGER_JITTER * min(cadence.step / grid.cadence.step, 1) * cadence.regular
-    first, last = (
-        math.ceil(grid.steps_to(timeline.first) - slack - 1e-6),
-        math.floor(grid.steps_to(timeline.last) + slack + 1e-6),
-    )
+    cadence, start = timeline.cadence, timeline.first
+    if not cadence.month_day:
+        own = future_grid(timeline, None, None, None)
+        nearest = round(own.steps_to(start))
+        start = next(iter(own.between(nearest, nearest)), start)
+    grid = future_grid(timeline, parse_duration(step, "--step"), start, None)
+    slack = LOGGER_JITTER * min(cadence.step / grid.cadence.step, 1) * cadence.regular + 1e-6
+    first = math.ceil(grid.steps_to(timeline.first) - slack)
+    last = math.floor(grid.steps_to(timeline.last) + slack)
     if not 0 <= last - first < MAX_ROWS:
         raise UsageError(
             f"--step {step} gives {last - first + 1:,} rows, and must give from 1 to {MAX_ROWS:,}"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import warnings
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -84,15 +85,11 @@ class Feed:
 def followed_by(first: Series, second: Series) -> Series:
     """On the timeline of the second."""
     errors = None if first.errors is None or second.errors is None else np.r_[first.errors, second.errors]
+    old: dict[str, Any] = first.regressors
+    regressors = {name: np.r_[column, second.regressors[name]] for name, column in old.items()}
+    stamps, values = first.stamps.append(second.stamps), np.r_[first.values, second.values]
     return replace(
-        first,
-        stamps=first.stamps.append(second.stamps),
-        values=np.r_[first.values, second.values],
-        timeline=second.timeline,
-        errors=errors,
-        regressors={
-            name: np.concatenate([old, second.regressors[name]]) for name, old in first.regressors.items()
-        },
+        first, stamps=stamps, values=values, timeline=second.timeline, errors=errors, regressors=regressors
     )
 
 

@@ -49,7 +49,7 @@ def _burg(series: Floats) -> Floats:
         if (pairs := np.count_nonzero(known)) < FEWEST_PAIRS:
             break
         ahead, behind = forward[known], backward[known]
-        reflection = 2 * (ahead @ behind) / (ahead @ ahead + behind @ behind + 1e-300)
+        reflection = float(2 * (ahead @ behind) / (ahead @ ahead + behind @ behind + 1e-300))
         reflection *= max(1 - GARROTE / (pairs * reflection**2 + 1e-300), 0)
         forward, backward = forward - reflection * backward, backward - reflection * forward
         whitening = np.append(whitening, 0) - reflection * np.append(0, whitening[::-1])

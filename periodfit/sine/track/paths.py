@@ -32,7 +32,7 @@ def draw(
 ) -> Floats:
     """Paths × rows, in the history's unit. `fast` and `slow` are the detected cycles at each position."""
     forecasts, end = tracker.forecasts, tracker.history.end
-    forecast, paths = forecasts.at(positions, fast, slow), []
+    forecast, paths = forecasts.at(positions, fast, slow), list[Floats]()
     means, cycles = Means(forecasts, tracker.excess), (fast + slow) * forecasts.regimes.present.size
     for branch, bank in zip(forecast.branches, forecasts.banks, strict=True):
         leads = positions - bank.history.end
