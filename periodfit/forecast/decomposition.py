@@ -16,6 +16,7 @@ from periodfit.core.options import Span
 from periodfit.core.protocol import Progress
 from periodfit.forecast.batch import Id
 from periodfit.forecast.forecaster import Forecaster
+from periodfit.forecast.spacing import step_of
 from periodfit.forecast.table import Table
 from periodfit.reading.options import MAX_ROWS
 from periodfit.reading.series import Series
@@ -66,7 +67,7 @@ def even_stamps(timeline: Timeline, step: Span) -> pd.Index:
         nearest = round(own.steps_to(start))
         start = next(iter(own.between(nearest, nearest)), start)
     grid = future_grid(timeline, parse_duration(step, "--step"), start, None)
-    slack = LOGGER_JITTER * min(cadence.step / grid.cadence.step, 1) * cadence.regular + 1e-6
+    slack = _jitter(timeline) * min(cadence.step / grid.cadence.step, 1)
     first = math.ceil(grid.steps_to(timeline.first) - slack)
     last = math.floor(grid.steps_to(timeline.last) + slack)
     if not 0 <= last - first < MAX_ROWS:
@@ -74,6 +75,11 @@ def even_stamps(timeline: Timeline, step: Span) -> pd.Index:
             f"--step {step} gives {last - first + 1:,} rows, and must give from 1 to {MAX_ROWS:,}"
         )
     return grid.between(first, last)
+
+
+def _jitter(timeline: Timeline) -> float:
+    """In steps: how far a row may be from the time that it stands for."""
+    return LOGGER_JITTER if timeline.cadence.regular else 1e-6
 
 
 def _on_grid(
@@ -86,12 +92,12 @@ def _on_grid(
     times, wanted = timeline.times(series.stamps), timeline.times(stamps)
     t, grid = times.elapsed, wanted.elapsed
     nearest = np.searchsorted((grid[1:] + grid[:-1]) / 2, t)
-    spacing = np.diff(grid).min(initial=np.median(np.diff(np.unique(t))))
-    on = np.abs(t - grid[nearest]) <= LOGGER_JITTER * spacing
+    slack = np.diff(grid).min(initial=step_of(timeline)) * _jitter(timeline)
+    on = np.abs(t - grid[nearest]) <= slack
     counts = np.bincount(nearest[on], minlength=len(grid))
     values = np.bincount(nearest[on], series.values[on], len(grid)) / np.where(counts, counts, np.nan)
 
-    before = (np.searchsorted(t, grid + LOGGER_JITTER * spacing, "right") - 1).clip(0)
+    before = (np.searchsorted(t, grid + slack, "right") - 1).clip(0)
     known: dict[str, Any] = series.regressors
     regressors = {
         name: x[before] if x.dtype.kind == "U" else np.interp(grid, t, x) for name, x in known.items()

@@ -28,6 +28,7 @@ from periodfit.forecast.limits import Limits
 from periodfit.forecast.recipe import Recipe
 from periodfit.forecast.spacing import step_of
 from periodfit.reading.series import Series, count_of
+from periodfit.timeline import clock
 from periodfit.timeline.timeline import Regressors, Timeline
 
 
@@ -111,6 +112,20 @@ class Forecaster:
         if series is None:
             return findings
         return replace(findings, set_aside=int(self.lone_outliers(series, findings).sum()))
+
+    def kept_rows(self) -> Series | None:
+        """The recent rows that a causal model holds, unless it holds them less some effects."""
+        if not self.is_causal or self.timeline.reading.regressors or self.findings().effects:
+            return None
+        with one_thread():
+            kept = cast(CausalModel, self.model).foresight()
+        timeline = self.timeline
+        if kept.on_wall:
+            ticks = np.round((kept.times + timeline.axis.origin) * clock.DAY).astype(np.int64)
+            stamps: pd.Index = clock.from_wall(ticks, timeline.zone)
+        else:
+            stamps = timeline.stamps_at(kept.times)
+        return Series(self.name, stamps, kept.values, timeline)
 
     def lone_outliers(self, series: Series, findings: Findings) -> Mask:
         aside = self.set_aside(series)

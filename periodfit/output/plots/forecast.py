@@ -130,7 +130,10 @@ def draw_forecast(
     chunks: dict[Id, list[Table]] = {}
     for table in tables:
         chunks.setdefault(table.id, []).append(table)
-    scenes = {id: Scene.of(forecasters[id], history.get(id), chunks[id]) for id in list(chunks)[:MAX_PANELS]}
+    scenes = {
+        id: Scene.of(forecasters[id], history.get(id) or forecasters[id].kept_rows(), chunks[id])
+        for id in list(chunks)[:MAX_PANELS]
+    }
     forecaster = next(iter(scenes.values())).forecaster
     values = value_title(scene.forecaster.value_name for scene in scenes.values())
     title = f"{values}: {forecaster.entry.name} forecast"

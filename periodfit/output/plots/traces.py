@@ -123,7 +123,7 @@ def fitted(axes: Axes, trace: Trace, timeline: Timeline) -> None:
             np.convolve(np.histogram(trace.x, edges, weights=y)[0], kernel, "same") for y in (trace.y, None)
         )
         level = Trace((edges[1:] + edges[:-1]) / 2, sums / np.where(counts, counts, np.nan))
-        axes.plot(level.x, level.y, color=ORANGE, linewidth=1.5, label="fitted level", zorder=2.5)
+        axes.plot(level.x, level.y, color=ORANGE, linewidth=1.5, label="fitted", zorder=2.5)
     else:
         observed(axes, trace, timeline, ORANGE, "fitted", alpha=0.75, zorder=2.5)
 
