@@ -10,13 +10,15 @@ from functools import cached_property
 
 import numpy as np
 
-from periodfit.core.arrays import Floats
+from periodfit.core.arrays import Floats, Ints
 from periodfit.sine.linear.regression import Fit
 
 NEAR = 4.0
 """Cycles per record: the narrowest half-width over which noise is measured."""
 HUMPS = ((0.04, 0.2), (0.12, 0.15), (0.16, 0.6))
 """The half-widths of broad peaks and of their flanks, over their frequency."""
+EDGE_WIDTH = 0.06
+"""Of the Nyquist limit: the half-width of the peak of noise with a row-to-row correlation of −0.8."""
 CLIP = 4.0
 """Power is clipped at this multiple of the level, so that an unfitted line does not count as noise."""
 
@@ -105,7 +107,15 @@ class Scan:
         wide, wide_counts = self.continuum(frequencies)
         near, near_counts = self.level(frequencies, np.maximum(distances / 2, NEAR))
         near = near / (1 + 1.5 / np.sqrt(near_counts))
+        if len(edge := self._at_the_edge(frequencies)):
+            narrow, counts = self.level(frequencies[edge], max(EDGE_WIDTH * self.top, 2 * NEAR), 32)
+            higher = narrow > 1.5 * np.maximum(wide, near)[edge]
+            near[edge[higher]], near_counts[edge[higher]] = narrow[higher], counts[higher]
         return np.maximum(wide, near), np.where(near > 2 * wide, near_counts, wide_counts)
+
+    def _at_the_edge(self, frequencies: Floats) -> Ints:
+        """Those near the Nyquist limit, where noise that alternates has a peak that wide windows miss."""
+        return np.flatnonzero(frequencies > (1 - 4 * EDGE_WIDTH) * (self.record.nyquist or np.inf))
 
     def hump(self, frequencies: Floats, fitted_power: Floats | float = 0.0) -> Floats:
         """−log p of the power in a band around each frequency, against both of its flanks.

@@ -24,7 +24,7 @@ def filled_in(observations: Observations) -> Observations | None:
     if not days_per_unit or len(values) < FEWEST_ROWS or times.regressors or times.categories:
         return None
     gaps = np.diff(times.elapsed) * days_per_unit
-    if not 0.9 * QUARTER_DAY < np.median(gaps) < 1.1 * HALF_DAY or not _follows_the_moon(observations):
+    if not 0.7 * QUARTER_DAY < np.median(gaps) < 1.1 * HALF_DAY or not _follows_the_moon(observations):
         return None
     hour = 1 / 24 / days_per_unit
     t = times.elapsed[0] + hour * np.arange(int(np.ptp(times.elapsed) / hour) + 1)
@@ -50,4 +50,4 @@ def _follows_the_moon(observations: Observations) -> bool:
         days[1:][rises], [tides.frequency(tides.known()[name], 1) for name in ("M2", "O1", "K1", "S2", "S1")]
     )
     lunar, solar = np.split(np.abs(np.exp(2j * np.pi * turns).mean(axis=0)), [3])
-    return bool(lunar.max() > max(0.5, solar.max()))
+    return bool(lunar.max() > max(0.35, 0.8 * solar.max()))
