@@ -16,7 +16,7 @@ SHARP = 0.05
 """The share of a cycle's power past the shapes' last harmonic from which its aliases are refitted in full."""
 LIKE = 0.4
 """Of a cycle's amplitude. Weaker ones count as noise, since they may only patch up a wrong alias."""
-TRUSTED = 4.0
+TRUSTED = 8.0
 """Log odds past about this much grow only as their logarithm: real cycles change in ways no model has."""
 
 

@@ -12,13 +12,13 @@ from periodfit.sine.detect.selection import log_tail
 from periodfit.sine.linear.fourier import TAU, phasors
 from periodfit.sine.linear.lattice import Tone
 
-RIVAL_ODDS = 0.02
+RIVAL_ODDS = 0.01
 """Another period is named once its odds against the cycle's reach this."""
 FRACTION_ALARM = 1e-3
 """Harmonics that together are no less likely than this from noise do not lengthen a period."""
 FRACTION_ODDS = 100.0
 """The odds of a fraction, over the chance that noise gives the harmonics that it lacks."""
-TWINS, NO_TWINS = 0.4, 0.003
+TWINS, NO_TWINS = 0.4, 0.002
 """The prior odds of the double period, for a shape that is its own mirror image and for any other."""
 TWIN_DIFFERENCES = np.array([0.02, 0.06, 0.2])
 """By how much of their depth alternate dips may differ."""

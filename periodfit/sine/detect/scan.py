@@ -108,7 +108,7 @@ class Scan:
         near, near_counts = self.level(frequencies, np.maximum(distances / 2, NEAR))
         near = near / (1 + 1.5 / np.sqrt(near_counts))
         if len(edge := self._at_the_edge(frequencies)):
-            narrow, counts = self.level(frequencies[edge], max(EDGE_WIDTH * self.top, 2 * NEAR), 32)
+            narrow, counts = self.level(frequencies[edge], max(EDGE_WIDTH * self.top, NEAR), 32)
             higher = narrow > 1.5 * np.maximum(wide, near)[edge]
             near[edge[higher]], near_counts[edge[higher]] = narrow[higher], counts[higher]
         return np.maximum(wide, near), np.where(near > 2 * wide, near_counts, wide_counts)

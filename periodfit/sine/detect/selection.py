@@ -27,10 +27,14 @@ def log_tail(total: float, count: int, spare: float) -> float:
     if count == 1 or total <= count:
         return -total if count == 1 else 0.0
     shared = spare * count / (count - 1)
-    steps = np.arange(1, count)
-    terms = np.cumsum(np.log((shared + steps - 1) / steps * (total / (total + shared))))
-    top = max(float(terms.max()), 0.0)
-    return top + math.log(math.exp(-top) + np.exp(terms - top).sum()) - shared * math.log1p(total / shared)
+    ratio, lead = total / (total + shared), -shared * math.log1p(total / shared)
+    term = series = 1.0
+    for step in range(1, count):
+        term *= (shared + step - 1) / step * ratio
+        series += term
+        if series > 1e200:
+            term, series, lead = term / series, 1.0, lead + math.log(series)
+    return math.log(series) + lead
 
 
 def log_alone(record: Record, evidence: Evidence) -> float:

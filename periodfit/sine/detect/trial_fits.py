@@ -21,7 +21,7 @@ from periodfit.sine.detect.state import Proposal, State
 from periodfit.sine.linear.lattice import Lattice, Tone
 
 MOST_FAILURES = 4
-MANY_TONES = 100
+MANY_TONES = 60
 """Past this, a round is dear, and what is left to find is too faint to be worth a guess."""
 CROWDED = 12
 """Cycles per record below which a family's harmonics fill enough of the spectrum to pass for noise."""
@@ -63,7 +63,7 @@ def _harmonics(finding: Finding) -> Iterator[Trial]:
 def _combs(finding: Finding) -> Iterator[Trial]:
     yield from _comb(finding, candidates.repetition(finding.fit))
     yield from _comb(finding, candidates.dense_comb(finding.scan))
-    for peak in finding.peaks.frequencies[:1]:
+    for peak in finding.peaks.frequencies[:1][finding.peaks.log_alarms[:1] < 0]:
         if comb := candidates.comb_through(finding.scan, peak):
             yield comb.fundamental, finding.lattice.with_harmonics(*comb)
 

@@ -76,7 +76,7 @@ class Lattice:
         return total
 
     def frequencies_of(self, tones: Iterable[Tone]) -> Floats:
-        return np.array([self.frequency(tone) for tone in tones], dtype=float)
+        return np.fromiter(map(self.frequency, tones), float)
 
     def base(self, tone: Tone) -> Base:
         return self.bases[tone.base]
@@ -171,6 +171,9 @@ def pieces(bases: Sequence[Base], frequencies: Floats) -> dict[str, Pieces]:
     spelled = {}
     for clock, tones in on_clock.items():
         satellites = [bases[index].satellites for index in tones]
+        if satellites.count(PURE) == len(tones):
+            spelled[clock] = Pieces(np.array(tones), frequencies[tones], np.ones(len(tones), complex))
+            continue
         owners = np.repeat(tones, list(map(len, satellites)))
         offsets, factors = zip(*chain.from_iterable(satellites), strict=True)
         spelled[clock] = Pieces(owners, frequencies[owners] + offsets, np.array(factors, complex))
@@ -182,7 +185,7 @@ class Basis:
 
     def __init__(self, record: Record, lattice: Lattice, tones: Sequence[Tone] | None = None) -> None:
         frequencies = lattice.frequencies if tones is None else lattice.frequencies_of(tones)
-        spelled = pieces([lattice.base(t) for t in (lattice.tones if tones is None else tones)], frequencies)
+        spelled = pieces([lattice.bases[t.base] for t in (lattice.tones if tones is None else tones)], frequencies)
         self.shape = len(record), len(frequencies)
         self._gain = record.gain if record.frame.gains else None
         self._parts = [(Waves(record.clock(k), part.frequencies), part) for k, part in spelled.items()]

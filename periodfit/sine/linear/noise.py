@@ -150,7 +150,8 @@ def _likeliest(
         innovation = start.red * -math.expm1(-2 * gap / start.memory)
         starts = [starts[0], (math.log(start.memory / gap), math.log(innovation / start.white))]
     best = min(starts, key=cost)
-    for stride in (1.6, 0.8, 0.4):
+    # From the last fit's own optimum, only a short way is left to go.
+    for stride in (0.8, 0.4) if start is not None and start.red and best == starts[1] else (1.6, 0.8, 0.4):
         for _ in range(8):
             moves, bar = ((stride, 0), (-stride, 0), (0, stride), (0, -stride)), cost(best) - 0.3
             around = ((round(best[0] + a, 6), round(best[1] + b, 6)) for a, b in moves)
