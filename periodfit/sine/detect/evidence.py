@@ -105,8 +105,9 @@ def _unfitted_power(
     exact[unscanned] = frequencies[unscanned] < NEXT_HARMONICS * fit.lattice.frequencies.max(
         initial=scan.top / 4
     )
-    sums = Basis(scan.record, lattice, list(compress(tones, exact))).sums(fit.weighted)
-    power[exact] = np.abs(sums) ** 2 / fit.system.noise.information(frequencies[exact])
+    basis = Basis(scan.record, lattice, list(compress(tones, exact)))
+    information = fit.system.noise.information(frequencies[exact]) * basis.mean_squares()
+    power[exact] = np.abs(basis.sums(fit.weighted)) ** 2 / information
     return power
 
 

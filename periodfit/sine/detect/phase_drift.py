@@ -34,8 +34,8 @@ def untie(finding: Finding, state: State) -> Proposal | None:
     for tone in _drifting(finding):
         base, frequency = lattice.base(tone), lattice.frequency(tone)
         is_held = tone in finding.catalogue.required or base.name == tides.TIDE
-        if not is_held and round(frequency) not in untied:
-            untied |= {round(frequency)}
+        if not is_held and round(4 * frequency) not in untied:
+            untied |= {round(4 * frequency)}
             clock = "elapsed" if base.clock == "months" else base.clock
             lattice, name = lattice.with_base(cycle_base(finding.record, frequency, clock))
             lattice = lattice.holding(Tone(name) if other == tone else other for other in lattice.tones)
@@ -54,7 +54,7 @@ def untie_day(finding: Finding, state: State) -> Proposal | None:
         not day
         or on_calendar
         or not members.any()
-        or round(day) in state.untied
+        or round(4 * day) in state.untied
         or Tone("daily") in finding.catalogue.required
     ):
         return None
@@ -67,7 +67,7 @@ def untie_day(finding: Finding, state: State) -> Proposal | None:
         return None
     lattice, name = lattice.with_base(Base(day + offset, lattice.bases["daily"].clock, free=True))
     return Proposal(
-        lattice.substituted("daily", Tone(name)), replace(state, untied=state.untied | {round(day)})
+        lattice.substituted("daily", Tone(name)), replace(state, untied=state.untied | {round(4 * day)})
     )
 
 

@@ -24,6 +24,7 @@ class State:
     trial_fits: tuple[tuple[float, int], ...] = ()
     """The frequency and the number of tones of each."""
     untied: frozenset[int] = frozenset()
+    """In quarters of a cycle, since one slow peak can hold several ties to try."""
     refuted: frozenset[Tie] = frozenset()
     ties_singly: bool = False
     """Whether ties are made one at a time, since several together spoilt a fit."""

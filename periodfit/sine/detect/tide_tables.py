@@ -49,5 +49,6 @@ def _follows_the_moon(observations: Observations) -> bool:
     turns = np.outer(
         days[1:][rises], [tides.frequency(tides.known()[name], 1) for name in ("M2", "O1", "K1", "S2", "S1")]
     )
-    lunar, solar = np.split(np.abs(np.exp(2j * np.pi * turns).mean(axis=0)), [3])
-    return bool(lunar.max() > max(0.35, 0.8 * solar.max()))
+    m2, o1, k1, s2, s1 = np.abs(np.exp(2j * np.pi * turns).mean(axis=0))
+    # Morning and evening readings keep the sun's time far more closely than any tide.
+    return bool(max(s1, s2) < 0.9 and (max(m2, o1) > 0.35 or k1 > max(s1, 0.5)))

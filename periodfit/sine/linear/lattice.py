@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from periodfit.core.arrays import Complexes, Floats, Ints
-from periodfit.sine.linear.fourier import Waves
+from periodfit.sine.linear.fourier import Waves, phasors
 from periodfit.sine.linear.record import Record
 
 Satellites = tuple[tuple[float, complex], ...]
@@ -185,10 +185,23 @@ class Basis:
 
     def __init__(self, record: Record, lattice: Lattice, tones: Sequence[Tone] | None = None) -> None:
         frequencies = lattice.frequencies if tones is None else lattice.frequencies_of(tones)
-        spelled = pieces([lattice.bases[t.base] for t in (lattice.tones if tones is None else tones)], frequencies)
+        spelled = pieces(
+            [lattice.bases[t.base] for t in (lattice.tones if tones is None else tones)], frequencies
+        )
         self.shape = len(record), len(frequencies)
         self._gain = record.gain if record.frame.gains else None
         self._parts = [(Waves(record.clock(k), part.frequencies), part) for k, part in spelled.items()]
+
+    def mean_squares(self) -> Floats:
+        """Of each tone's modulation, which its satellites raise or lower for years at a time."""
+        result = np.ones(self.shape[1])
+        for _, part in self._parts:
+            if (np.diff(part.owners) == 0).any():
+                times = np.linspace(-0.45, 0.45, 9)
+                owners, starts = np.unique(part.owners, return_index=True)
+                waves = part.factors * phasors(np.outer(times, part.frequencies))
+                result[owners] = np.mean(np.abs(np.add.reduceat(waves, starts, axis=1)) ** 2, axis=0)
+        return result
 
     def sums(self, values: Floats) -> Complexes:
         result = np.zeros(self.shape[1], complex)

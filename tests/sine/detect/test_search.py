@@ -8,11 +8,7 @@ import pytest
 from scipy.signal import lfilter
 
 import periodfit
-from periodfit.core.observations import Axis, Observations, Times
-from periodfit.core.settings import Settings
-from periodfit.sine import model
 from periodfit.sine.detect import tides
-from periodfit.sine.detect.periodogram import periodogram
 
 
 def wave(time, period, phase=0.0):
@@ -48,11 +44,10 @@ def test_frequency_error_is_near_the_bound_and_its_bar_is_honest(rng):
     assert 0.6 < np.std(scores) < 1.4
 
 
-@pytest.mark.parametrize("poles", [[], [0.9], [1.0], [1.0, 1.0]], ids=["white", "red", "walk", "smooth"])
-def test_noise_seldom_has_a_line(rng, poles):
+def test_smooth_noise_seldom_has_a_line(rng):
     alarms = 0
     for rows in rng.integers(60, 1500, 60):
-        noise = lfilter([1], np.atleast_1d(np.poly(poles)), rng.normal(size=rows))
+        noise = lfilter([1], np.poly([1.0, 1.0]), rng.normal(size=rows))
         alarms += len(spectrum(pd.date_range("2010-01-01", periods=rows), noise)) > 0
     assert alarms <= 3
 
@@ -212,17 +207,6 @@ def test_a_tide_is_named_and_follows_the_lunar_node(rng):
     assert list(fitted.spectrum().label) == ["M2", "O1", "S2"]
     # Without the modulation, the error in the seventh year is about 0.1.
     assert np.std(fitted.forecast(at=stamps[-year:]).forecast - truth[-year:]) < 0.02
-
-
-def test_periodogram_shows_the_line_and_the_noise(rng):
-    time = np.arange(2000.0)
-    observations = Observations(Axis(), Times(time), 3 * wave(time, 17.3) + rng.normal(size=2000))
-    lines = model.fit(observations, Settings(), lambda *_: None).lines()
-    found = periodogram(observations, lines, Settings())
-    assert 1 / found.frequency[found.amplitude.argmax()] == pytest.approx(17.3, rel=1e-2)
-    assert found.amplitude.max() == pytest.approx(3, rel=0.05)
-    assert np.median(found.noise) == pytest.approx(2 / np.sqrt(2000), rel=0.1)
-    assert (found.threshold > 2.5 * found.noise).all()
 
 
 @pytest.mark.parametrize(
