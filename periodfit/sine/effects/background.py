@@ -28,7 +28,9 @@ FINEST_SLOT = 1 / 48
 WAVES = 8
 """Of each detected cycle, the strongest get free amplitudes. The rest of its shape is scaled as a whole."""
 STRONG, WEEKEND = 0.3, (6, 5, 4)
+"""The share of the noise by which a day of rest must differ from midweek, and the days that may be it."""
 JUMP, MOST_JUMPS = 3.5, 10
+"""Standard deviations of the change in the running mean at which a shift is tried, and how many are."""
 SHIFT = Prior(bar=20.0)
 WIDE = Prior("wide", 3.0)
 

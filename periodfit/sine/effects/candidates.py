@@ -21,6 +21,7 @@ Candidates = Iterator[tuple[Feature, Prior]]
 LATE = 2
 """The round from which a regressor's lags and interactions are tried."""
 DRIFTING = 0.7
+"""The share of a regressor's variance that lies between fortieths of the record, if it drifts."""
 LOW_BAR, WARY_BAR = 6.0, 30.0
 """For the line of a regressor that drifts, and for its bends and lags."""
 BAR = 9.0
@@ -108,6 +109,9 @@ def _holidays(inputs: Inputs, hints: Hints) -> Candidates:
             every._replace(shape=shape),
             Prior(f"every holiday {shape}", 1.0 if shape == "rest" else 0.3, "one"),
         )
+    if days > 1:
+        # A week's total has no weekday to pull, but it loses less to a holiday that falls on a weekend.
+        yield every._replace(form="working"), Prior("every working holiday", 0.3 * days, bar=BAR)
     flat = Prior("beside every holiday", 0.2 * days, "noise", BAR)
     pull = Prior("pull beside every holiday", 0.1, "one", BAR, pull=True)
     for window in AROUND_WEEKS[:2] if days > 1 else [*NEAR[:2], ("bridge", 0, 0)]:

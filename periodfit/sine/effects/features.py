@@ -31,7 +31,7 @@ CHUNK_ROWS = 1 << 16
 LONGEST_ROW = 400
 CALENDAR_MARGIN = 40
 FORMS = {
-    "holiday": ("days", "ramp", "bridge", "unmet"),
+    "holiday": ("days", "ramp", "bridge", "working", "unmet"),
     "calendar": ("days", "ramp"),
     "event": ("days",),
     "category": ("is", "unmet"),
@@ -49,6 +49,7 @@ class Feature(NamedTuple):
     | holiday, calendar | days | 1 from `first` to `last` days after it; negative is before |
     | | ramp | falls to 0 over as many days before it as `-first`, or after it as `last` |
     | holiday | bridge | 1 on a Monday before one, or a Friday after |
+    | | working | 1 on one that falls from Monday to Friday |
     | holiday, category | unmet | 1 for a name that the record never met |
     | event | days | 1 within its spans |
     | category | is | 1 where the text is `at` |
@@ -270,6 +271,8 @@ class Inputs:
         if form == "unmet":
             met = {name: days for name, days in self.times.holidays.items() if name in self.layout.holidays}
             return on & ~np.isin(self._days[0].ravel(), every_day(met))
+        if form == "working":
+            return on & (weekday_of(self._days[0].ravel()) < 5)
         if form == "bridge":
             weekdays = weekday_of(self._days[0].ravel())
             return ((until == 1) & (weekdays == 0)) | ((since == 1) & (weekdays == 4))

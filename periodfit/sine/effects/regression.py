@@ -29,6 +29,7 @@ MOST_ADDED = 16
 FEWEST_ROUNDS, SETTLED = 3, 0.003
 """Rounds end early once one adds no column and changes the noise by less than this share."""
 FULL_PULL = 1.0
+"""The widest prior of a pull. A row that had little way to go would otherwise multiply it without end."""
 KEPT = 0.5
 """The share of its bar under which a column's evidence must fall for it to go back."""
 
