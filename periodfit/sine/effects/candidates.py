@@ -12,8 +12,9 @@ import numpy as np
 
 from periodfit.core.arrays import Floats
 from periodfit.sine.effects.days import WEEKDAYS, YEARLY
-from periodfit.sine.effects.features import ANY, Feature, Inputs, Layout, Scale
+from periodfit.sine.effects.features import ANY, Feature, Layout, Scale
 from periodfit.sine.effects.hints import Hints, Window
+from periodfit.sine.effects.inputs import Inputs
 from periodfit.sine.effects.regression import Prior
 
 Candidates = Iterator[tuple[Feature, Prior]]

@@ -11,7 +11,8 @@ import numpy as np
 
 from periodfit.core.arrays import Floats
 from periodfit.sine.effects.days import day_of
-from periodfit.sine.effects.features import ANY, Feature, Inputs
+from periodfit.sine.effects.features import ANY, Feature
+from periodfit.sine.effects.inputs import Inputs
 from periodfit.sine.effects.regression import spread
 
 HINT = 2.4

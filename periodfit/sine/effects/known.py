@@ -18,7 +18,8 @@ from periodfit.core.observations import Observations, Times
 from periodfit.core.plain import require
 from periodfit.core.protocol import Prediction
 from periodfit.sine.effects.days import day_of
-from periodfit.sine.effects.features import SPECIAL, Feature, Inputs, Layout, bent
+from periodfit.sine.effects.features import SPECIAL, Feature, Layout, bent
+from periodfit.sine.effects.inputs import Inputs
 
 PARTS = {"holiday": "holidays", "calendar": "calendar", "event": "events"}
 WIDEST = 3.0

@@ -14,8 +14,9 @@ from periodfit.core.observations import DAYS_PER_MONTH, Observations, Times
 from periodfit.sine.effects.background import SHIFT, Background
 from periodfit.sine.effects.candidates import finer_candidates, plain_candidates, scale_of
 from periodfit.sine.effects.days import Position, day_of, every_day
-from periodfit.sine.effects.features import ANY, Feature, Inputs, Layout
+from periodfit.sine.effects.features import ANY, Feature, Layout
 from periodfit.sine.effects.hints import Hints
+from periodfit.sine.effects.inputs import Inputs
 from periodfit.sine.effects.known import Effects, Switch
 from periodfit.sine.effects.listing import listed, switch_effects
 from periodfit.sine.effects.positions import find_positions

@@ -10,7 +10,8 @@ from itertools import compress
 import numpy as np
 
 from periodfit.core.arrays import Floats, Mask
-from periodfit.sine.effects.features import ANY, SPECIAL, Feature, Inputs
+from periodfit.sine.effects.features import ANY, SPECIAL, Feature
+from periodfit.sine.effects.inputs import Inputs
 from periodfit.sine.effects.known import Link, Term
 from periodfit.sine.effects.regression import Posterior, spread
 

@@ -11,7 +11,7 @@ import numpy as np
 from periodfit.core.arrays import Floats
 from periodfit.sine.effects.background import Background, jumps
 from periodfit.sine.effects.candidates import plain_candidates
-from periodfit.sine.effects.features import Inputs
+from periodfit.sine.effects.inputs import Inputs
 from periodfit.sine.effects.known import Link
 from periodfit.sine.effects.regression import Rows, centred, regress, spread
 

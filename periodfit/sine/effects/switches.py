@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from periodfit.core.arrays import Floats, Mask
-from periodfit.sine.effects.features import ANY, Feature, Inputs
+from periodfit.sine.effects.features import ANY, Feature
+from periodfit.sine.effects.inputs import Inputs
 from periodfit.sine.effects.known import Switch
 
 CHANCE, TOLD_CHANCE = 0.005, 0.05

@@ -144,7 +144,7 @@ def test_rows_evaluated_in_chunks_keep_their_lags(rng, monkeypatch):
     x = rng.normal(size=900)
     fitted, at = fit(rng.normal(5 * np.roll(x, 2), 0.2), x)
     whole = fitted.forecast(at=at, components=True)
-    monkeypatch.setattr("periodfit.sine.effects.features.CHUNK_ROWS", 7)
+    monkeypatch.setattr("periodfit.sine.effects.inputs.CHUNK_ROWS", 7)
     pd.testing.assert_frame_equal(fitted.forecast(at=at, components=True), whole)
 
 
