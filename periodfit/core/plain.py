@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import base64
 from collections.abc import Callable, Hashable
 from dataclasses import fields, is_dataclass
 from datetime import date, timedelta
@@ -13,6 +14,8 @@ import numpy as np
 
 Kind = TypeVar("Kind")
 Decoder = Callable[[Any], Any]
+LONG = 256
+"""A longer column is saved in base 64. As a list, each number would become a Python object when loaded."""
 
 
 class Damaged(ValueError):
@@ -30,9 +33,11 @@ def require(holds: Any, name: str, expected: str) -> None:
 
 
 def plain(value: Any) -> Any:
-    """Arrays stay arrays, which orjson writes directly. Complex rows alternate real and imaginary parts."""
+    """Short arrays stay arrays, which orjson writes. Complex rows alternate real and imaginary parts."""
     if type(value) in _SCALARS:
         return value
+    if isinstance(value, np.ndarray) and value.ndim == 1 and value.dtype == float and len(value) > LONG:
+        return base64.b64encode(value.astype("<f8").data).decode()
     if isinstance(value, np.ndarray):
         return np.ascontiguousarray(value).view(float) if value.dtype.kind in "fc" else value.tolist()
     if isinstance(value, np.generic):
@@ -151,8 +156,10 @@ def _fixed(decoders: list[Decoder], value: Any) -> tuple[Any, ...]:
 
 def _array(element: str, value: Any) -> np.ndarray:
     try:
-        array = np.asarray(value)
-        suits = array.ndim and (not array.size or array.dtype.kind in _ELEMENTS[element])
+        array = np.frombuffer(base64.b64decode(value), "<f8") if type(value) is str else np.asarray(value)
+        suits = (
+            array.ndim and array.dtype.kind in _ELEMENTS[element] if array.size else type(value) is not str
+        )
         if suits and np.isfinite(array).all():
             return array.astype(float).view(complex) if element == "complex" else array.astype(element)
     except ValueError:

@@ -42,6 +42,11 @@ def test_what_is_saved_comes_back_in_its_own_types():
     assert repr(decoded(Tree, saved())) == repr(TREE)
 
 
+def test_a_long_column_keeps_every_digit():
+    column = np.random.default_rng(0).normal(size=2000)[::2]
+    assert isinstance(plain(column), str) and np.array_equal(decoded(Floats, plain(column)), column)
+
+
 @pytest.mark.parametrize(
     ("edit", "message"),
     [
@@ -53,6 +58,7 @@ def test_what_is_saved_comes_back_in_its_own_types():
         ({"spans": {"x": [1, True]}}, "spans.x.1 must be a whole number"),
         ({"values": [1, None]}, "values must be an array of numbers"),
         ({"values": [[1], [1, 2]]}, "values must be an array of numbers"),
+        ({"values": "text"}, "values must be an array of numbers"),
         ({"values": 1}, "values must be an array of numbers"),
         ({"waves": [[1, 2, 3]]}, "waves must be an array of numbers"),
         ({"days": [0.5]}, "days must be an array of numbers"),

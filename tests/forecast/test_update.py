@@ -168,7 +168,7 @@ def test_a_refit_is_asked_for_only_when_the_cycles_have_changed(later, is_stale)
 
 def test_a_new_schedule_asks_for_a_refit(hourly):
     with pytest.warns(periodfit.PeriodfitWarning, match="weekdays that the forecast leaves out"):
-        periodfit.fit(hourly[hourly.time.dt.dayofweek < 5]).update(hourly)
+        periodfit.fit(hourly[hourly.time.dt.day_of_week < 5]).update(hourly)
     with pytest.warns(periodfit.PeriodfitWarning, match="more often than every 2 h"):
         periodfit.fit(hourly[:400:2]).update(hourly)
 

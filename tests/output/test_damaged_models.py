@@ -35,6 +35,8 @@ def replacements(value):
     yield from (GONE, None, "text", [], {}, -1, 0, True)
     if isinstance(value, list):
         yield from (value[:-1], value + value[-1:], [value], value[::-1])
+    elif isinstance(value, str):
+        yield from (value[32:], value + value, value[::-1])
     elif isinstance(value, int | float):
         yield from (-value, 0.5, 1e-300, 10**5, 10**9, 10**18, 1e300, -1e300)
 
@@ -99,7 +101,7 @@ def rich_model():
         {"time": stamps, "price": rng.normal(size=9000), "kind": rng.choice(["a", "b"], 9000)}
     )
     data["value"] = 9 + np.cos(np.arange(9000) * np.pi / 12) + data.price + rng.normal(0, 0.2, 9000)
-    data = data[stamps.dayofweek < 6].assign(error=0.2)
+    data = data[stamps.day_of_week < 6].assign(error=0.2)
     options = {"value": "value", "error": "error", "regressor": ["price", "kind"], "resample": "2h"}
     return periodfit.fit(data[:-51], holidays="US", **options), data[-51:]
 
