@@ -12,10 +12,10 @@ from periodfit.forecast.alerts.kinds import HIGH, JUMP_SHARE, LOW, NORMAL, SIDES
 from periodfit.forecast.alerts.rows import FEWEST_ROWS, Rows
 from periodfit.forecast.alerts.statistic import LOOK_BACK, Statistic, lengths
 from periodfit.forecast.alerts.stretches import moving_means
-from periodfit.forecast.alerts.thresholds import threshold
+from periodfit.forecast.alerts.thresholds import thresholds
 
-ROUGHER = 1.5
-"""Real noise drifts in size, so a spread or a jump must be out by this factor more."""
+ROUGHER, SHARPER = 1.5, 2.0
+"""Real noise drifts in size, so a spread and a jump must be out by these factors more."""
 GAP = 2.5
 """Steps that may be absent between rows whose change counts."""
 
@@ -23,13 +23,13 @@ GAP = 2.5
 def with_jumps(errors: Errors, kinds: Ints) -> Ints:
     """A spike on a level that wanders may stay within the range that a day's wandering needs."""
     rows, changes = errors.rows, _differences(errors.rows, 1)
-    past = np.abs(changes[: rows.known])
+    past, chance = changes[: rows.known], errors.chance * JUMP_SHARE / 2
     if np.isfinite(past).sum() < FEWEST_ROWS:
         return kinds
-    usual, chance = np.nanmedian(past), errors.chance * JUMP_SHARE
-    reach = threshold(past - usual, rows.phases, chance, rows.count, rows.least_reach(1)).reach
+    sides = thresholds([-past, past], rows.phases, chance, rows.count, rows.least_reach(1))
+    reach = np.maximum(sides[0].reach, sides[1].reach)
     reach[rows.first :] *= np.maximum(errors.noise, np.roll(errors.noise, 1))
-    jumps = np.abs(changes) > ROUGHER * (usual + reach)
+    jumps = np.abs(changes) > SHARPER * reach
     inward = changes * errors.values < 0
     returns = np.roll(jumps | (kinds != NORMAL), 1) | (inward & ~np.roll(jumps, -1))
     return np.where(jumps & ~returns & (kinds == NORMAL), np.where(changes > 0, HIGH, LOW), kinds)

@@ -8,7 +8,7 @@ from statistics import NormalDist
 import numpy as np
 
 from periodfit.core.arrays import Floats
-from periodfit.forecast.alerts.kinds import MEAN_SHARE, ROW_SHARE, SIDES
+from periodfit.forecast.alerts.kinds import HIGH, MEAN_SHARE, ROW_SHARE, SIDES
 from periodfit.forecast.alerts.levels import foreseen_levels
 from periodfit.forecast.alerts.rows import FEWEST_ROWS, Rows
 from periodfit.forecast.alerts.statistic import LOOK_BACK, Statistic, lengths
@@ -41,10 +41,9 @@ class Errors:
 
     def without_long_incidents(self) -> Errors:
         rows, incidents = self.rows, np.zeros(self.rows.first, bool)
-        for side in self._single.sides.values():
-            for start, stop in runs(side.incidents):
-                if stop - start > LONG_INCIDENT * rows.known and stop < rows.first - LOOK_BACK:
-                    incidents[start:stop] = True
+        for start, stop in runs(self._single.sides[HIGH].incidents):
+            if stop - start > LONG_INCIDENT * rows.known and stop < rows.first - LOOK_BACK:
+                incidents[start:stop] = True
         enough = rows.known - incidents.sum() >= FEWEST_ROWS
         return Errors(rows.without(incidents), self.chance) if incidents.any() and enough else self
 
@@ -90,4 +89,8 @@ class Errors:
         offset = SIDES[kind] * np.nan_to_num(rows.center - (rows.remainders - self.values)[rows.first :])
         doubt = np.maximum(rows.band[int(SIDES[kind] > 0)] - SLACK * single.inner * self.noise, 0)
         allowance = moving_means(offset + bands * doubt, length, partial=True) * min(rows.count / length, 1)
-        return np.maximum(reach, allowance + np.minimum(reach, bands * own.inner * noise))
+        spread = np.minimum(reach, bands * own.inner * noise)
+        if length > 1:
+            # Real levels drift, so a shift counts only if it leaves the central 80 % of single rows.
+            spread = np.maximum(spread, moving_means(single.inner, length, partial=True))
+        return np.maximum(np.maximum(reach, spread), allowance + spread)

@@ -12,7 +12,7 @@ from periodfit.core.observations import DAYS_PER_MONTH
 from periodfit.core.protocol import CausalModel
 from periodfit.forecast.alerts.phases import Phases
 from periodfit.forecast.alerts.rows import FEWEST_ROWS
-from periodfit.forecast.alerts.thresholds import threshold
+from periodfit.forecast.alerts.thresholds import thresholds
 from periodfit.forecast.forecaster import Forecaster
 from periodfit.timeline import clock
 from periodfit.timeline.grid import Grid
@@ -64,4 +64,4 @@ def _longest_silence(forecaster: Forecaster, chance: float) -> float:
     if len(silences) < FEWEST_ROWS:
         return np.inf
     usual, phases = float(np.median(silences)), Phases.of(past.times[1:], len(silences), past.step, 0)
-    return usual + float(threshold(silences - usual, phases, chance, 1, past.step).reach[0])
+    return usual + float(thresholds([silences - usual], phases, chance, 1, past.step)[0].reach[0])

@@ -12,7 +12,7 @@ from periodfit.forecast.alerts.kinds import SIDES
 from periodfit.forecast.alerts.phases import quantile
 from periodfit.forecast.alerts.rows import Rows
 from periodfit.forecast.alerts.stretches import moving_means, stretches
-from periodfit.forecast.alerts.thresholds import Threshold, threshold
+from periodfit.forecast.alerts.thresholds import Threshold, thresholds
 
 LENGTHS = (4, 16, 64, 256, 1024)
 LOOK_BACK = 16
@@ -46,11 +46,9 @@ class Statistic:
         past = moving_means(terms[: rows.known], length)
         usual = quantile(past[length - 1 :], 0.5)
         tries = rows.count - length + 1 if length <= rows.count else rows.count
-        sides = {
-            kind: threshold(side * (past - usual), rows.phases, chance / 2, tries, least, lasting)
-            for kind, side in SIDES.items()
-        }
-        return cls(rows, terms, length, usual, {kind: own.since(rows.first) for kind, own in sides.items()})
+        excesses = [side * (past - usual) for side in SIDES.values()]
+        found = zip(SIDES, thresholds(excesses, rows.phases, chance / 2, tries, least, lasting), strict=True)
+        return cls(rows, terms, length, usual, {kind: own.since(rows.first) for kind, own in found})
 
     def passing(self, kind: int, reach: Floats) -> Iterator[slice]:
         """The stretches that go past `reach`. They lie within the checked rows, if those are enough."""

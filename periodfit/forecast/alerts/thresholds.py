@@ -21,6 +21,8 @@ INCIDENT_MARGIN, MOST_LEFT_OUT = 0.01, 0.4
 """Shares of the record: on each side of an incident, and in all of them."""
 INCIDENT_CHANCE = 0.01
 """That a healthy record has a peak which is taken for an incident."""
+SLOW_MARGIN = 0.25
+"""On the level of a statistic that moves slowly, whose few excursions cannot show a heavy tail."""
 COMMON = 4
 """A level that the record passed this often is read off it."""
 HEAVIEST_TAIL, LIGHTEST_TAIL = 4, 40
@@ -45,21 +47,26 @@ class Threshold:
         return Threshold(self.reach[row:], self.inner[row:], self.incidents)
 
 
-def threshold(
-    excess: Floats, phases: Phases, chance: float, tries: int, least: float, lasting: bool = False
-) -> Threshold:
-    """What `tries` new values in a row pass with this chance. `excess` is the past's, with NaN for none.
+def thresholds(
+    excesses: list[Floats], phases: Phases, chance: float, tries: int, least: float, lasting: bool = False
+) -> list[Threshold]:
+    """For each side's past, with NaN for no value: what `tries` new values in a row pass with this chance.
 
     With `lasting`, an excursion that is still going on is the new normal, and no incident.
     """
-    valid, scales = np.isfinite(excess), phases.scales(excess)
-    sample = (excess / scales[: len(excess)])[valid]
+    valid, scales = np.isfinite(excesses[0]), [phases.scales(excess) for excess in excesses]
+    samples = [(excess / scale[: len(excess)])[valid] for excess, scale in zip(excesses, scales, strict=True)]
     most = min(MOST_INCIDENTS, math.ceil(phases.past_cycles / CYCLES_PER_INCIDENT))
-    kept, cluster = _without_incidents(sample, most, least, lasting)
-    incidents = np.zeros(len(excess), bool)
-    incidents[valid], sample = ~kept, sample[kept]
-    level = _level(sample, chance / _independent(sample, chance, tries), cluster)
-    return Threshold(np.maximum(scales * level, least), scales * max(quantile(sample, 0.9), 0), incidents)
+    incidents, found = np.zeros(len(valid), bool), []
+    incidents[valid] = np.any([_incidents(sample, most, least, lasting) for sample in samples], axis=0)
+    for sample, scale in zip(samples, scales, strict=True):
+        kept = sample[~incidents[valid]]
+        cluster = _cluster_size(kept)
+        level = _level(kept, chance / _independent(kept, chance, tries), cluster)
+        level *= 1 + SLOW_MARGIN * (1 - 1 / cluster)
+        inner = max(quantile(kept, 0.9), 0)
+        found.append(Threshold(np.maximum(scale * level, least), scale * inner, incidents))
+    return found
 
 
 def _independent(sample: Floats, chance: float, tries: int) -> float:
@@ -70,16 +77,17 @@ def _independent(sample: Floats, chance: float, tries: int) -> float:
     return 1 + (tries - 1) * min(1, squared, math.sqrt(squared / math.pi))
 
 
-def _without_incidents(sample: Floats, most: int, least: float, lasting: bool) -> tuple[Mask, float]:
-    """The rows to keep, and their cluster size. An incident is a peak that the rest cannot account for."""
-    suspects, rest = _suspects(sample, min(most, max(np.count_nonzero(sample > 0) // HIGHS_PER_INCIDENT, 1)))
-    kept, cluster = np.ones(len(sample), bool), _cluster_size(sample[rest])
-    least = max(least, FENCE_GATE * sample[rest].max())
-    if suspects and suspects[0][0] > least:
-        fence = _level(sample[rest], INCIDENT_CHANCE * cluster / len(sample), cluster, len(suspects))
+def _incidents(sample: Floats, most: int, least: float, lasting: bool) -> Mask:
+    """The rows around each peak that the rest cannot account for."""
+    suspects, calm = _suspects(sample, min(most, max(int(np.sum(sample > 0)) // HIGHS_PER_INCIDENT, 1)))
+    incidents, fence = np.zeros(len(sample), bool), max(least, FENCE_GATE * sample[calm].max())
+    if suspects and suspects[0][0] > fence:
+        rest = np.maximum(sample[calm], -fence)  # The other side may have incidents of its own.
+        cluster = _cluster_size(rest)
+        fence = max(fence, _level(rest, INCIDENT_CHANCE * cluster / len(sample), cluster, len(suspects)))
         for peak, rows in suspects:
-            kept[rows] &= peak <= max(fence, least) or (lasting and rows.stop >= len(sample))
-    return kept, _cluster_size(sample[kept]) if kept.sum() > rest.sum() else cluster
+            incidents[rows] |= peak > fence and not (lasting and rows.stop >= len(sample))
+    return incidents
 
 
 def _level(sample: Floats, chance: float, cluster: float, censored: int = 0) -> float:

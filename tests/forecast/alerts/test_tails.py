@@ -7,7 +7,7 @@ from scipy.signal import lfilter
 import periodfit
 from periodfit.forecast.alerts.kinds import ROW_SHARE
 from periodfit.forecast.alerts.phases import Phases
-from periodfit.forecast.alerts.thresholds import threshold
+from periodfit.forecast.alerts.thresholds import thresholds
 
 DAY, FALSE_ALARM = 24, 0.001
 NOISES = [stats.norm(), stats.t(8), stats.t(4), stats.laplace(), stats.gamma(4, -4)]
@@ -23,7 +23,7 @@ def allowed(past):
 def upper_level(past):
     """The same without a fit, which is quick enough for a mean that rare samples dominate."""
     phases, median = Phases.of(np.arange(len(past)), len(past), 1, 0), np.median(past)
-    return median + threshold(past - median, phases, FALSE_ALARM * ROW_SHARE / 2, DAY, 0).reach[0]
+    return median + thresholds([past - median], phases, FALSE_ALARM * ROW_SHARE / 2, DAY, 0)[0].reach[0]
 
 
 @pytest.mark.parametrize(("rows", "most"), [(200, 12), (2000, 2.5)])
