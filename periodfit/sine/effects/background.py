@@ -96,14 +96,15 @@ class Background:
 
 
 def jumps(remainder: Floats, width: int) -> Floats:
-    """Steps at the rows where the mean of so many rows changes most, to be offered as shifts of level."""
+    """Steps where the mean of so many rows changes most, and the episodes between one and the next."""
     sums, rows = np.r_[0, np.cumsum(remainder)], np.arange(width, len(remainder) - width + 1)
     sizes = np.abs(sums[rows + width] - 2 * sums[rows] + sums[rows - width])
     least, found = JUMP * spread(sizes) if len(rows) else 0.0, list[int]()
     while len(rows) and len(found) < MOST_JUMPS and sizes[best := int(sizes.argmax())] > least:
         found.append(rows[best])
         sizes[max(best - width + 1, 0) : best + width] = 0
-    return 1.0 * (np.arange(len(remainder)) >= np.array(found)[:, None])
+    steps = 1.0 * (np.arange(len(remainder)) >= np.sort(found)[:, None])
+    return np.concatenate([steps, steps[:-1] - steps[1:]])
 
 
 def _rises(t: Floats, count: int) -> Floats:
