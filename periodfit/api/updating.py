@@ -11,16 +11,16 @@ import numpy as np
 
 from periodfit.api.keywords import paths
 from periodfit.api.models import Models
-from periodfit.api.sources import Source, read_all
+from periodfit.api.pairing import Pair, paired
+from periodfit.api.sources import Source
 from periodfit.core.errors import DataError, UsageError
 from periodfit.core.options import build, flag
 from periodfit.core.protocol import Progress
 from periodfit.forecast.batch import Id, silent
 from periodfit.forecast.feed import followed_by
-from periodfit.forecast.forecaster import Forecaster
 from periodfit.forecast.update import update
 from periodfit.reading.options import ReadOptions
-from periodfit.reading.series import Series
+from periodfit.reading.series import Coverage, Series
 
 
 def updated(
@@ -29,8 +29,8 @@ def updated(
     """The same models if nothing was new, and each series' new rows. One that fails stays as it was."""
     models.first.causal("update")
     reading = _reading(models, keywords)
-    found = read_all(data, reading, like=models.first.timeline)
-    items = _paired(models.forecasters, found, reading)
+    items = paired(models, data, reading)
+    items |= _without_events(models, items)
     results = dict(models.workers.each(partial(update, reading), items, progress))
     rows = {id: result.rows for id, result in results.items()}
     if not any(
@@ -51,32 +51,20 @@ def _reading(models: Models, keywords: Mapping[str, Any]) -> ReadOptions:
     for name in ("resample", "aggregate"):
         if str(getattr(reading, name)) != str(getattr(fitted, name)):
             raise UsageError(f"{flag(name)} is that of the fit, and only a new fit can change it")
-    if reading.is_batch and None in models.forecasters:
-        raise UsageError("--id, or several --value, needs a model that was fitted with them")
     return reading
 
 
-def _paired(
-    forecasters: Mapping[Id, Forecaster], found: Mapping[Id, Series | DataError], reading: ReadOptions
-) -> dict[Id, tuple[Forecaster, Series] | DataError]:
-    items: dict[Id, tuple[Forecaster, Series] | DataError] = {}
-    for id, series in found.items():
-        if isinstance(series, DataError):
-            items[id] = series
-        elif id in forecasters:
-            items[id] = forecasters[id], series
-        else:
-            items[id] = DataError(f"{series.name}: the model has no such series: fit again to add it")
-    other = next((series for series in found.values() if isinstance(series, Series)), None)
-    for id, forecaster in forecasters.items():
-        if id in found:
-            continue
-        if other and forecaster.timeline.reading.pooled:
-            # In a log, an id without rows had no events.
-            items[id] = forecaster, replace(other.only(slice(0)), name=f"series {id!r}")
-        elif reading.max_age is not None:
-            items[id] = DataError("it has no rows at all, so none within --max-age")
-    return items
+def _without_events(models: Models, pairs: Mapping[Id, Pair | DataError]) -> dict[Id, Pair]:
+    """In a log, an id without rows had no events while the others had."""
+    other = next((pair[1] for pair in pairs.values() if isinstance(pair, tuple)), None)
+    if other is None or other.coverage is None:
+        return {}
+    empty = replace(other.only(slice(0)), coverage=Coverage.of(other.coverage.ends))
+    return {
+        id: (forecaster, replace(empty, name=f"series {id!r}"))
+        for id, forecaster in models.forecasters.items()
+        if id not in pairs and forecaster.timeline.reading.pooled
+    }
 
 
 def _extended(past: Series, rows: Series | None) -> Series:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from periodfit.core.arrays import Mask
 from periodfit.core.errors import DataError, PeriodfitWarning
@@ -65,12 +66,11 @@ class Feed:
             rows = followed_by(
                 replace(series, **held.rows(timeline)._asdict()), series.only(times > held.last)
             )
-        if rows.coverage:
-            ends = rows.stamps[:1].append(clock.in_zone(rows.coverage.ends[-1:], timeline.zone))
-            rows = replace(
-                rows,
-                coverage=Coverage(ends.append(rows.stamps[-1:]).sort_values()[[0, -1]], rows.coverage.holes),
-            )
+        if rows.coverage and timeline.reading.pooled:
+            # The log runs on to the last row of any id, unless that one is mistyped.
+            end = clock.in_zone(rows.coverage.ends[-1:], timeline.zone)
+            ends = rows.stamps if _strays(timeline, rows.stamps.append(end)) else rows.stamps.append(end)
+            rows = replace(rows, coverage=Coverage.of(ends.sort_values(), rows.coverage.holes))
         usable = _fitting(rows, timeline, replace(options, resample=None))
         _, tail = timeline.reading.margins or (1.0, 1.0)
         whole_from_the_start = replace(timeline, reading=replace(timeline.reading, margins=(1.0, tail)))
@@ -101,20 +101,23 @@ def _fitting(series: Series, timeline: Timeline, options: ReadOptions) -> Series
 
 def _without_strays(series: Series) -> Series:
     """A mistyped year would become the model's last row, and every true row after it would count as old."""
-    timeline = series.timeline
+    if not (count := _strays(series.timeline, series.stamps)):
+        return series
+    rows = f"{count_of(count, 'row')} far after the rest, such as the one at {series.stamps[-1]}"
+    warnings.warn(f"{series.name}: dropped {rows}", PeriodfitWarning, stacklevel=2)
+    return series.only(slice(-count))
+
+
+def _strays(timeline: Timeline, stamps: pd.Index) -> int:
+    """How many of the last stamps follow a leap longer than the record, or one into the future."""
     first, last = (clock.tick(end) if timeline.dated else end for end in (timeline.first, timeline.last))
-    tail = points(series.stamps)[-MOST_STRAYS - 1 :]
-    tail = np.maximum(np.r_[[last] * (len(series) <= MOST_STRAYS), tail], last)
-    stray = np.diff(tail) > tail[:-1] - first
+    tail = np.maximum(np.append(last, points(stamps))[-MOST_STRAYS - 1 :], last)
+    leaps = np.diff(tail)
+    stray = leaps > tail[:-1] - first
     if timeline.dated:
         # Two days cover a feed that is stamped in another zone, or with the end of its day.
         present = clock.tick(now(timeline.zone)) + 2 * clock.DAY
-        leaps = np.diff(tail) > (2 + 3 * step_of(timeline)) * clock.DAY
-        stray |= leaps & (tail[:-1] < present) & (tail[1:] > present)
-    if not stray.any():
-        return series
-    count = len(stray) - int(stray.argmax())
-    rows = f"{count_of(count, 'row')} far after the rest, such as the one at {series.stamps[-1]}"
-    warnings.warn(f"{series.name}: dropped {rows}", PeriodfitWarning, stacklevel=2)
-    kept = series.only(slice(-count))
-    return replace(kept, coverage=Coverage.of(kept.stamps) if len(kept) else None)
+        stray |= (
+            (tail[:-1] < present) & (tail[1:] > present) & (leaps > (2 + 3 * step_of(timeline)) * clock.DAY)
+        )
+    return len(stray) - int(stray.argmax()) if stray.any() else 0

@@ -111,6 +111,9 @@ def test_an_id_that_a_log_no_longer_names_had_no_events():
     fitted = periodfit.fit(log[log.time < "2024-02-10"], id="page", resample="1d", aggregate="count")
     table = fitted.update(log[(log.time >= "2024-02-10") & (log.page == "a")]).decompose()
     assert list(table.value[(table.id == "b") & table.time.between("2024-02-10", "2024-02-18")]) == [0] * 9
+    typo = pd.DataFrame({"time": [pd.Timestamp("2204")], "page": "a"})
+    with pytest.warns(periodfit.PeriodfitWarning, match="2204"):
+        assert (fitted.update(pd.concat([log, typo])).forecast(horizon=1).time < "2024-03").all()
 
 
 def test_a_batch_keeps_the_series_that_have_no_rows(command, sites):
