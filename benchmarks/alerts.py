@@ -84,7 +84,7 @@ def _show(shares: dict[str, dict[str, float]], digits: int) -> None:
 
 
 if __name__ == "__main__":
-    fits = int(sys.argv[1]) if sys.argv[1:] else 100
+    fits = int(sys.argv[1]) if sys.argv[1:] else 60
     _show({name: found_shares(*past, fits // 2) for name, past in PASTS.items()}, 0)
     for rows in (60, 200, 2000):
         _show({f"{rows:,} rows": {name: false_share(*kind, rows, fits) for name, kind in NOISES.items()}}, 1)

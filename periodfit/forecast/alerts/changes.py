@@ -49,9 +49,9 @@ def spreads(errors: Errors, kinds: Ints) -> Iterator[tuple[slice, int]]:
         part[~known] = part[known].mean() if known.sum() >= LOOK_BACK else typical
     for length in scanned:
         chance = errors.chance * SPREAD_SHARE / len(scanned)
-        means = Statistic.of(rows, roots, length, chance, rows.rounding**0.5, lasting=True)
-        for kind, side in SIDES.items():
-            own, usual = means.sides[kind], means.usual
+        means = Statistic(rows, roots, length, chance, rows.rounding**0.5, lasting=True)
+        for kind in means.kinds_past(means.usual * (1 - ROUGHER**-0.5)):
+            own, usual, side = means.sides[kind], means.usual, SIDES[kind]
             reach = np.maximum(own.reach, side * ((usual + side * own.inner) * ROUGHER ** (side / 2) - usual))
             if kind == HIGH:
                 reach = (usual + reach) * moving_means(np.sqrt(errors.noise), length, partial=True) - usual

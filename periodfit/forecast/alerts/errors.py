@@ -33,9 +33,10 @@ class Errors:
         self.rows, self.chance = rows, chance
         self._longest_lead = FARTHEST * (rows.times[rows.known - 1] - rows.times[0])
         errors = self._since(rows.first)
-        self._single = Statistic.of(rows, errors + rows.dither, 1, chance * ROW_SHARE, rows.least_reach(1))
+        self._single = Statistic(rows, errors + rows.dither, 1, chance * ROW_SHARE, rows.least_reach(1))
         self.values = errors - self._single.usual
-        self._deviation = sum(side.inner for side in self._single.sides.values()) / BAND_WIDTH + rows.rounding
+        below, above = self._single.sides.values()
+        self._deviation = (below.inner + above.inner) / BAND_WIDTH + rows.rounding
         self.noise = np.maximum(rows.stated / (self._deviation + 1e-300), np.sqrt(rows.crowding))
         """The factor by which each checked row is known to be noisier than the past."""
 
@@ -58,9 +59,9 @@ class Errors:
         errors = despiked(errors + rows.dither, rows.known)
         for length in scanned:
             chance = self.chance * MEAN_SHARE / len(scanned)
-            means = Statistic.of(rows, errors, length, chance, rows.least_reach(length))
+            means = Statistic(rows, errors, length, chance, rows.least_reach(length))
             floor = self._independent_reach(length, chance)
-            for kind in SIDES:
+            for kind in means.kinds_past(floor):
                 reach = np.maximum(self._reach(means, kind), floor)
                 yield from ((found, kind) for found in means.passing(kind, reach))
 

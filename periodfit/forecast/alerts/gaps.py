@@ -34,7 +34,7 @@ def gaps(forecaster: Forecaster, stamps: pd.Index, chance: float, excluded: Sequ
     elapsed = timeline.times(stamps).elapsed
     longest = 1.5 * step if cadence.regular else max(_longest_silence(forecaster, chance), 3 * step)
     found = []
-    for row in np.flatnonzero(np.diff(elapsed) > longest):
+    for row in np.flatnonzero(np.diff(elapsed) > longest).tolist():
         if cadence.regular:
             gap = _empty_slots(timeline, stamps[row], stamps[row + 1])
         else:

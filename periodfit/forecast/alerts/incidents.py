@@ -33,8 +33,8 @@ def incidents(checked: Checked, gaps: list[Gap]) -> Table:
     found.sort(key=lambda incident: incident[0])
     starts, ends, counts, names, sizes = ([incident[k] for incident in found] for k in range(5))
     table = {
-        "start": pd.Index(starts, stamps.dtype),
-        "end": pd.Index(ends, stamps.dtype),
+        "start": _index(starts, stamps),
+        "end": _index(ends, stamps),
         "rows": np.array(counts, np.int64),
         "kind": names,
         "size": np.array(sizes, float),
@@ -42,9 +42,13 @@ def incidents(checked: Checked, gaps: list[Gap]) -> Table:
     return Table(table, checked.rows.timeline, checked.rows.id)
 
 
+def _index(times: list[Any], like: pd.Index) -> pd.Index:
+    return pd.Index(times) if times else like[:0]
+
+
 def _groups(checked: Checked, gaps: list[Gap]) -> Iterator[Ints]:
     rows, stamps = np.flatnonzero(checked.abnormal), checked.series.stamps
-    spells = pd.Index([gap.start for gap in gaps], stamps.dtype).searchsorted(stamps[rows])
+    spells = _index([gap.start for gap in gaps], stamps).searchsorted(stamps[rows])
     breaks = (np.diff(rows) > PAUSE + 1) | (np.diff(spells) > 0) | np.diff(checked.kinds[rows] == STUCK)
     for group in np.split(rows, np.flatnonzero(breaks) + 1) if len(rows) else ():
         turns = np.flatnonzero(np.diff(checked.kinds[group])) + 1

@@ -49,6 +49,12 @@ class Rows:
     def count(self) -> int:
         return len(self.times) - self.first
 
+    @property
+    def like_the_past(self) -> bool:
+        """Whether neighbours are as far apart as they were, so that the changes between them compare."""
+        gaps = np.diff(self.times[max(self.first - 1, 0) :])
+        return self.crowding < 1.5 and quantile(gaps, 0.5) > self.step / 2
+
     @cached_property
     def phases(self) -> Phases:
         return Phases.of(self.times, self.known, self.step, self.period)

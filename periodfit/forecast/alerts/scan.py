@@ -17,6 +17,8 @@ def scan(errors: Errors, alone: Ints) -> Ints:
     """The verdicts on the checked rows, given those on each row alone."""
     rows = errors.rows
     kinds = _marked(np.append(np.full(rows.first, NORMAL), alone), errors.shifts())
+    if not rows.like_the_past:
+        return kinds[rows.first :]
     kinds = with_jumps(errors, kinds)
     kinds = _marked(kinds, spreads(errors, kinds))
     for run in stuck_runs(rows.values, rows.known, rows.first, errors.chance * STUCK_SHARE / rows.count):

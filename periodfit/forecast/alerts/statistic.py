@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -33,22 +34,34 @@ class Statistic:
     rows: Rows
     terms: Floats
     length: int
-    usual: float
-    """The past's median."""
-    sides: dict[int, Threshold]
-    """By kind, at the checked rows."""
+    chance: float
+    """For both sides and all the checked rows."""
+    least: float
+    """No threshold is nearer than this."""
+    lasting: bool = False
+    """Whether an excursion that the past ends in is the new normal."""
 
-    @classmethod
-    def of(
-        cls, rows: Rows, terms: Floats, length: int, chance: float, least: float, lasting: bool = False
-    ) -> Statistic:
-        """`chance` is for both sides and all the checked rows. No threshold is nearer than `least`."""
-        past = moving_means(terms[: rows.known], length)
-        usual = quantile(past[length - 1 :], 0.5)
-        tries = rows.count - length + 1 if length <= rows.count else rows.count
-        excesses = [side * (past - usual) for side in SIDES.values()]
-        found = zip(SIDES, thresholds(excesses, rows.phases, chance / 2, tries, least, lasting), strict=True)
-        return cls(rows, terms, length, usual, {kind: own.since(rows.first) for kind, own in found})
+    @cached_property
+    def _means(self) -> Floats:
+        return moving_means(self.terms, self.length)
+
+    @cached_property
+    def usual(self) -> float:
+        return quantile(self._means[self.length - 1 : self.rows.known], 0.5)
+
+    @cached_property
+    def sides(self) -> dict[int, Threshold]:
+        """By kind, at the checked rows."""
+        rows = self.rows
+        tries = rows.count - self.length + 1 if self.length <= rows.count else rows.count
+        excesses = [side * (self._means[: rows.known] - self.usual) for side in SIDES.values()]
+        found = thresholds(excesses, rows.phases, self.chance / 2, tries, self.least, self.lasting)
+        return {kind: own.since(rows.first) for kind, own in zip(SIDES, found, strict=True)}
+
+    def kinds_past(self, floor: Floats | float) -> list[int]:
+        """The sides on which a checked mean goes so far. On a healthy run this spares most thresholds."""
+        excess = self._means[self.rows.first :] - self.usual
+        return [kind for kind, side in SIDES.items() if (side * excess > floor).any()]
 
     def passing(self, kind: int, reach: Floats) -> Iterator[slice]:
         """The stretches that go past `reach`. They lie within the checked rows, if those are enough."""

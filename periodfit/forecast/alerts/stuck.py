@@ -11,8 +11,9 @@ from periodfit.forecast.alerts.stretches import runs
 
 MARGIN = 2.5
 """Real pauses have a longer tail than the geometric, so a run must also outlast them by this factor."""
-RUNS_PER_INCIDENT = 500
-"""Rows."""
+GOES_ON = 0.1
+"""The chance that a repeat is followed by another, in a series that never had one."""
+ROWS_PER_INCIDENT = 500
 MOST_INCIDENTS = 3
 
 
@@ -26,11 +27,11 @@ def stuck_runs(values: Floats, known: int, first: int, chance: float) -> list[sl
 
 
 def _longest_allowed(lengths: list[int], rows: int, chance: float) -> float:
-    """Runs are geometric, by Laplace's rule of succession. A few that stand far out were incidents."""
-    few = min(1 + rows // RUNS_PER_INCIDENT, MOST_INCIDENTS)
+    """Runs are geometric, with a weak prior. A few that stand far out were incidents."""
+    few = min(1 + rows // ROWS_PER_INCIDENT, MOST_INCIDENTS)
     habit = lengths[-few - 1] if len(lengths) > few else 1
     if sum(lengths[-few:]) < rows / 4:
         lengths = [length for length in lengths if length <= 4 * habit]
     begins = (len(lengths) + 1) / (rows + 2)
-    goes_on = (sum(lengths) - 2 * len(lengths) + 1) / (sum(lengths) - len(lengths) + 2)
+    goes_on = (sum(lengths) - 2 * len(lengths) + 2 * (GOES_ON + begins)) / (sum(lengths) - len(lengths) + 2)
     return max(1 + math.log(chance / begins) / math.log(goes_on), MARGIN * max(lengths, default=1))

@@ -113,7 +113,7 @@ def _normal_level(sample: Floats, chance: float, cluster: float) -> float:
 
 def _suspects(sample: Floats, count: int) -> tuple[list[tuple[float, slice]], Mask]:
     """The highest peaks, each with the rows of its excursion above the median, and the other rows."""
-    left, suspects = sample.copy(), []
+    left, suspects = sample.copy(), list[tuple[float, slice]]()
     calm = np.concatenate([[-1], np.flatnonzero(sample <= 0), [len(sample)]])
     margin = int(INCIDENT_MARGIN * len(sample))
     while len(suspects) < count and left[peak := int(left.argmax())] > 0:

@@ -42,8 +42,8 @@ def test_a_missing_peak_is_low():
 
 def test_a_held_value_is_stuck_even_within_the_noise():
     values = np.random.default_rng(0).normal(size=1000)
-    values[-20:-8] = 0.1
-    assert incidents(values)[["rows", "kind"]].to_numpy().tolist() == [[12, "stuck"]]
+    values[-20:-14] = 0.1
+    assert incidents(values)[["rows", "kind"]].to_numpy().tolist() == [[6, "stuck"]]
 
 
 @pytest.mark.parametrize(("factor", "kinds"), [(2.5, {"high", "low"}), (0.1, {"stuck"})])
@@ -129,6 +129,13 @@ def test_daily_and_monthly_rows_on_a_trend(freq, period, rows):
     assert incidents(values, 3, freq).empty
     values[-2] -= 15
     assert incidents(values, 3, freq)[["rows", "kind"]].to_numpy().tolist() == [[1, "low"]]
+
+
+def test_several_rows_at_one_time_are_judged_as_rows_and_not_as_their_mean():
+    rows = pd.concat([table(load(seed)) for seed in range(9)], ignore_index=True)
+    late = rows.time >= rows.time[24 * (DAYS - 1)]
+    rows.loc[950, "value"] += 25
+    assert list(periodfit.fit(rows[~late]).check(rows[late]).value) == [rows.value[950]]
 
 
 def test_irregular_rows():
