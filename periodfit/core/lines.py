@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 
 @dataclass(frozen=True)
@@ -49,12 +48,6 @@ class Line:
     """The name of the cycle that the line belongs to."""
     waveform: Waveform | None = None
     """Of that cycle. Only its first line has it."""
-
-    @classmethod
-    def restore(cls, state: dict[str, Any]) -> Line:
-        """From what `dataclasses.asdict` gave, in this version or an earlier one."""
-        waveform = state.get("waveform")
-        return cls(**state | {"waveform": waveform and Waveform(**waveform)})
 
     def scaled(self, factor: float) -> Line:
         return replace(self, amplitude=self.amplitude * factor, amplitude_error=self.amplitude_error * factor)

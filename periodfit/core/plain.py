@@ -60,10 +60,6 @@ def decoded(kind: type[Kind], value: Any) -> Kind:
     return _decoder(cast(Hashable, kind))(value)
 
 
-def with_arrays(state: dict[str, Any], *names: str) -> dict[str, Any]:
-    return state | {name: np.array(state[name], dtype=float) for name in names}
-
-
 @cache
 def _decoder(kind: Any) -> Decoder:
     origin, members = get_origin(kind), get_args(kind)

@@ -101,7 +101,7 @@ def slow_peaks(scan: Scan) -> list[float]:
     return scan.peaks(max(record.lowest, FEWEST_CYCLES), min(record.highest, SLOW_CYCLES), 2)[0].tolist()
 
 
-def repetition(fit: Fit) -> float | None:
+def repetition(fit: Fit) -> Comb | None:
     """A shape that comes back almost unchanged, though so few times that its harmonics run together."""
     record, size = fit.system.record, 2048
     t, residual = thinned(record.t), thinned(fit.residual)
@@ -118,23 +118,24 @@ def repetition(fit: Fit) -> float | None:
     ) - mean**2
     likeness = change / (np.maximum.accumulate(change) + 1e-300)
     frequency = size / lags[np.argmin(likeness + 0.02 * lags / size)]
-    return (
-        float(frequency) if likeness.min() < 0.05 and record.lowest <= frequency <= record.highest else None
-    )
+    if likeness.min() >= 0.05 or not record.lowest <= frequency <= record.highest:
+        return None
+    most = min(8, len(record) // 8, int(record.ceiling / frequency))
+    return Comb(float(frequency), list(range(1, max(most, 1) + 1)))
 
 
-def dense_comb(scan: Scan) -> float | None:
+def dense_comb(scan: Scan) -> Comb | None:
     """A cycle seen a few times, whose many harmonics crowd together and pass for continuum."""
     record = scan.record
     low, high = max(record.lowest, COMB_CYCLES), min(record.highest / 4, 24.0)
     if low >= high:
         return None
-    table = np.arange(int(min(scan.top, 32 * high) / scan.spacing) + 1) * scan.spacing
+    table = np.arange(int(min(scan.top, 64 * high) / scan.spacing) + 1) * scan.spacing
     ratios = np.minimum(scan.power(table) / scan.continuum(table)[0], TALLEST_TOOTH)
     ratios[scan.distance(table) < APART] = 1.0
-    fundamentals = np.arange(low, high, 1 / 96)
-    teeth = np.interp(np.outer(np.arange(1, 33), fundamentals), table, ratios, right=0.7)
-    counts = np.array([4, 8, 16, 32])
+    fundamentals = np.arange(low, high, 1 / 128)
+    teeth = np.interp(np.outer(np.arange(1, 65), fundamentals), table, ratios, right=0.7)
+    counts = np.array([4, 8, 16, 32, 64])
     totals = np.cumsum(teeth, axis=0)[counts - 1]
     tails = [
         log_tail(total, count, scan.spare) for total, count in zip(totals.max(axis=1), counts, strict=True)
@@ -148,7 +149,9 @@ def dense_comb(scan: Scan) -> float | None:
         orders = np.arange(1, counts[best] * parts + 1)
         total = np.interp(orders * frequency / parts, table, ratios, right=0.7).sum()
         options.append(log_tail(total, len(orders), scan.spare))
-    return float(frequency / (1 + np.argmin(options)))
+    parts = 1 + int(np.argmin(options))
+    most = min(counts[best] * parts, len(record) // 8, int(record.ceiling * parts / frequency), 128)
+    return Comb(float(frequency / parts), list(range(1, max(most, 1) + 1)))
 
 
 def comb_through(scan: Scan, frequency: float) -> Comb | None:

@@ -26,6 +26,8 @@ APART = 0.6
 """Cycles per record that tones must keep between them."""
 CALM = 1.6
 """The noise beside a line, over the continuum, that chance often gives."""
+MANY_MODES = 8
+"""Among this many free cycles, close pairs and near multiples are to be expected by chance."""
 LONG_RECORD = 5000
 NEXT_HARMONICS = 4.01
 """The multiple of the highest fitted frequency up to which tones are weighed."""
@@ -151,7 +153,8 @@ def _on_skirts(
     near, near_counts = scan.level(stronger, NEAR)
     # With no skirt to be seen, only a wander as slow as the record itself is left to fear.
     calm = beside & (np.maximum(near, mirror / 4) < CALM * scan.continuum(stronger)[0])
-    level, beside = np.where(calm, level * np.maximum(2 / distances, 1) ** 2, level), beside & ~calm
+    doubt = np.clip(2 / distances, 1, 2 if len(lattice.free) >= MANY_MODES else np.inf) ** 2
+    level, beside = np.where(calm, level * doubt, level), beside & ~calm
     level = np.where(beside, np.maximum(np.where(distances < 3, skirt, level), near), level)
     return level, np.where(beside, near_counts, counts)
 

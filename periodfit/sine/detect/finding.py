@@ -11,7 +11,7 @@ import numpy as np
 
 from periodfit.sine.detect.aliases import Rival, best_rival
 from periodfit.sine.detect.candidates import Peaks, is_sparse, with_best_shape
-from periodfit.sine.detect.evidence import APART, Evidence, weigh
+from periodfit.sine.detect.evidence import APART, MANY_MODES, Evidence, weigh
 from periodfit.sine.detect.families import Catalogue
 from periodfit.sine.detect.scan import Scan
 from periodfit.sine.detect.selection import Verdict, judge, stands_alone, supported, unfounded
@@ -96,16 +96,21 @@ class Finding:
         tones = list(compress(self.lattice.tones, self.catalogue.searched(self.lattice.frequencies)))
         standing = [tone for tone in tones if tone in wanted or self._stands_alone(tone)]
         standing.sort(key=lambda tone: -evidence[tone].power)
-        clear = self.spaced(standing, 0.6 * APART, required)
+        clear = self.spaced(standing, self._least_gap, required)
         echoes = self._echoes(clear)
         kept = {tone for tone in clear if tone.base not in echoes}.union(required)
         return [tone for tone in self.lattice.tones if tone in kept]
+
+    @property
+    def _least_gap(self) -> float:
+        """Fitted tones may stay closer than new ones may start."""
+        return APART * (0.25 if len(self.lattice.free) >= MANY_MODES else 0.6)
 
     def _echoes(self, tones: list[Tone]) -> set[str]:
         """The free cycles that have slid onto the period of a stronger one. `tones` are strongest first."""
         bases = {tone.base: self.lattice.base(tone) for tone in tones if tone.is_harmonic}
         at = np.array([base.frequency for base in bases.values()])
-        close = np.tril(np.abs(at[:, None] - at) < 0.6 * APART, -1).any(axis=1)
+        close = np.tril(np.abs(at[:, None] - at) < self._least_gap, -1).any(axis=1)
         return {name for name in compress(bases, close) if bases[name].free and Tone(name) not in tones}
 
     def _stands_alone(self, tone: Tone) -> bool:

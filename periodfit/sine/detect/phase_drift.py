@@ -11,6 +11,7 @@ import numpy as np
 
 from periodfit.core.arrays import Floats
 from periodfit.sine.detect import tides
+from periodfit.sine.detect.evidence import MANY_MODES
 from periodfit.sine.detect.finding import Finding
 from periodfit.sine.detect.scan import NEAR
 from periodfit.sine.detect.state import Proposal, State
@@ -21,7 +22,6 @@ from periodfit.sine.linear.regression import Fit
 
 DRIFT_SNR = 15
 """Half the squared score from which a single tone is cut loose: 5.5 standard errors."""
-MANY_MODES = 6
 FREE_RUNNING = 0.003
 """The least share by which a rhythm is off the day. Sunrise moves by up to 0.2 %, or 3 minutes a day."""
 DRIFT_SHARE = 0.1

@@ -94,6 +94,9 @@ def _with_peaks(finding: Finding, state: State, free: list[int]) -> Proposal:
         widened, found = lattice.with_harmonics(*comb), []
     else:
         found = peaks.frequencies[peaks.independent(free)][: finding.room].tolist()
+        # A comb behind a stronger line waits for the next round, or its teeth would each become a cycle.
+        combs = (k for k in range(1, min(len(found), 3)) if comb_through(finding.scan, found[k]))
+        found = found[: next(combs, None)]
         found += peaks.mirror(free[0], lattice.frequencies)
         widened = lattice.with_cycles(finding.record, found)
     return Proposal(widened, state.attempted({round(frequency) for frequency in (*found, tallest)}))

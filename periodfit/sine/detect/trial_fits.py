@@ -61,18 +61,17 @@ def _harmonics(finding: Finding) -> Iterator[Trial]:
 
 
 def _combs(finding: Finding) -> Iterator[Trial]:
-    yield from _comb(finding, candidates.repetition(finding.fit))
-    yield from _comb(finding, candidates.dense_comb(finding.scan))
-    for peak in finding.peaks.frequencies[:1][finding.peaks.log_alarms[:1] < 0]:
-        if comb := candidates.comb_through(finding.scan, peak):
+    for comb in filter(None, _comb_candidates(finding)):
+        # A second family on much the same period would only trace how the first one changes.
+        if all(abs(comb.fundamental - other) >= APART for other in finding.fundamentals.values()):
             yield comb.fundamental, finding.lattice.with_harmonics(*comb)
 
 
-def _comb(finding: Finding, frequency: float | None) -> Iterator[Trial]:
-    # A second family on much the same period would only trace how the first one changes.
-    if frequency and all(abs(frequency - other) >= APART for other in finding.fundamentals.values()):
-        record = finding.record
-        yield frequency, finding.lattice.with_cycles(record, [frequency], min(8, len(record) // 8))
+def _comb_candidates(finding: Finding) -> Iterator[candidates.Comb | None]:
+    yield candidates.repetition(finding.fit)
+    yield candidates.dense_comb(finding.scan)
+    for peak in finding.peaks.frequencies[:1][finding.peaks.log_alarms[:1] < 0]:
+        yield candidates.comb_through(finding.scan, peak)
 
 
 def _slow_peaks(finding: Finding) -> Iterator[Trial]:

@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from periodfit.core.arrays import Complexes, Floats
-from periodfit.core.plain import with_arrays
 from periodfit.sine.linear.fourier import Clock, Waves
 
 SMALL = 100_000
@@ -23,11 +21,6 @@ class Cycle:
     knots: Floats
     amplitudes: Complexes
     """Knots by waves. Linear between knots, and constant past the outer ones."""
-
-    @classmethod
-    def restore(cls, state: dict[str, Any]) -> Cycle:
-        state = with_arrays(state, "frequencies", "knots", "amplitudes")
-        return cls(**state | {"amplitudes": state["amplitudes"].view(complex)})
 
     def at(self, t: Floats) -> Floats:
         if len(self.knots) == 1:
