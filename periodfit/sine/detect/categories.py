@@ -7,7 +7,7 @@ import numpy as np
 from periodfit.core.arrays import Floats
 from periodfit.sine.detect.shapes import GAIN_SPREAD
 from periodfit.sine.linear.record import Record
-from periodfit.sine.linear.regression import Fit
+from periodfit.sine.linear.regression import Fit, cholesky
 
 LEAST_GAIN = 0.05
 CONVINCING = 1.5
@@ -43,13 +43,13 @@ def band_gains(fit: Fit) -> dict[str, dict[str, float]]:
     normal = weighted @ columns.T + np.diag(
         np.r_[np.full(len(levels), 0.01), np.full(len(record.bands), GAIN_SPREAD**-2)]
     )
-    factor = np.linalg.cholesky(normal)
+    factor = cholesky(normal)
     scores = np.linalg.solve(factor, weighted @ values)[len(levels) :]
     # A common change of size is the amplitudes' own affair, and costs both hypotheses the same.
     occam = np.sort(np.log(factor.diagonal()[len(levels) :] * GAIN_SPREAD))[:-1].sum()
     if scores @ scores / 2 - occam < CONVINCING:
         return {}
-    gains = np.maximum(1 + np.linalg.solve(normal, weighted @ values)[len(levels) :], LEAST_GAIN)
+    gains = np.maximum(1 + np.linalg.solve(factor[len(levels) :, len(levels) :].T, scores), LEAST_GAIN)
     gains /= np.sqrt(np.mean((gains @ record.bands) ** 2))
     name, texts = next(iter(record.frame.categories.items()))
     return {name: dict(zip(texts, gains.tolist(), strict=True))}
