@@ -54,7 +54,8 @@ def best_rival(fit: Fit, name: str) -> Rival | None:
         moved = trials[log_odds.argmax()].lattice
         return _rival(moved, moved.bases[name].frequency, log_odds)
     others = lattice.holding(tone for tone in lattice.tones if name not in tone.terms)
-    log_odds = shapes.log_evidence[aliases] - shapes.log_evidence[own]
+    # Scatter past the stated errors is a second mode or a changing shape, whose rows are not independent.
+    log_odds = (shapes.log_evidence[aliases] - shapes.log_evidence[own]) / (1 + shapes.misfits[own])
     alias = float(shapes.frequencies[aliases[0]])
     return _rival(others.with_cycles(record, [alias], int(shapes.harmonics[aliases[0]])), alias, log_odds)
 

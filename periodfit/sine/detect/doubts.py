@@ -51,6 +51,8 @@ def doubt_of(finding: Finding, name: str, reported: list[Tone]) -> Doubt:
     if base.free and fundamental == base.frequency and base.frequency > 4:
         others[base.frequency / 2] = _odds_of_double(finding, name)
     total = sum(others.values())
+    # The double and the fractions need more, or one would be named beside every symmetric shape.
+    others = {at: odds for at, odds in others.items() if odds >= 4 * RIVAL_ODDS}
     if rival := finding.rivals.get(name):
         others[rival.frequency], total = math.exp(rival.log_odds), total + rival.total_odds
     best = max(others, key=lambda at: others[at], default=None)

@@ -47,6 +47,8 @@ class Shapes(NamedTuple):
     log_evidence: Floats
     harmonics: Floats
     """The highest order that each needs."""
+    misfits: Floats
+    """From 0 where the stated errors explain the scatter about the shape, to 1 where they are too small."""
 
 
 def best_shapes(
@@ -139,8 +141,10 @@ def _weighed(data: _Data, frequencies: Floats) -> Shapes:
     fits = _Fits(data, frequencies)
     for _ in range(STEPS):
         fits.step()
+    stated, jitter = np.median(data.variances), fits.jitter[:, 0]
+    misfits = jitter / (jitter + 10 * stated) if stated else np.zeros(len(jitter))
     needed = np.maximum((ORDERS * (fits.snr > 2)).max(axis=1), 1)
-    return Shapes(fits.frequencies, fits.bound + _log_prior(data.record, fits.frequencies), needed)
+    return Shapes(fits.frequencies, fits.bound + _log_prior(data.record, fits.frequencies), needed, misfits)
 
 
 class _Fits:
@@ -149,7 +153,7 @@ class _Fits:
     def __init__(self, data: _Data, frequencies: Floats) -> None:
         count, rows = len(frequencies), len(data.values)
         self._data, self._bands = data, data.record.bands
-        self.frequencies, self._jitter = frequencies, np.full((count, 1), 0.1)
+        self.frequencies, self.jitter = frequencies, np.full((count, 1), 0.1)
         self.bound, self.snr = np.zeros(count), np.zeros((count, HARMONICS))
         self._weights = np.ones((count, rows))
         self._shape, self._slope = np.zeros((2, count, rows))
@@ -182,7 +186,7 @@ class _Fits:
 
     def _solve(self, design: Floats, mean: Floats, precision: Floats) -> tuple[Floats, Floats]:
         """The posterior mean and variance of the unknowns. The bound and the noise are brought up to date."""
-        values, noise = self._data.values, self._data.variances + self._jitter
+        values, noise = self._data.values, self._data.variances + self.jitter
         weighted = design * (self._weights / noise)[:, None]
         normal = weighted @ design.transpose(0, 2, 1) + precision[:, None] * np.eye(design.shape[1])
         covariance = np.linalg.inv(normal)
@@ -196,7 +200,7 @@ class _Fits:
         free = np.maximum(1 - self._weights * leverage, 1e-3)
         self._weights = (TAILS + 1) / (TAILS + squares + leverage)
         excess = (self._weights * squares / noise).sum(axis=1) / (free / noise).sum(axis=1)
-        self._jitter = np.maximum(self._jitter * excess[:, None], 1e-5)
+        self.jitter = np.maximum(self.jitter * excess[:, None], 1e-5)
         return unknowns, variances
 
     def _learn_prior(self, amplitudes: Complexes, variances: Floats) -> None:
