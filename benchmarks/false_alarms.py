@@ -11,7 +11,7 @@ from scipy.signal import lfilter
 import periodfit
 from periodfit.core.arrays import Floats
 
-RUNS = 1000
+RUNS = 300
 Noise = Callable[[np.random.Generator, int], Floats]
 
 
