@@ -11,8 +11,9 @@ import numpy as np
 import pandas as pd
 
 from periodfit.api.models import Models
-from periodfit.api.sources import Source, read_all
-from periodfit.core.errors import DataError, UsageError
+from periodfit.api.pairing import Pair, paired
+from periodfit.api.sources import Source
+from periodfit.core.errors import DataError
 from periodfit.core.options import build
 from periodfit.core.protocol import Progress
 from periodfit.forecast.alerts.checking import Checked, check
@@ -42,26 +43,17 @@ def checked(
     models: Models, data: Source, keywords: Mapping[str, Any], progress: Progress = silent
 ) -> dict[Id, Checked]:
     options, reading = build(AlertOptions, keywords), build(ReadOptions, keywords, models.reading)
-    if reading.is_batch and None in models.forecasters:
-        raise UsageError("--id, or several --value, needs a model that was fitted with them")
-    found = read_all(data, reading, like=models.first.timeline)
-    jobs = {id: _job(models.forecasters.get(id), series, reading, options) for id, series in found.items()}
-    if reading.max_age is not None:
-        absent = DataError("it has no rows at all, so none within --max-age")
-        jobs |= {id: absent for id in models.forecasters if id not in found}
+    jobs = {id: _job(pair, reading, options) for id, pair in paired(models, data, reading).items()}
     rows = sum(len(job.series) for job in jobs.values() if isinstance(job, _Job))
     chance = max(options.false_alarm / max(rows, 1), SMALLEST_CHANCE)
     return dict(models.workers.each(partial(_run, chance, options, reading), jobs, progress))
 
 
-def _job(
-    forecaster: Forecaster | None, series: Series | DataError, reading: ReadOptions, options: AlertOptions
-) -> _Job | DataError:
-    if isinstance(series, DataError):
-        return series
-    if forecaster is None:
-        return DataError(f"{series.name}: the model has no such series: fit again to add it")
-    if isinstance(series := as_fitted(series, forecaster.timeline, reading), DataError):
+def _job(pair: Pair | DataError, reading: ReadOptions, options: AlertOptions) -> _Job | DataError:
+    if isinstance(pair, DataError):
+        return pair
+    forecaster = pair[0]
+    if isinstance(series := as_fitted(pair[1], forecaster.timeline, reading), DataError):
         return series
     first = _first_wanted(series, options) if len(series) else 0
     if 0 < len(series) == first:

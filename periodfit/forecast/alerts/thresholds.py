@@ -29,6 +29,8 @@ HEAVIEST_TAIL, LIGHTEST_TAIL = 4, 40
 """Tail indices. A run of k rows whose tails have index 4 has index 4k."""
 FENCE_TAIL = 8
 """The lightest tail by which a past peak is called an incident, since a wrong call invites false alarms."""
+LONG_GATE = 4.0
+"""How fast the fence rises for an excursion over a tenth of the record, which leaves the rest too calm."""
 FENCE_GATE = 2.0
 """An incident is also at least this many times as high as the rest of the record."""
 
@@ -86,7 +88,8 @@ def _incidents(sample: Floats, most: int, least: float, lasting: bool) -> Mask:
         cluster = _cluster_size(rest)
         fence = max(fence, _level(rest, INCIDENT_CHANCE * cluster / len(sample), cluster, len(suspects)))
         for peak, rows in suspects:
-            incidents[rows] |= peak > fence and not (lasting and rows.stop >= len(sample))
+            gate = 1 + LONG_GATE * max(len(sample[rows]) / len(sample) - 0.1, 0)
+            incidents[rows] |= peak > gate * fence and not (lasting and rows.stop >= len(sample))
     return incidents
 
 

@@ -112,3 +112,11 @@ def test_a_file_with_no_whole_bin_yet_is_no_error(command, hourly, options):
     hourly[456:462].to_csv("new.csv", index=False)
     command.ok("fit", "old.csv", "--resample", "1d", "--save", "m.json")
     assert "no whole bin" in command.ok("check", "m.json", "new.csv", *options).err
+
+
+@pytest.mark.parametrize("folder", ["format-1", "format-2"])
+def test_an_old_model_is_checked_by_its_bands(folder):
+    fitted = periodfit.load(Path(__file__).parents[2] / "fixtures" / folder / "newton.json")
+    new = fitted.forecast(horizon=12)[["time", "forecast"]]
+    new.loc[5, "forecast"] += 1e4
+    assert list(fitted.check(new, time="time", value="forecast").time) == [new.time[5]]
