@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,3 @@ class Line:
     """The name of the cycle that the line belongs to."""
     waveform: Waveform | None = None
     """Of that cycle. Only its first line has it."""
-
-    def scaled(self, factor: float) -> Line:
-        return replace(self, amplitude=self.amplitude * factor, amplitude_error=self.amplitude_error * factor)

@@ -17,6 +17,7 @@ from periodfit.sine.detect.report import report
 from periodfit.sine.detect.shrinkage import shrink
 from periodfit.sine.detect.tide_tables import filled_in
 from periodfit.sine.linear.cycles import Cycle
+from periodfit.sine.linear.fourier import thinned
 from periodfit.sine.linear.frame import Frame
 from periodfit.sine.linear.record import Record
 
@@ -73,13 +74,42 @@ def _detect(observations: Observations, settings: Settings, progress: Progress) 
 def _of_rows(found: Detection, decimated: Decimated, observations: Observations) -> Detection:
     """From what was found in the means of runs, which blunt the fast waves."""
     span = found.frame.span
+    cycles = [
+        replace(cycle, amplitudes=cycle.amplitudes / decimated.response(cycle.frequencies / span))
+        for cycle in found.cycles
+    ]
+    rows = thinned(np.arange(decimated.starts[0], len(observations)))
+    rows = rows[~decimated.outliers[rows]]
+    runs = np.searchsorted(decimated.starts, rows, side="right") - 1
+
+    def left(waves: list[Cycle], data: Observations) -> Floats:
+        return data.values - found.gain[runs] * sum(
+            c.at(found.frame.time(data.times, c.clock)) for c in waves
+        )
+
+    within = float(np.std(left(cycles, observations[rows]) - left(found.cycles, decimated.means[runs])))
     return replace(
         found,
-        cycles=[
-            replace(cycle, amplitudes=cycle.amplitudes / decimated.response(cycle.frequencies / span))
-            for cycle in found.cycles
+        cycles=cycles,
+        lines=[
+            _sharpened(line, float(decimated.response(np.array(1 / line.period))), within)
+            for line in found.lines
         ],
-        lines=[line.scaled(1 / float(decimated.response(np.array(1 / line.period)))) for line in found.lines],
         gain=np.interp(observations.times.elapsed, decimated.means.times.elapsed, found.gain),
         outliers=decimated.outliers,
+    )
+
+
+def _sharpened(line: Line, response: float, within: float) -> Line:
+    """`within` is the scatter of rows about the means of their runs."""
+    whole = line.waveform
+    if whole:
+        whole = replace(
+            whole, swing=whole.swing / response, residual_rms=float(np.hypot(whole.residual_rms, within))
+        )
+    return replace(
+        line,
+        amplitude=line.amplitude / response,
+        amplitude_error=line.amplitude_error / response,
+        waveform=whole,
     )

@@ -109,3 +109,10 @@ def test_in_sparse_data_the_lines_and_nothing_else_pass_the_threshold(found, obs
     scan = periodogram(observed(time, value, days=1), Settings())
     near = np.abs(scan.frequency[scan.raw > scan.threshold + scan.leakage, None] - lines) < 1 / 1500
     assert len(lines) > 3 and near.any(axis=0).all() and near.any(axis=1).all()
+
+
+def test_a_decimated_record_reports_its_rows_and_not_their_means(found, rng):
+    row = np.arange(300_000)
+    (line,) = found(row, rng.normal(2 * wave(row, 41.3))).lines
+    reported = (line.amplitude, line.waveform.swing, line.waveform.residual_rms)
+    assert reported == pytest.approx((2, 4, 1), rel=0.02)
