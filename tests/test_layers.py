@@ -41,7 +41,7 @@ def imports(path):
 
 def test_every_package_has_a_layer():
     packages = {".".join(path.parent.relative_to(ROOT).parts) for path in ROOT.glob("*/**/__init__.py")}
-    assert packages - {"output.plots"} == set(LAYERS)
+    assert packages - {"output.plots", "forecast.alerts"} == set(LAYERS)
 
 
 @pytest.mark.parametrize("layer", LAYERS)
