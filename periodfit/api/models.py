@@ -16,7 +16,6 @@ from periodfit.core.protocol import Progress
 from periodfit.forecast import results
 from periodfit.forecast.age import warn_if_old
 from periodfit.forecast.batch import Id, Workers, silent
-from periodfit.forecast.decomposition import decompose
 from periodfit.forecast.forecaster import Forecaster
 from periodfit.forecast.options import DecomposeOptions
 from periodfit.forecast.table import Table, aligned
@@ -71,6 +70,8 @@ class Models:
         return aligned(tables) if request.options.components else tables
 
     def decomposition(self, keywords: Mapping[str, Any]) -> list[Table]:
+        from periodfit.forecast.decomposition import decompose
+
         if not self.history:
             raise UsageError("a saved model has no data to decompose: fit the data")
         items = {id: (forecaster, self.history[id]) for id, forecaster in self.forecasters.items()}

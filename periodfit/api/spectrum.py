@@ -12,7 +12,6 @@ from periodfit.forecast import spectrum
 from periodfit.forecast.batch import silent
 from periodfit.forecast.spectrum_options import SpectrumOptions
 from periodfit.forecast.table import Table
-from periodfit.output import plots
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -35,5 +34,7 @@ def periodogram_tables(models: Models) -> Iterator[Table]:
 
 
 def spectrum_figure(models: Models) -> Figure:
+    from periodfit.output import plots
+
     models.first.entry.require_spectrum()
     return plots.draw_spectrum(models.forecasters, models.history)

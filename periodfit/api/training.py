@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from periodfit.api import groups
 from periodfit.api.keywords import paths
@@ -13,8 +13,6 @@ from periodfit.api.sources import Source, read_all
 from periodfit.core.errors import PeriodfitError, UsageError
 from periodfit.core.options import build, declared, given
 from periodfit.core.protocol import Progress
-from periodfit.forecast.answers import whole_bins
-from periodfit.forecast.backtest import Backtest, Plan, backtest
 from periodfit.forecast.batch import Id, Workers
 from periodfit.forecast.forecaster import train
 from periodfit.forecast.options import BacktestOptions, Levels
@@ -22,6 +20,9 @@ from periodfit.forecast.recipe import recipes
 from periodfit.forecast.results import Request
 from periodfit.reading.options import TrainingOptions
 from periodfit.reading.series import Series
+
+if TYPE_CHECKING:
+    from periodfit.forecast.backtest import Backtest
 
 
 class Training:
@@ -49,6 +50,8 @@ class Training:
             try:
                 future = request.plan(series.timeline, None, id)
                 if request.digest.total is not None and len(future.stamps):
+                    from periodfit.forecast.answers import whole_bins
+
                     whole_bins(series.timeline, future.stamps.sort_values(), request.digest.total)
             except PeriodfitError as error:
                 errors.append(error)
@@ -64,5 +67,7 @@ class Training:
         return Models(forecasters, self.reading, self.workers, self.usable, failures, self.sources)
 
     def backtest(self, keywords: Mapping[str, Any], progress: Progress) -> dict[Id, Backtest]:
+        from periodfit.forecast.backtest import Plan, backtest
+
         plan = Plan(self.recipes, build(BacktestOptions, keywords), build(Levels, keywords))
         return dict(self.workers.each(partial(backtest, plan), self.series, progress))

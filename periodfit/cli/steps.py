@@ -27,12 +27,13 @@ def training(data: str, options: dict[str, Any], with_spectrum: bool) -> Trainin
 
 
 def finish_forecast(run: Run, models: Models, request: dict[str, Any]) -> int:
-    from periodfit.api.figures import forecast_figure
     from periodfit.reading.series import count_of
 
     run.bar.stage("Forecasting")
     tables = models.forecast_tables(request, run.bar)
     if run.wants("plot"):
+        from periodfit.api.figures import forecast_figure
+
         tables = list(tables)
         run.add_plot(lambda: forecast_figure(models, request, None if given(request, Digest) else tables))
     sizes: list[int] = []

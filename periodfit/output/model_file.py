@@ -18,8 +18,6 @@ from periodfit.core.paths import resolved
 from periodfit.core.plain import decoded, require
 from periodfit.forecast.batch import Id
 from periodfit.forecast.forecaster import Forecaster
-from periodfit.output.migrations import upgrade
-from periodfit.output.trial import try_out
 from periodfit.reading.options import ReadOptions
 from periodfit.timeline.durations import parse_duration
 
@@ -46,6 +44,9 @@ def dumps(forecasters: Mapping[Id, Forecaster], reading: ReadOptions) -> bytes:
 
 def load(path: PathLike) -> tuple[dict[Id, Forecaster], ReadOptions]:
     """A file that is as this version wrote it is spared the trial, which takes milliseconds a series."""
+    from periodfit.output.migrations import upgrade
+    from periodfit.output.trial import try_out
+
     document, is_intact = _document(path)
     try:
         upgrade(document)

@@ -7,14 +7,13 @@ from calendar import month_abbr
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from datetime import timedelta
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from periodfit.core.lines import Line
 from periodfit.core.observations import DAYS_PER_MONTH, DAYS_PER_YEAR
-from periodfit.forecast.backtest import Backtest
 from periodfit.forecast.batch import Id
 from periodfit.forecast.forecaster import Forecaster
 from periodfit.forecast.limits import Limits
@@ -24,6 +23,9 @@ from periodfit.output.finding_words import beside_cycles
 from periodfit.output.text import number
 from periodfit.reading.series import Series, count_of
 from periodfit.timeline.timeline import Timeline
+
+if TYPE_CHECKING:
+    from periodfit.forecast.backtest import Backtest
 
 CYCLES_NAMED = 3
 PEAK_PATTERNS = {1: "%H:%M", 7: "%a %H:%M", DAYS_PER_MONTH: "day %d", DAYS_PER_YEAR: "%d %b"}

@@ -34,10 +34,14 @@ def test_the_default_run_imports_only_what_it_uses(shell, hourly_csv):
         "loky",
         "distributed",
         "holidays",
+        *(f"periodfit.forecast.{name}" for name in ("alerts", "backtest", "decomposition")),
+        *(f"periodfit.output.{name}" for name in ("plots", "migrations", "trial")),
     }
 
 
-@pytest.mark.parametrize("name", ["fit", "spectrum", "backtest", "predict", "check", "read"])
+@pytest.mark.parametrize(
+    "name", ["fit", "spectrum", "backtest", "decompose", "predict", "update", "check", "read"]
+)
 def test_help_has_examples(command, name):
     assert f"periodfit {name} " in command.ok(name, "--help").out.split("Examples:")[1]
 

@@ -10,6 +10,7 @@ import numpy as np
 from periodfit.forecast.table import Table
 from periodfit.output.plots import traces
 from periodfit.output.plots.canvas import INK, legend, name, new_figure, small_multiples, value_title
+from periodfit.output.plots.fold import is_magnitude
 from periodfit.output.plots.traces import Trace
 
 if TYPE_CHECKING:
@@ -55,6 +56,7 @@ def _draw_fit(axes: Axes, table: Table) -> None:
     traces.frame_values(axes, rows, fitted.y)
     traces.time_axis(axes, table.timeline)
     axes.set_ylabel(name(table.timeline.reading.value_name, 40))
+    axes.yaxis.set_inverted(is_magnitude(table.timeline))
 
 
 def _draw_rows(axes: Axes, table: Table, column: str) -> Trace:

@@ -23,6 +23,7 @@ from periodfit.output.plots.canvas import (
     value_title,
 )
 from periodfit.output.plots.components import Components, rises_of
+from periodfit.output.plots.fold import is_magnitude
 from periodfit.output.plots.hindsight import Hindsight
 from periodfit.output.plots.traces import Trace, Window
 from periodfit.reading.series import Series
@@ -84,6 +85,7 @@ class Scene:
         )
         traces.time_axis(axes, timeline)
         axes.set_ylabel(name(self.forecaster.value_name, 40))
+        axes.yaxis.set_inverted(is_magnitude(timeline))
 
     def close_up(self) -> Window | None:
         """Some cycles at the forecast's start, if the whole is too crowded or the forecast too short."""
