@@ -13,8 +13,8 @@ from periodfit.forecast.batch import Id
 from periodfit.forecast.forecaster import Forecaster
 from periodfit.forecast.results import Request
 from periodfit.forecast.spacing import elapsed_at, step_of
+from periodfit.reading.series import count_of
 from periodfit.reading.time_arguments import now
-from periodfit.timeline.durations import describe_seconds
 from periodfit.timeline.timeline import Timeline
 
 OLD_DAYS, OLD_STEPS = 14, 12
@@ -35,7 +35,7 @@ def warn_if_old(forecasters: Mapping[Id, Forecaster], request: Request) -> None:
     with suppress(PeriodfitError):  # The forecast itself will say what is wrong.
         stamps = request.plan(timeline, forecaster.main_period(), old[0]).stamps
         if len(stamps) and _is_old(timeline, stamps.min()):
-            age = describe_seconds(_days(timeline, now(timeline.zone)) * 86400)
+            age = count_of(int(_days(timeline, now(timeline.zone))), "day")
             whose = (
                 "its" if old == [None] else f"{len(old):,} series, such as {old[0]!r}, are stale: that one's"
             )
