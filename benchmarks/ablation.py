@@ -9,11 +9,19 @@ from unittest.mock import patch
 
 import numpy as np
 
-from periodfit.sine.detect.families import Ladder
+from periodfit.sine.detect import phase_drift, proposals, search, trial_fits
+from periodfit.sine.detect.families import Family
+
+Removal = Callable[[], AbstractContextManager[object]]
 
 
-def _without(target: str, replacement: object) -> Callable[[], AbstractContextManager[object]]:
+def _without(target: str, replacement: object) -> Removal:
     return partial(patch, f"periodfit.sine.{target}", replacement)
+
+
+def _without_proposer(proposer: object) -> Removal:
+    assert proposer in search.PROPOSERS
+    return _without("detect.search.PROPOSERS", tuple(one for one in search.PROPOSERS if one is not proposer))
 
 
 def _nothing(*_: object) -> None:
@@ -21,19 +29,14 @@ def _nothing(*_: object) -> None:
 
 
 ABLATIONS = {
-    "known clocks": _without("ladders.Catalogue._add_clocks", _nothing),
-    "tidal constituents": _without("search.Search._into_tides", _nothing),
-    "side bands": _without("ladders._side_bands", lambda *_: Ladder((), 1e-9)),
-    "families on probation": _without("search.next_guess", _nothing),
-    "broad peaks": _without("scan.Scan.hump", lambda _, frequencies, *__: 0 * frequencies),
-    "alias refits": _without("finding.best_rival", _nothing),
-    "shrinkage": _without("shaping._kept_shares", lambda found: dict.fromkeys(found.finding.kept, 1.0)),
-    "outliers set aside": _without("robust.GROSS", 1e100),
-    "Huber refit": _without("shaping.HUBER", 1e100),
-    "wandering amplitudes": _without("shaping._wander", _nothing),
-    "growth with the level": _without("discovery.growth_exponent", lambda *_: 0.0),
-    "level shifts": _without("slow.find_shifts", lambda *_: np.empty(0, int)),
-    "unproved yearly swing": _without("slow._may_hide_a_year", lambda *_: False),
-    "short memory": _without("assembly._with_short_memory", lambda _, slow, *__: (slow.knots, slow.level)),
-    "calibration on the past": _without("slow._past_misfit", lambda *_: 1.0),
+    "known clocks": _without("detect.families.Catalogue._add_clocks", _nothing),
+    "tidal constituents": _without_proposer(proposals.into_tides),
+    "side bands": _without("detect.families._side_bands", lambda *_: Family((), 1e-9)),
+    "trial fits": _without_proposer(trial_fits.next_trial),
+    "phase-drift test": _without_proposer(phase_drift.untie),
+    "growth with the level": _without("detect.discovery.growth_exponent", lambda *_: 0.0),
+    "tables over phase": _without("track.seasons.FEWEST_CYCLES", np.inf),
+    "short memory": _without("track.memory.FEWEST_ROWS", np.inf),
+    "steps and episodes": _without("track.regimes.FEWEST_CELLS", np.inf),
+    "glitches": _without("track.regimes.glitches", lambda history: np.zeros(len(history))),
 }

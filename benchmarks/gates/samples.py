@@ -13,7 +13,7 @@ from periodfit.sine.track.records import KNOTS
 from periodfit.sine.track.tracker import Tracker
 
 Samples = dict[str, Floats]
-ROWS = 16
+ROWS = (8, 7, 3)
 """Drawn from each origin."""
 HALF_PRECISION = ("level.features", "level.context", "shape.features", "shape.context")
 
@@ -26,7 +26,7 @@ def samples(example: Example, detection: Detection, rng: Generator, updates: int
         departure = tracker.forecasts.regimes.departure
         # What follows a departure that ends is the mixture's business.
         if not departure or departure.chance < 0.5:
-            rows = _some_rows(rng, len(future), len(example.past))
+            rows = _some_rows(rng, tracker, future, len(example.past))
             found.append(_from_origin(tracker, future[rows], ideal[rows]))
         count = int(rng.integers(1, max(len(example.past) // 25, 2) + 1))
         if len(future) < count + 4:
@@ -35,11 +35,18 @@ def samples(example: Example, detection: Detection, rng: Generator, updates: int
     return found
 
 
-def _some_rows(rng: Generator, ahead: int, seen: int) -> Ints:
-    """Half are even in the log of the lead, and half even over a horizon that someone might ask for."""
-    horizon = min(ahead, max(int(np.exp(rng.uniform(np.log(0.01), np.log(0.7))) * seen), 8))
-    spread = np.exp(rng.uniform(0, np.log(ahead + 1), ROWS // 2)).astype(int) - 1
-    return np.concatenate([spread, rng.integers(horizon, size=ROWS // 2)])
+def _some_rows(rng: Generator, tracker: Tracker, future: Observations, seen: int) -> Ints:
+    """Some are even in the log of the lead, and some over a horizon that someone might ask for.
+
+    The rest lie at the phases on which the members disagree, which may be one minute of a day.
+    """
+    horizon = min(len(future), max(int(np.exp(rng.uniform(np.log(0.01), np.log(0.7))) * seen), 8))
+    spread = np.exp(rng.uniform(0, np.log(len(future) + 1), ROWS[0])).astype(int) - 1
+    bank = tracker.forecasts.banks[0]
+    leads = tracker.slots.positions(future.times[: max(horizon, bank.seasons.phase_count)]) - bank.history.end
+    odds = bank.seasons.disagreement[bank.seasons.nearest_phases(leads)] ** 1.5 + 1e-30
+    disputed = rng.choice(len(odds), ROWS[2], p=odds / odds.sum())
+    return np.concatenate([spread, rng.integers(horizon, size=ROWS[1]), disputed])
 
 
 def _from_origin(tracker: Tracker, rows: Observations, ideal: Floats) -> Samples:
@@ -51,7 +58,7 @@ def _from_origin(tracker: Tracker, rows: Observations, ideal: Floats) -> Samples
         np.rint(np.interp(leads, KNOTS, np.arange(len(KNOTS)))).astype(int), return_inverse=True
     )
     level = bank.level_inputs(KNOTS[used])
-    phases = np.rint(bank.seasons.phases(leads)).astype(int) % bank.seasons.tables.shape[1]
+    phases = bank.seasons.nearest_phases(leads)
     shape = bank.shape_inputs(level, KNOTS[used], knots, phases)
     each = {
         "exponent": bank.exponent,

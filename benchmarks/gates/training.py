@@ -17,7 +17,7 @@ WIDTHS = {"level": 64, "shape": 96}
 BATCH, RATE, DECAY = 512, 3e-3, 0.1
 IMPORTANCE = (2.0, 1.5, 1.2, 1.0, 2.5, 1.0, 1.2, 1.5, 2.0)
 """Of each quantile. The median is most used, and the outer ones have the smallest losses."""
-WILD = 8.0
+WILD = 20.0
 """Typical errors past which a loss counts by its logarithm, so that no one series rules a step."""
 STAGES = 0.1
 """The weight of the level's own error, and of the shape's, without which they drift into roles that cancel."""
@@ -30,16 +30,18 @@ BELOW_FLOOR, DIVERSITY = 0.02, 0.005
 """Light penalties on quantiles far below zero, and on trusting one member alone."""
 DROPOUT = {"0": 0.15, "1": 0.1}
 """Of the inputs of each layer. Without it the perceptrons learn to know the series one by one."""
+SETTLING = 0.06
+"""The last share of the steps goes without dropout, so that the bands suit the perceptrons as they are used."""
 
 
 class _Dropping:
     """A matrix that drops some of the inputs which are multiplied by it."""
 
     def __init__(self, matrix: Tensor, share: float) -> None:
-        self._matrix, self._share = matrix, share
+        self._matrix, self.share = matrix, share
 
     def __rmatmul__(self, inputs: Tensor) -> Tensor:
-        return (inputs * (torch.rand_like(inputs) > self._share)) @ (self._matrix / (1 - self._share))
+        return (inputs * (torch.rand_like(inputs) > self.share)) @ (self._matrix / (1 - self.share))
 
 
 def initial(batch: Mapping[str, Tensor]) -> dict[str, Tensor]:
@@ -75,7 +77,10 @@ def losses(weights: gates.Weights, batch: Mapping[str, Tensor]) -> tuple[Tensor,
     median, widening = gates.blended(blend, total, growth(total), batch["fast"], batch["memories"])
     lower, upper = (blend.offsets * widening[:, None]).chunk(2, 1)
     quantiles = median[:, None] + torch.cat([lower, 0 * lower[:, :1], upper], 1)
-    floor, truth, scale = batch["floor"][:, None], batch["truth"][:, None], batch["scale"][:, None]
+    floor, truth = batch["floor"][:, None], batch["truth"][:, None]
+    # A weight that depended on the outcome would narrow the bands. One that depends on the band does not.
+    band = (quantiles[:, 6:7] - torch.maximum(quantiles[:, 2:3], floor)).detach().clip(0) / 3.2
+    scale = (batch["scale"][:, None] + band) / 2
     floored = torch.maximum(quantiles, floor)
     # A quantile that lies below the floor must still feel the rows above it.
     misses = (truth - floored - 0.05 * (quantiles - quantiles.detach()) * (quantiles < floored)) / scale
@@ -111,7 +116,7 @@ def with_scales(data: Mapping[str, Floats]) -> dict[str, Tensor]:
     tensors = {name: torch.from_numpy(column) for name, column in data.items()}
     sizes = tensors["shape.sizes"]
     plain = torch.hypot(sizes[:, 3], 0.7 * sizes[:, 7])
-    remembered = torch.where(tensors["shape.memory_offered"].any(1), 1.2 * sizes[:, 18:20].mean(1), plain)
+    remembered = torch.where(tensors["shape.memory_offered"].any(1), 1.2 * sizes[:, 17:19].mean(1), plain)
     scale = torch.minimum(plain, remembered).clip(0.03) * tensors["level.unit"]
     return tensors | {"scale": scale.clip(3e-6)}
 
@@ -135,7 +140,9 @@ def train(
     schedule = torch.optim.lr_scheduler.OneCycleLR(
         optimizer, RATE, total_steps=steps, pct_start=0.05, anneal_strategy="linear", cycle_momentum=False
     )
-    for rows in torch.multinomial(odds, steps * BATCH, replacement=True).view(steps, BATCH):
+    for step, rows in enumerate(torch.multinomial(odds, steps * BATCH, replacement=True).view(steps, BATCH)):
+        if step == int((1 - SETTLING) * steps):
+            dropping = dict(weights)
         optimizer.zero_grad()
         torch.add(*losses(dropping, rows_of(data, rows))).mean().backward()
         torch.nn.utils.clip_grad_norm_(weights.values(), 0.5)

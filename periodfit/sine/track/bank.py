@@ -13,7 +13,7 @@ from periodfit.sine.track.history import History
 from periodfit.sine.track.levels import Levels
 from periodfit.sine.track.memory import SCALED, Memory
 from periodfit.sine.track.records import HOPELESS, KNOTS, log_ratios
-from periodfit.sine.track.seasons import ABSOLUTE, Seasons
+from periodfit.sine.track.seasons import ABSOLUTE, STEADY, Seasons
 
 ROUNDING = 1e-14
 FARTHEST = 9
@@ -32,14 +32,14 @@ class Bank:
         self.seasons = seasons = Seasons(history, exponent)
         level = history.values - seasons.past - history.slow
         self.levels = Levels(history, level, trend)
-        self.noise = float(seasons.noise[2]) + ROUNDING
+        self.noise = float(seasons.scores.noise[2]) + ROUNDING
         self.positive = bool(history.values.min() >= 0 and seasons.level > 0)
         errors = np.sort(seasons.errors[-4096:]) if len(seasons.errors) else np.zeros(1)
         self._quantiles = errors[(ERROR_CHANCES * (len(errors) - 1) + 0.5).astype(np.int64)]
         change = np.abs(np.diff(level[-200:], prepend=level[-1])).mean()
         self._cycle_sizes = np.array([history.slow.std(), history.fast[-history.periods.window :].std()])
         self._deviation = float(history.values.std()) + ROUNDING
-        self._sizes = np.array([*seasons.noise, change, self._deviation, *self._cycle_sizes])
+        self._sizes = np.array([*seasons.scores.noise, change, self._deviation, *self._cycle_sizes])
         variation = np.arcsinh(self._deviation / seasons.level) if self.positive else 0
         shape = np.arcsinh(np.append(self._quantiles, errors.mean()) / self.noise) / 2
         self._context = np.concatenate(
@@ -67,20 +67,23 @@ class Bank:
             log_ratios(sizes, unit[:, None]),
             np.tile(self._context, (count, 1)),
         ]
-        doubts = np.minimum(5 * unit[:, None] / (self._cycle_sizes + 1e-300), 1)
+        misses = np.column_stack([unit, np.maximum(unit, 2 * self.seasons.scores.pooled[STEADY, 2])])
+        doubts = np.minimum(5 * misses / (self._cycle_sizes + 1e-300), 1)
         return LevelInputs(
             record.features, record.offered, np.column_stack(columns), sizes, unit, doubts, record.consensus
         )
 
     def shape_inputs(self, level: LevelInputs, leads: Floats, knots: Ints, phases: Ints) -> ShapeInputs:
         """For pairs of a phase and one of the leads that `level` was made for."""
-        seasons, unit = self.seasons, level.unit[knots, None]
+        seasons, scores, unit = self.seasons, self.seasons.scores, level.unit[knots, None]
         errors, offered, away = self._memory_record(level, leads)
         errors, offered, away = errors[knots], offered[knots], away[knots]
         errors[:, SCALED] *= np.where(offered[:, SCALED], seasons.noise_by_phase[phases], 1)[:, None]
         best = errors.min(axis=1)
         losses = 2 * log_ratios(errors, np.minimum(best, unit)[:, None])
-        local = np.column_stack([seasons.local_noise[phases], seasons.disagreement[phases]])
+        local = np.column_stack(
+            [scores.local_noise[phases], seasons.disagreement[phases], scores.least[phases]]
+        )
         heights = seasons.heights[phases]
         columns = [
             log_ratios(errors, unit[:, :, None]).reshape(len(knots), -1),
@@ -94,14 +97,20 @@ class Bank:
         tails = np.tile(np.abs(self._quantiles[[0, 1, -2, -1]]), (len(knots), 1))
         by_phase = seasons.noise_by_phase[phases, None] * np.column_stack([best.mean(axis=1), unit])
         sizes = np.column_stack([level.sizes[knots], local, best, errors[:, 0], tails, by_phase])
+        offered_shapes = seasons.offered[phases]
+        if self._trend == "linear":
+            offered_shapes = offered_shapes & ~ABSOLUTE
+            offered_shapes[:, STEADY] |= ~offered_shapes.any(axis=1)
         return ShapeInputs(
             seasons.features[phases],
-            seasons.offered[phases] & ~(ABSOLUTE & (self._trend == "linear")),
+            offered_shapes,
             np.column_stack(columns),
             np.concatenate([losses, np.abs(away)[:, :, None]], axis=2),
             offered,
             np.clip(sizes / unit, *SIZE_RANGE),
-            np.maximum(local[:, 2], 0.3 * seasons.noise_by_phase[phases] * unit[:, 0]),
+            np.maximum(
+                np.minimum(local[:, 1], 3 * local[:, 4]), 0.3 * seasons.noise_by_phase[phases] * unit[:, 0]
+            ),
             seasons.tables.T[phases],
             np.broadcast_to(seasons.shares, (len(phases), len(seasons.shares))),
         )
@@ -113,7 +122,7 @@ class Bank:
         errors = memory.errors[np.minimum(places, len(memory.errors) - 1)]
         offered = near & (errors.min(axis=2) < HOPELESS * unit)
         errors = np.where(offered[:, :, None], errors + ROUNDING, unit[:, :, None])
-        phases = np.rint(self.seasons.phases(leads)).astype(np.int64) % len(self.seasons.heights)
+        phases = self.seasons.nearest_phases(leads)
         others = level.consensus + self.seasons.heights[phases] + self.history.slow[-1]
         return (
             errors,

@@ -1,4 +1,4 @@
-"""What the gates are told of a history as a whole. Every figure is free of the unit, and of about unit size."""
+"""What the gates are told of a history as a whole. Each figure has no unit, and is about 1."""
 
 from __future__ import annotations
 
@@ -14,8 +14,15 @@ CYCLE_LAGS = (1, 2, 4, 8)
 
 def context(history: History, seasons: Seasons, deseasonalised: Floats, glitches: Floats) -> Floats:
     periods, span, recent = history.periods, history.span, history.values[-RECENT:]
-    counts = [span, history.weights.sum(), seasons.period + 1, seasons.cycles_seen + 1, seasons.evidence + 1]
+    counts = [
+        span,
+        history.weights.sum(),
+        seasons.period + 1,
+        seasons.cycles_seen + 1,
+        seasons.scores.evidence + 1,
+    ]
     calendar = [
+        *np.log((np.array(periods.waves) + 0.5) / history.weights.sum()).clip(-9, 0) / 3 + 1.5,
         np.log(span / periods.year).clip(-4, 3) / 2 if periods.year else -3,
         np.log(periods.year).clip(0, 12) / 4 if periods.year else -1,
         np.log(span / periods.slow).clip(0, 5) / 2 if periods.slow else -1,

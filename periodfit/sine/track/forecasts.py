@@ -16,7 +16,6 @@ from periodfit.sine.track.distribution import NODES, Distribution, mixture
 from periodfit.sine.track.hindsight import Hindsight
 from periodfit.sine.track.history import History
 from periodfit.sine.track.outlook import Outlook
-from periodfit.sine.track.patterns import pattern_change
 from periodfit.sine.track.regimes import Regime, Regimes
 
 SHARP_SCORES = np.delete(NODES, len(NODES) // 2)
@@ -116,7 +115,7 @@ class Forecasts:
 
     def changes(self) -> list[Change]:
         """In time order. A new pattern moves the mean too, which is then no shift of its own."""
-        changes, pattern = self.regimes.changes, pattern_change(self.banks[0])
+        changes, pattern = self.regimes.changes, self.banks[0].seasons.change
         if pattern is None:
             return changes
         reach = 2 * self._history.periods.main

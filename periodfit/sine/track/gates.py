@@ -18,20 +18,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from periodfit.sine.track import levels, memory, seasons
+from periodfit.sine.track import levels, memory, scoring, seasons
 
 Array = Any
 Weights = Mapping[str, Array]
 
 SCORES = np.array([0.5244, 1.2816, 1.96, 2.5758])
 """The normal scores of the quantiles that are learned on each side: 70, 90, 97.5 and 99.5 %."""
-SIZES = 26
+SIZES = 27
 """The measures of past error that a band's variance is a weighted sum of."""
 MOST_BIAS = 4.0
 SUMMARY = 12
 """What the level's gate tells the shape's."""
 LEVEL_OUTPUTS = (levels.MEMBERS, levels.FEATURES, 1, SUMMARY)
-SHAPE_OUTPUTS = (seasons.MEMBERS, seasons.FEATURES, 1 + memory.MEMBERS, 3, 3, 2 * SIZES, 2 * len(SCORES))
+SHAPE_OUTPUTS = (seasons.MEMBERS, scoring.FEATURES, 1 + memory.MEMBERS, 3, 4, 2 * SIZES, 2 * len(SCORES))
 
 
 class LevelInputs(NamedTuple):
@@ -95,7 +95,7 @@ def weigh_levels(weights: Weights, inputs: LevelInputs, xp: Any = np) -> LevelBl
     flat = inputs.features.reshape(len(inputs.features), -1)
     outputs = _perceptron(weights, "level", xp.concatenate([flat, inputs.context], 1))
     biases, slopes, slow, summary = _split(outputs, LEVEL_OUTPUTS)
-    chosen = _softmax(_scores(biases, slopes, inputs.features, 4, xp), inputs.offered, xp)
+    chosen = _softmax(_scores(biases, slopes, inputs.features, levels.LOSSES, xp), inputs.offered, xp)
     record = (chosen[:, :, None] * inputs.features).sum(1)
     slow_share = 1 - inputs.doubts[:, 0] * _sigmoid(slow[:, 0] - 2, xp)
     return LevelBlend(chosen, slow_share, xp.concatenate([xp.tanh(summary), record, inputs.context], 1))
@@ -114,10 +114,13 @@ def weigh_shapes(
     joined = xp.concatenate([inputs.features.reshape(count, -1), inputs.context, summary], 1)
     outputs = _perceptron(weights, "shape", joined)
     biases, slopes, memories, memory_slopes, others, variances, spacings = _split(outputs, SHAPE_OUTPUTS)
-    chosen = _softmax(_scores(biases, slopes, inputs.features, 5, xp), inputs.offered, xp)
+    chosen = _softmax(_scores(biases, slopes, inputs.features, scoring.LOSSES, xp), inputs.offered, xp)
     scores = _scores(memories[:, 1:], memory_slopes, inputs.memory_features, 2, xp)
     offered = xp.concatenate([inputs.offered[:, :1] | True, inputs.memory_offered], 1)
     remembered = _softmax(xp.concatenate([MOST_BIAS * xp.tanh(memories[:, :1]) + 1, scores], 1), offered, xp)
+    # Far ahead a cycle may be out of step, whatever its record one cycle ahead.
+    fade = doubt * _sigmoid(2 * others[:, 3] - 5, xp)
+    chosen = chosen * (1 - fade[:, None])
     tables = chosen * inputs.tables
     relative, ratio, absolute = seasons.RELATIVE, seasons.RATIO, seasons.ABSOLUTE
     odds = xp.exp(5 * xp.tanh(variances.reshape(count, 2, -1)))
@@ -127,7 +130,7 @@ def weigh_shapes(
         :, :, None
     ]
     return Blend(
-        slope=chosen[:, relative].sum(1) + tables[:, ratio].sum(1),
+        slope=fade + chosen[:, relative].sum(1) + tables[:, ratio].sum(1),
         share=(chosen * inputs.shares).sum(1),
         table=tables[:, relative].sum(1),
         constant=tables[:, absolute].sum(1),

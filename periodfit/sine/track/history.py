@@ -33,6 +33,8 @@ class Periods:
     slow: float = 0.0
     """The strongest cycle that is longer than the main one, and so counts as part of the level."""
 
+    waves: tuple[int, int] = (0, 0)
+    """How many the fast and the slow cycles have. The more were fitted, the more the past flatters them."""
     name: str = ""
     """The main cycle's, if it is a known clock."""
 
@@ -43,6 +45,7 @@ class Periods:
             "repeats",
             "a divisor",
         )
+        require(min(self.waves) >= 0, "waves", "counts")
         require(0 <= self.year < 1e30 and 0 <= self.slow < 1e30, "year", "a length")
 
     @property

@@ -31,7 +31,10 @@ MEMBERS = len(FLAT) + len(ROBUST) + len(LINES) + len(GROWTHS) + YEARLY
 SLOPED = np.repeat([False, True, False], [len(FLAT) + len(ROBUST), len(LINES) + len(GROWTHS), YEARLY])
 STRAIGHT = np.isin(range(MEMBERS), [len(FLAT) + len(ROBUST) + k for k, (_, j) in enumerate(LINES) if j == 9])
 """The members with the slope of the whole record."""
-FEATURES = 7
+LOSSES, FEATURES = 4, 7
+WILD = np.arange(MEMBERS) >= MEMBERS - YEARLY - len(GROWTHS)
+FARTHEST = 8.0
+"""Typical errors from the other members, past which one that copies last year or compounds is left out."""
 COMPOUNDING = 1 / 3
 """Growth compounds for this share of the record's length, and then goes on in a line."""
 SWING_RIDGE = 0.003
@@ -171,17 +174,18 @@ class Levels:
         typical = np.einsum("lm,lmk->lk", trust, losses)
         grown = typical[:, 1] * np.sqrt(leads / tried[:, 0])
         forecasts = self.ahead(leads)
-        consensus = np.sum(trust * forecasts, axis=1)
+        consensus = _weighted_medians(forecasts, trust)
         away = forecasts - consensus[:, None]
         features = np.empty((len(leads), MEMBERS, FEATURES))
         features[:, :, :3] = relative_losses(losses, typical[:, None])
         features[:, :, 3] = features[-1, :, 2]
         features[:, :, 6] = bias * np.sign(away)
-        features[:, :, 4] = np.arcsinh(2 * away / (grown + 0.1 * noise)[:, None]).clip(-6, 6) / 2
-        features[:, :, 5] = np.abs(features[:, :, 4])
-        offered = self.offered & (losses.min(axis=2) < HOPELESS * typical.max(axis=1, keepdims=True))
+        features[:, :, 5] = np.arcsinh(2 * away / (grown + 0.1 * noise)[:, None]).clip(-8, 8) / 2
+        features[:, :, 4] = np.abs(features[:, :, 5])
+        offered = self.offered & (losses[:, :, 1] < HOPELESS * typical[:, 1:2])
+        offered &= ~(WILD & (np.abs(away) > FARTHEST * (grown + 0.3 * noise)[:, None]))
         features[~offered] = 0
-        errors = np.column_stack([typical, grown, np.sqrt(np.sum(trust * away**2, axis=1))])
+        errors = np.column_stack([typical, grown, np.sum(trust * offered * np.abs(away), axis=1)])
         return Record(features[:-1], offered[:-1], errors[:-1], consensus[:-1])
 
 
@@ -194,6 +198,12 @@ def discounted_sums(terms: Floats, t: Floats, memories: Floats) -> Floats:
         )
         shift *= 2
     return sums
+
+
+def _weighted_medians(values: Floats, weights: Floats) -> Floats:
+    order, rows = np.argsort(values, axis=1), np.arange(len(values))
+    middles = np.argmax(weights[rows[:, None], order].cumsum(axis=1) >= 0.5, axis=1)
+    return values[rows, order[rows, middles]]
 
 
 def _pulled_in(values: Floats) -> Floats:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from periodfit.core.arrays import Floats, Ints
+from periodfit.core.arrays import Floats
 from periodfit.sine.track.analogues import analogues
 from periodfit.sine.track.autoregression import Autoregressions
 from periodfit.sine.track.history import History
@@ -49,7 +49,7 @@ class Memory:
         lag = round(seasons.period if seasons.cycles_seen >= 3 else history.periods.short)
         if seasons.period:
             deseasonalised = history.on_slots(history.values - seasons.past - history.slow)
-            noise = seasons.noise_by_phase[self._phases(np.arange(1 - len(values), 1))]
+            noise = seasons.noise_by_phase[seasons.nearest_phases(np.arange(1 - len(values), 1))]
             series += [
                 deseasonalised,
                 (deseasonalised + history.on_slots(history.slow) - seasons.means) / noise,
@@ -66,12 +66,10 @@ class Memory:
             self._forecasts[CHANGE] += np.resize(values[-lag:], self.reach)
             self.errors[knots > lag, CHANGE] = np.nan
 
-    def _phases(self, leads: Floats | Ints) -> Ints:
-        return np.rint(self._seasons.phases(leads)).astype(np.int64) % self._seasons.tables.shape[1]
-
     def ahead(self, leads: Floats, fast: Floats | None = None, slow: Floats | None = None) -> Floats:
         """Rows × members, given the detected cycles at each row, or else taking them to be as they last were."""
-        seasons, whole, phases = self._seasons, np.arange(1, self.reach + 1), self._phases(leads)
+        seasons, whole = self._seasons, np.arange(1, self.reach + 1)
+        phases = seasons.nearest_phases(leads)
         fast, slow = (seasons.last_fast[phases], self._slow) if fast is None else (fast, slow)
         result = np.array([np.interp(leads, whole, forecast) for forecast in self._forecasts])
         shape = seasons.consensus(phases, fast) + slow

@@ -61,7 +61,7 @@ class Outlook:
 
     def _blend(self, leads: Floats, knots: Ints, fractions: Floats) -> gates.Blend:
         """At each row, from the two knots and the two phases around it."""
-        bank, count = self._bank, self._bank.seasons.tables.shape[1]
+        bank, count = self._bank, self._bank.seasons.phase_count
         phases = np.round(bank.seasons.phases(leads), 6)
         whole = phases.astype(np.int64)
         sides = [(whole % count, 1 - (phases - whole))]

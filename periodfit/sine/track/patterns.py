@@ -1,46 +1,42 @@
-"""When the main cycle took a new shape: the best split of the folded window into a before and an after."""
+"""When a cycle took a new shape: the least squares split of its fold into a before and an after."""
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 
-from periodfit.core.findings import Change
-from periodfit.sine.track.bank import Bank
+from periodfit.core.arrays import Floats, Mask
 
 FEWEST_CYCLES = 2
-EXPLAINED = 0.35
-"""The share of the variation between cycles that the split must explain. A shape that drifts gives less."""
-CLEAR = 6.0
-"""The least change of any phase, in standard errors and in half standard deviations of a row."""
+EXPLAINED = 0.3
+"""The share of the variation between cycles that the split must explain."""
+CLEAR = 5.0
+"""The least change of some phase, in standard errors, and in half standard deviations of a row."""
 
 
-def pattern_change(bank: Bank) -> Change | None:
-    """With times in slots."""
-    seasons, repeats = bank.seasons, bank.history.periods.repeats
-    if not seasons.period:
+class Split(NamedTuple):
+    explained: float
+    cycle: int
+    """The first of the new shape."""
+    size: float
+    """The change of the phase that shows it best."""
+
+
+def best_split(folded: Floats, seen: Mask) -> Split | None:
+    """Of cycles × phases, if it is clear."""
+    if len(folded) <= 2 * FEWEST_CYCLES:
         return None
-    splits = [_split(seasons.residuals.reshape(len(seasons.residuals) * parts, -1)) for parts in {1, repeats}]
-    explained, share, size = max(splits)
-    if explained < EXPLAINED:
-        return None
-    return Change(
-        "pattern", bank.history.end + 1 - share * len(seasons.residuals) * seasons.period, None, size
-    )
-
-
-def _split(folded: np.ndarray) -> tuple[float, float, float]:
-    """The share of variation that it explains, the share of the cycles that come after it, and its size."""
-    seen, values = np.isfinite(folded), np.nan_to_num(folded)
-    if len(folded) < 3 * FEWEST_CYCLES:
-        return 0.0, 0.0, 0.0
+    values = folded * seen
     counts, sums = seen.cumsum(axis=0), values.cumsum(axis=0)
-    before, after = counts[:-1], counts[-1] - counts[:-1]
+    before, after, everything = counts[:-1], counts[-1] - counts[:-1], np.maximum(counts[-1], 1)
     changes = (sums[-1] - sums[:-1]) / np.maximum(after, 1) - sums[:-1] / np.maximum(before, 1)
-    evidence = before * after / np.maximum(counts[-1], 1) * (np.minimum(before, after) >= FEWEST_CYCLES)
+    evidence = before * after / everything * (np.minimum(before, after) >= FEWEST_CYCLES)
     gains = np.sum(evidence * changes**2, axis=1)
-    best, total = int(gains.argmax()), np.sum(values**2) - np.sum(sums[-1] ** 2 / np.maximum(counts[-1], 1))
+    best, total = int(gains.argmax()), np.sum(values**2) - np.sum(sums[-1] ** 2 / everything)
     noise = np.sqrt(max(total - gains[best], 0) / max(seen.sum() - 2 * folded.shape[1], 1)) + 1e-9
     clarity = np.abs(changes[best]) * np.minimum(np.sqrt(evidence[best]), 2) / noise
-    if clarity.max() < CLEAR:
-        return 0.0, 0.0, 0.0
-    return gains[best] / total, 1 - (best + 1) / len(folded), float(changes[best, clarity.argmax()])
+    # With few cycles, any split explains much by chance.
+    if clarity.max() < CLEAR or gains[best] < (EXPLAINED + folded.shape[1] / seen.sum()) * total:
+        return None
+    return Split(float(gains[best] / total), best + 1, float(changes[best, clarity.argmax()]))

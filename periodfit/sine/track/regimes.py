@@ -15,7 +15,7 @@ from periodfit.core.arrays import Floats, Mask
 from periodfit.core.findings import Change
 from periodfit.sine.track.glitches import glitches
 from periodfit.sine.track.history import History
-from periodfit.sine.track.steps import Scan, Step
+from periodfit.sine.track.steps import FEWEST_ROWS, Scan, Step
 
 FEWEST_CELLS = 20
 LONGEST_EPISODE = 0.35
@@ -68,38 +68,47 @@ class Regimes:
         steps = (scan := Scan(history)).steps() if len(history) >= FEWEST_CELLS else []
         if not steps:
             return cls(Regime(history), None, [], excess)
-        t, kept = history.positions, np.ones(len(history), bool)
-        changes, lasting = [], []
-        for step in steps:
-            if not kept[max(step.cell - 1 - step.width // 2, 0) : step.cell + 1].all():
-                continue
-            if end := _end_of_episode(history, scan.level, step):
-                kept[step.cell : end] = False
-                changes.append(Change("episode", t[step.cell], t[end - 1], step.size))
-            else:
-                lasting.append(step.cell)
-        regime, departure = Regime(history[kept]), None
-        bounds = [0, *lasting, len(history)]
-        scan.level = scan.level[kept]
-        bounds = np.searchsorted(np.flatnonzero(kept), bounds).tolist()
+        episodes, lasting, kept = _sorted_out(history, scan.level, steps)
+        history, level = history[kept], scan.level[kept]
+        cells = np.unique(np.searchsorted(np.flatnonzero(kept), lasting)).tolist()
+        bounds = [
+            0,
+            *(cell for cell in cells if FEWEST_ROWS <= cell <= len(history) - FEWEST_ROWS),
+            len(history),
+        ]
+        regime, departure, shifts = Regime(history), None, []
         for first, cell, last in zip(bounds, bounds[1:], bounds[2:], strict=False):
-            size, start = scan.size(cell, first, last), history.positions[kept][cell]
-            at = int(np.searchsorted(regime.history.positions, start))
+            size, start = scan.size(level[first:cell], level[cell:last]), float(history.positions[cell])
+            at = cell - (len(history) - len(regime.history))
             before = Regime(regime.history[:at], regime.size)
             regime = _stepped(regime, at, at + last - cell, size, exponent)
-            changes.append(Change("shift", start, None, size, scan.error()))
-            departure = _departure(before, start, t[-1], stopped=not regime.size)
-        return cls(regime, departure, sorted(changes, key=lambda change: change.start), excess)
+            shifts.append(Change("shift", start, None, size, scan.error))
+            departure = _departure(before, start, history.positions[-1], stopped=not regime.size)
+        return cls(regime, departure, sorted(episodes + shifts, key=lambda change: change.start), excess)
 
     def in_episodes(self, positions: Floats, ongoing: bool) -> Mask:
         """With `ongoing`, also in a departure that will more likely end than not."""
         spans = [(change.start, change.end) for change in self.changes if change.end is not None]
         if ongoing and self.departure and self.departure.chance > 0.5:
-            spans.append((self.changes[-1].start, np.inf))
+            spans.append((max(change.start for change in self.changes if change.end is None), np.inf))
         inside = np.zeros(len(positions), bool)
         for start, end in spans:
             inside |= (positions > start - 0.5) & (positions < end + 0.5)
         return inside
+
+
+def _sorted_out(history: History, level: Floats, steps: list[Step]) -> tuple[list[Change], list[int], Mask]:
+    """The episodes, the cells at which lasting steps begin, and the cells that lie in no episode."""
+    t, kept, episodes, lasting = history.positions, np.ones(len(history), bool), [], []
+    for step in steps:
+        if not kept[max(step.cell - 1 - step.width // 2, 0) : step.cell + 1].all():
+            continue
+        if end := _end_of_episode(history, level, step):
+            kept[step.cell : end] = False
+            episodes.append(Change("episode", t[step.cell], t[end - 1], step.size))
+        else:
+            lasting.append(step.cell)
+    return episodes, lasting, kept
 
 
 def _end_of_episode(history: History, level: Floats, step: Step) -> int:
@@ -163,7 +172,7 @@ def _amplitude(values: Floats, cycles: Floats) -> tuple[float, float]:
 
 def _departure(before: Regime, start: float, end: float, stopped: bool) -> Departure | None:
     history, age = before.history, end - start + 1
-    if len(history) < FEWEST_CELLS / 2 or start - history.positions[-1] > max(age, 4):
+    if len(history) - history.blocks < FEWEST_CELLS / 2 or start - history.positions[-1] > max(age, 4):
         return None
     chance = OUTAGE_ENDS if stopped else SHIFT_ENDS
     chance *= math.exp(-age / history.span / (1 if stopped else SETTLING))

@@ -1,253 +1,161 @@
-"""Members that forecast the main cycle's shape, as tables over phase, and the record of each.
-
-The window is folded into cycles × phases, and each member forecasts a cycle from those before it: by
-the last one, by an exponentially weighted mean, or by a median (seasonal exponential smoothing). It
-does so in one of three forms, where L is the mean over one cycle and c the detected cycles:
-
-    relative   L + gain · (share · c + table)
-    ratio      L · table
-    absolute   table
-
-The cost is O(members × window).
-"""
+"""The members that forecast the main cycle's shape, from the window folded at its period."""
 
 from __future__ import annotations
 
 import math
-from functools import cache, lru_cache
+from functools import lru_cache
 
 import numpy as np
 
-from periodfit.core.arrays import Floats, Ints, Mask
+from periodfit.core.arrays import Floats, Ints
+from periodfit.core.findings import Change
 from periodfit.sine.track.history import History
-from periodfit.sine.track.records import HOPELESS, relative_losses
+from periodfit.sine.track.scoring import FEATURES, LOSSES, Scores
+from periodfit.sine.track.tables import FORMS, Fold, Tables, filled
 
 MOST_CYCLES = 64
-RATES = (1.0, 0.5, 0.3, 0.12, 0.0)
-"""The share of its weight that a cycle loses with each later one. At 0 nothing is forgotten."""
-LAST, QUICK, MEDIUM, SLOW, NEVER = range(len(RATES))
-FORMS = {"relative": 13, "ratio": 5, "absolute": 5}
-"""How many members of each form a period has."""
+FEWEST_CYCLES = 1.3
 STEADY, FLAT = 0, 1
 """The members that need no table: the detected cycles as they are, and no cycle at all."""
-KINDS = np.array([0, 0, *np.tile(np.repeat(range(3), list(FORMS.values())), 2)])
-RELATIVE, RATIO, ABSOLUTE = (kind == KINDS for kind in range(3))
-MEMBERS = len(KINDS)
-FEATURES = 6
+RELATIVE, RATIO, ABSOLUTE = (np.array([0, 0, *FORMS, *FORMS]) == form for form in range(3))
+"""The tables of the main period come next, then those of the shorter one."""
+MEMBERS = len(RELATIVE)
+FAR = 4
+"""The cycles ahead at which members are also scored."""
 LEAST_GAIN = 0.02
-OUTCLASSED = 2.0
-"""Times the loss of the best members."""
+ROWS_PER_CYCLE = 16
+"""Without a period, how many rows count as one in a member's record."""
 
 
 class Seasons:
     """Arrays over phase start at the first slot after the end."""
 
     def __init__(self, history: History, exponent: float) -> None:
-        self._history, self.period = history, history.periods.main
-        self.tables, self.shares = np.zeros((MEMBERS, max(math.ceil(self.period), 1))), np.zeros(MEMBERS)
+        self._history, period = history, history.periods.main
+        self.period = period if history.recent[1][-1] >= FEWEST_CYCLES * period else 0.0
+        self.phase_count = max(math.ceil(self.period), 1)
+        self.tables, self.shares = np.zeros((MEMBERS, self.phase_count)), np.zeros(MEMBERS)
         self.shares[STEADY] = 1
-        self._offered = np.arange(MEMBERS) <= FLAT
         self.past = history.fast
         """At each cell, the shape as the members with the best record foresaw it."""
-        if self.period and history.recent[1][-1] >= 1.3 * self.period:
+        self.change: Change | None = None
+        if self.period:
             self._tabulate(exponent)
         else:
-            self.period, self.tables = 0.0, self.tables[:, :1]
-            self._judge_without_tables()
+            self._do_without_tables()
 
     def phases(self, leads: Floats | Ints) -> Floats:
-        return (leads - 1) % self.period if self.period else 0 * leads
+        return (leads - 1.0) % self.period if self.period else 0.0 * leads
+
+    def nearest_phases(self, leads: Floats | Ints) -> Ints:
+        return np.rint(self.phases(leads)).astype(np.int64) % self.phase_count
 
     def consensus(self, phases: Ints, fast: Floats) -> Floats:
         """The shape ahead by the same members as `past`, given the detected cycles there."""
         return self._share * fast + self._table[phases]
 
-    def _judge_without_tables(self) -> None:
+    def _do_without_tables(self) -> None:
+        """The two members are judged by the changes from cell to cell that they leave."""
         history = self._history
         cells = history.recent[0] if len(history.recent[1]) > 8 else slice(None)
-        changes = np.diff([history.remainder[cells], (history.values - history.slow)[cells]], prepend=np.nan)
-        errors = np.nan_to_num(changes[:, :, None]) / math.sqrt(2)
-        self.level, self.cycles_seen = float(history.values[-8:].mean()), 0.0
+        series = np.array([history.remainder[cells], (history.values - history.slow)[cells]])
+        errors = np.diff(series, prepend=series[:, :1])[:, :, None] / math.sqrt(2)
+        judged = np.arange(errors.shape[1])[:, None] > 0
+        self.level, self.cycles_seen, self.errors = (
+            float(history.values[-8:].mean()),
+            0.0,
+            errors[STEADY, 1:, 0],
+        )
         self._share, self._table, self.last_fast = 1.0, np.zeros(1), np.zeros(1)
-        self._judge(errors, np.isfinite(changes[0])[:, None], np.zeros((2, 1)), cycles=16)
-        self.errors = errors[STEADY, 1:, 0]
+        sizes, offered = np.abs(errors), np.array([True, history.fast.any()])
+        self._describe(Scores(sizes, sizes, judged, offered, ROWS_PER_CYCLE, 1), np.zeros((2, 1)))
 
     def _tabulate(self, exponent: float) -> None:
-        history, repeats = self._history, self._history.periods.repeats
-        values, fast = history.on_slots(history.values), history.on_slots(history.fast)
-        self.means = level = _cycle_means(values - fast, self.period)
-        slots = _fold(len(values), self.period, MOST_CYCLES // repeats + 4)
-        seen = (slots >= 0) & np.isfinite(values[slots])
-        self.level, self.cycles_seen = float(level[-1]), len(values) / self.period
-        y, c, level = (
-            np.where(seen, values[slots], 0),
-            np.where(seen, fast[slots], 0),
-            level[np.maximum(slots, 0)],
+        repeats = self._history.periods.repeats
+        fold, slots, positive = self._folded(exponent)
+        y, c, level, gain, _, seen = fold
+        banks = [Tables(fold.split(parts), self.level) for parts in sorted({1, repeats})]
+        count = 2 + len(banks) * len(FORMS)
+        self.tables[2:count] = np.concatenate(
+            [np.tile(bank.next, y.shape[1] // bank.next.shape[1]) for bank in banks]
         )
-        positive = np.nanmin(values) >= 0 and self.level > 0
-        base = np.maximum(level, LEAST_GAIN * self.level) if positive else np.ones(y.shape)
-        gain = (base / self.level) ** exponent if positive else base
-        forecasts = [level + c, level]
-        self.last_fast = _filled(c, seen)[-1]
-        for order, parts in enumerate((1, repeats) if repeats > 1 else (1,)):
-            members = slice(2 + order * sum(FORMS.values()), 2 + (order + 1) * sum(FORMS.values()))
-            folded = np.array([y, c, level, gain, base]).reshape(5, len(y) * parts, -1)
-            past, tables, self.shares[members] = _members(folded, seen.reshape(folded.shape[1:]), self.level)
-            self.tables[members], self._offered[members] = np.tile(tables, parts), True
-            forecasts += list(past.reshape(-1, *y.shape))
-        count, past = len(forecasts), np.array(forecasts)
-        self._offered[RATIO] &= positive
-        scale = np.where(RATIO, self.level, 1.0)[:count, None]
-        following = self.tables[:count] * scale + self.level * RELATIVE[:count, None]
-        following += np.outer(self.shares[:count], self.last_fast)
+        self.shares[2:count] = np.concatenate([bank.shares for bank in banks])
+        past, far = (
+            np.concatenate([[level + c, level], *(bank.past(ahead).reshape(-1, *y.shape) for bank in banks)])
+            for ahead in (1, FAR)
+        )
         judged = seen & (seen.cumsum(axis=0) > 1)
-        self._judge((y - past) / gain, judged if judged.any() else seen, following, cycles=1)
-        # The members' agreement on the past is what the level and the short memory are measured from.
-        weights = self._trust * ~ABSOLUTE[:count]
-        weights /= weights.sum()
-        shape = np.tensordot(weights, past, 1) - level
-        self._share = float(weights @ self.shares[:count])
-        self._table = weights @ (self.tables[:count] * scale - self.level * RATIO[:count, None])
-        dense = fast.copy()
-        dense[slots[seen]] = shape[seen]
-        cells, places = history.recent
-        self.past = np.concatenate([history.fast[: cells.start], dense[places]])
-        self.errors = ((y - level - shape) / gain)[judged if judged.any() else seen]
+        judged = judged if judged.any() else seen
+        offered, weights = ~RATIO[:count] | positive, judged / gain
+        pace = max(1.0, math.sqrt(12 / self.phase_count))
+        scores = Scores(np.abs(y - past) * weights, np.abs(y - far) * weights, judged, offered, pace, repeats)
+        self.last_fast = filled(c, seen)[-1]
+        shapes = (
+            self.tables[:count] * np.where(RATIO, self.level, 1)[:count, None]
+            - self.level * ~RELATIVE[:count, None]
+        )
+        self._describe(scores, shapes + np.outer(self.shares[:count], self.last_fast))
+        # The level and the short memory are measured from the members' agreement, which must follow the level.
+        trust = scores.trusted(offered & ~ABSOLUTE[:count])
+        self._share, self._table = float(trust @ self.shares[:count]), trust @ shapes
+        agreed = np.tensordot(trust, past, 1) - level
+        self._unfold(agreed[seen], slots[seen])
+        self.errors = ((y - level - agreed) / gain)[judged]
         self.shapes = np.where(seen, (y - level) / gain, np.nan)
         self.residuals = self.shapes - c / gain
         """Cycles × phases, as they were and about the detected cycles."""
+        if splits := [(bank.split, bank.next.shape[1]) for bank in banks if bank.split]:
+            split, phases = max(splits)
+            ago = (y.size - split.cycle * phases) * self.period / self.phase_count
+            self.change = Change("pattern", self._history.end + 1 - ago, None, split.size)
 
-    def _judge(self, errors: Floats, judged: Mask, ahead: Floats, cycles: int) -> None:
-        """From members × cycles × phases. `cycles` of the fold count as one, where it has no period."""
-        count, phases = len(errors), errors.shape[2]
-        sizes, repeats = np.abs(errors) * judged, self._history.periods.repeats if self.period else 1
-        ages = np.arange(len(judged))[::-1] / cycles
-        # Few phases need more cycles for the same evidence.
-        memories = np.array([0.5, 2.0, 12.0]) * max(1.0, math.sqrt(12 / phases) if self.period else 1)
-        kernels = np.exp(-np.minimum(ages / memories[:, None], 30))
-        totals, counts = kernels @ sizes, kernels @ judged
-        pooled = totals.sum(axis=2) / (counts.sum(axis=1) + 1e-300) + 1e-15
-        width = phases / repeats / 48
-        local = _smoothed(totals[:, 1:], width) + 0.3 * pooled[:, 1:, None]
-        local /= _smoothed(counts[1:], width) + 0.3
-        daily = local[:, 0]
-        if repeats > 1:
-            kernel = np.exp(-np.arange(len(judged) * repeats)[::-1] / 2.5)
-            weight = _smoothed(kernel @ judged.reshape(len(kernel), -1), width) + 0.3
-            daily = _smoothed(kernel @ sizes.reshape(count, len(kernel), -1), width) + 0.3 * pooled[:, :1]
-            daily = np.tile(daily / weight, repeats)
-        offered = self._offered[:count]
-        self.evidence = float(counts[2].sum())
-        blended = np.sqrt(pooled[:, 1] * pooled[:, 2])
-        power = min(4 + 2 * math.sqrt(self.evidence), 40)
-        self._trust = (
-            offered * np.minimum(blended[offered & ~ABSOLUTE[:count]].min() / blended, 1) ** power + 1e-300
+    def _folded(self, exponent: float) -> tuple[Fold, Ints, bool]:
+        """Also the slot at each place in it, and whether the series has a natural zero."""
+        history = self._history
+        values, fast = history.on_slots(history.values), history.on_slots(history.fast)
+        self.means = _cycle_means(values - fast, self.period)
+        self.level, self.cycles_seen = float(self.means[-1]), len(values) / self.period
+        slots = _fold(len(values), self.period, MOST_CYCLES // history.periods.repeats + 4)
+        seen, level = (slots >= 0) & np.isfinite(values[slots]), self.means[np.maximum(slots, 0)]
+        positive = bool(np.nanmin(values) >= 0 and self.level > 0)
+        base = np.maximum(level, LEAST_GAIN * self.level) if positive else np.ones(level.shape)
+        gain = (base / self.level) ** exponent if positive else base
+        return (
+            Fold(np.where(seen, values[slots], 0), np.where(seen, fast[slots], 0), level, gain, base, seen),
+            slots,
+            positive,
         )
-        trust = self._trust / self._trust.sum()
-        self.noise = trust @ pooled
-        """Mean absolute errors, from the last cycle to the last dozen."""
-        self.local_noise = np.column_stack([trust @ daily, np.tensordot(trust, local, 1).T])
-        self._offered[:count] &= pooled.min(axis=1) < HOPELESS * self.noise.max()
-        self.features = np.zeros((phases, MEMBERS, FEATURES))
-        self.features[:, :count, :2] = relative_losses(pooled[:, ::2], self.noise[::2])
-        self.features[:, :count, 2] = relative_losses(daily, self.local_noise[:, 0]).T
-        self.features[:, :count, 3:5] = relative_losses(
-            local.transpose(2, 0, 1), self.local_noise[:, None, 1:]
-        )
-        away = (ahead - trust @ ahead) / self.local_noise[:, 2]
-        self.features[:, :count, 5] = np.arcsinh(away.T).clip(-5, 5)
-        # A table must have done tolerably, in all or at its phase. Far ahead, no cycle at all may be best.
-        fair = (pooled / self.noise).min(axis=1) < OUTCLASSED
-        fair = fair | (0.8 * self.local_noise[:, 2:] > local[:, 1].T) | (np.arange(count) <= FLAT)
-        self.offered = np.pad(fair, ((0, 0), (0, MEMBERS - count))) & self._offered
-        self.features *= self._offered[:, None]
-        noise = (
-            self.local_noise[:, 2]
-            if repeats == 1
-            else np.sqrt(self.local_noise[:, 2] * self.local_noise[:, 0])
-        )
+
+    def _unfold(self, shape: Floats, slots: Ints) -> None:
+        history = self._history
+        dense, (cells, places) = history.on_slots(history.fast), history.recent
+        dense[slots] = shape
+        self.past = np.concatenate([history.fast[: cells.start], dense[places]])
+
+    def _describe(self, scores: Scores, shapes: Floats) -> None:
+        """`shapes` are the members' forecasts of the next cycle, about its level."""
+        count, self.scores = len(shapes), scores
+        self.heights = scores.trust @ shapes
+        away = shapes - self.heights
+        self.disagreement = np.sqrt((scores.trust + scores.possible / count / 10) @ away**2)
+        self.features = np.zeros((self.phase_count, MEMBERS, FEATURES))
+        self.features[:, :count, :LOSSES] = scores.losses
+        self.features[:, :count, LOSSES] = np.arcsinh(away / scores.local_noise[:, 1]).T.clip(-5, 5)
+        self.features[:, :count] *= scores.possible[:, None]
+        self.offered = np.zeros((self.phase_count, MEMBERS), bool)
+        tolerable = (scores.fair | (np.arange(count) == STEADY)) & scores.possible
+        sound = tolerable & ~scores.missed
+        self.offered[:, :count] = np.where(sound.any(axis=1, keepdims=True), sound, scores.possible)
+        noise = np.sqrt(scores.local_noise[:, 0] * scores.local_noise[:, 1])
         self.noise_by_phase = (noise / noise.mean() + 0.05) / 1.05
-        self.disagreement = np.sqrt(trust @ (ahead - trust @ ahead) ** 2)
-        self.heights = trust @ ahead - (self.level if self.period else 0)
-
-
-def _members(folded: Floats, seen: Mask, last_level: float) -> tuple[Floats, Floats, Floats]:
-    """Each member's forecast of every cycle, its table for the next, and its share of the detected cycles."""
-    y, c, level, gain, base = folded
-    series = np.array([(y - level - c) / gain, (y - level) / gain, y / base, y])
-    series = _filled(np.where(seen, series, np.array([0, 0, 1, last_level])[:, None, None]), seen)
-    kernels = _kernels(len(y))
-    means = (kernels.reshape(-1, len(y)) @ series).reshape(4, len(RATES), len(y) + 1, -1)
-    residual, change, ratio, absolute = means
-    medians = _medians(series)
-    phases = y.shape[1]
-    narrow, wide = max(phases / 60, 0.5), max(phases / 12, 1.0)
-    smooth = [*_smoothed(residual[[QUICK, SLOW]], narrow), _smoothed(residual[MEDIUM], wide)]
-    # The detected cycles, at the size that they have lately had.
-    power, overlap = (
-        kernels[MEDIUM] @ np.sum(c * c, axis=1),
-        kernels[MEDIUM] @ np.sum(c * (y - level) * seen, axis=1),
-    )
-    size = np.clip((overlap + 1e-300) / (power + 1e-300), 0, 3)
-    tables = np.array(
-        [
-            *residual[[LAST, MEDIUM, SLOW, NEVER]],
-            *medians[:, 0],
-            *smooth,
-            0 * smooth[0],
-            *change[[MEDIUM, SLOW]],
-            medians[1, 1],
-            *ratio[[LAST, MEDIUM, SLOW, NEVER]],
-            medians[1, 2],
-            *absolute[[LAST, MEDIUM, SLOW]],
-            *medians[:, 3],
-        ]
-    )
-    relative, ratios = FORMS["relative"], FORMS["relative"] + FORMS["ratio"]
-    shares = np.zeros(len(tables))
-    shares[:9], shares[9] = 1, size[-1]
-    past = tables[:, :-1].copy()
-    past[:relative] = level + gain * past[:relative]
-    past[:9] += c
-    past[9] += size[:-1, None] * c
-    past[relative:ratios] *= base
-    return past, tables[:, -1], shares
-
-
-@cache
-def _kernels(cycles: int) -> Floats:
-    """Rates × (cycles + 1) × cycles: the weights of the earlier cycles. The first has only itself."""
-    ages = np.arange(cycles + 1)[:, None] - 1 - np.arange(cycles)
-    kernels = (ages >= 0) * (1 - np.array(RATES))[:, None, None] ** np.maximum(ages, 0)
-    kernels[:, 0, 0] = 1
-    return kernels / kernels.sum(axis=2, keepdims=True)
-
-
-def _medians(series: Floats) -> Floats:
-    """Of the three and of the seven cycles before each, or of as many as there were."""
-    cycles = series.shape[1]
-    before = np.arange(cycles + 1)[:, None] - np.arange(1, 8)
-    earlier = series.transpose(0, 2, 1)[:, :, before % np.maximum(np.arange(cycles + 1), 1)[:, None]]
-    a, b, c = earlier[..., 0], earlier[..., 1], earlier[..., 2]
-    three = np.maximum(np.minimum(a, b), np.minimum(np.maximum(a, b), c))
-    return np.array([three, np.sort(earlier)[..., 3]]).transpose(0, 1, 3, 2)
-
-
-def _filled(series: Floats, seen: Mask) -> Floats:
-    """With each gap holding the last value at its phase, or before there is one, the first."""
-    if seen.all():
-        return series
-    last = np.maximum.accumulate(np.where(seen, np.arange(len(seen))[:, None], seen.argmax(axis=0)), axis=0)
-    return series[..., last, np.arange(seen.shape[1])]
 
 
 @lru_cache(maxsize=8)
 def _fold(length: int, period: float, most: int) -> Ints:
     """Cycles × phases: the slots, counted back from the end. Those before the start are −1."""
     back = np.arange(min(math.ceil(length / period), most), 0, -1)[:, None]
-    return (
-        np.rint(length + np.arange(math.ceil(period)) - back * period).astype(np.int64).clip(-1, length - 1)
-    )
+    slots = np.rint(length + np.arange(math.ceil(period)) - back * period)
+    return slots.astype(np.int64).clip(-1, length - 1)
 
 
 def _cycle_means(values: Floats, period: float) -> Floats:
@@ -264,24 +172,3 @@ def _cycle_means(values: Floats, period: float) -> Floats:
     middles, edges = half + 0.5 + np.arange(len(values)), np.arange(len(sums))
     upper, lower = (np.interp(middles + side * length / 2, edges, sums) for side in (1, -1))
     return values[-1] + (upper - lower) / length
-
-
-def _smoothed(tables: Floats, width: float) -> Floats:
-    """Round the circle of phases, by a Gaussian kernel of this standard deviation."""
-    if width < 0.3:
-        return tables
-    phases = tables.shape[-1]
-    if phases <= 256:
-        return tables @ _circulant(phases, width)
-    return np.fft.irfft(np.fft.rfft(tables) * np.fft.rfft(_bell(phases, width)), phases)
-
-
-def _bell(phases: int, width: float) -> Floats:
-    distances = np.minimum(np.arange(phases), phases - np.arange(phases))
-    bell = np.exp(-(np.minimum(distances / width, 9) ** 2) / 2)
-    return bell / bell.sum()
-
-
-@lru_cache(maxsize=32)
-def _circulant(phases: int, width: float) -> Floats:
-    return _bell(phases, width)[np.arange(phases)[:, None] - np.arange(phases)]

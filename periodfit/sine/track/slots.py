@@ -88,12 +88,15 @@ def choose_periods(
             main, repeats = week, 7
     slow = next((length for length in lengths if is_slow(length, main)), 0.0)
     name = {day: "daily", week: "weekly", year: "yearly"}.get(main / repeats, "") if main else ""
-    return Periods(main, repeats, year, slow, name)
+    waves = [0, 0]
+    for cycle, length in zip(cycles, lengths, strict=True):
+        waves[is_slow(length, main)] += len(cycle.frequencies)
+    return Periods(main, repeats, year, slow, (waves[0], waves[1]), name)
 
 
 def is_slow(period: float, main: float) -> bool:
     """Whether a mean over the main cycle leaves much of a cycle of so many slots."""
-    return period > max(1.5 * main, 4)
+    return bool(period > max(1.5 * main, 4))
 
 
 def _snapped(length: float, span: float) -> float:

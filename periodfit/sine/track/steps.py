@@ -70,17 +70,12 @@ class Scan:
                 level[sharp:] -= size
                 found.append(Step(sharp, size, width))
                 contrasts = self._contrasts(level)
-        self._calmest, self._least_spread = int(self._widths[spreads.argmin(), 0]), float(spreads.min())
+        self._calmest, self.error = int(self._widths[spreads.argmin(), 0]), float(spreads.min())
         return sorted(step for step in found if not self._recurs(step, found))
 
-    def size(self, cell: int, first: int, last: int) -> float:
-        """Of a step between these bounds, over the width at which the noise is least."""
-        before = self.level[max(first, cell - self._calmest) : cell]
-        return float(self.level[cell : min(last, cell + self._calmest)].mean() - before.mean())
-
-    def error(self) -> float:
-        """Of a `size`."""
-        return self._least_spread
+    def size(self, before: Floats, after: Floats) -> float:
+        """Of the step between two stretches of the level, over the width at which the noise is least."""
+        return float(after[: self._calmest].mean() - before[-self._calmest :].mean())
 
     def _contrasts(self, level: Floats) -> Floats:
         """Widths × the edges between cells. Near an end, a side of fewer rows counts for less."""
