@@ -18,7 +18,7 @@ from periodfit.core.observations import Observations
 FIRST_SEED = 5_000_000
 MOST_ROWS = 5000
 WRONG = 3.0
-"""A forecast is confidently wrong if most rows lie outside the 95 % band, with errors this many times its half-width."""
+"""Confidently wrong: most rows lie outside the 95 % band, with errors this many times its half-width."""
 
 
 def _table(rows: Observations) -> pd.DataFrame:

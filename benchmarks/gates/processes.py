@@ -65,7 +65,7 @@ def short_memory(rng: Generator, rows: int, cycle: float) -> Floats:
 
 
 def trend(rng: Generator, rows: int, seen: int, brief: bool) -> Floats:
-    """A slow path that moves by about 1 over the rows that are seen. In a `brief` record it is mostly weather."""
+    """A slow path that moves by about 1 over the rows seen. In a `brief` record it is mostly weather."""
     t = np.arange(rows) / seen
     lasting = {"line": 3, "walk": 2.5, "drift": 2.5, "slope": 1.2, "bends": 0.8, "logistic": 0.5}
     kind = pick(rng, lasting | {"red": 10 if brief else 3, "swell": 4 if brief else 1.2})

@@ -63,7 +63,7 @@ def _from_origin(tracker: Tracker, rows: Observations, ideal: Floats) -> Samples
     each = {
         "exponent": bank.exponent,
         "last_level": bank.seasons.level,
-        "positive": bank.positive,
+        "reference": bank.seasons.reference,
         "floor": 0.0 if tracker.history.values.min() >= 0 else -np.inf,
     }
     columns = {f"level.{name}": column[knots] for name, column in level._asdict().items()}

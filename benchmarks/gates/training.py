@@ -11,7 +11,6 @@ from torch import Tensor
 from periodfit.core.arrays import Floats
 from periodfit.sine.track import gates
 from periodfit.sine.track.distribution import NODES, normal_chances
-from periodfit.sine.track.outlook import GROWTH_RANGE
 
 WIDTHS = {"level": 64, "shape": 96}
 BATCH, RATE, DECAY = 512, 3e-3, 0.1
@@ -20,9 +19,9 @@ IMPORTANCE = (2.0, 1.5, 1.2, 1.0, 2.5, 1.0, 1.2, 1.5, 2.0)
 WILD = 20.0
 """Typical errors past which a loss counts by its logarithm, so that no one series rules a step."""
 STAGES = 0.1
-"""The weight of the level's own error, and of the shape's, without which they drift into roles that cancel."""
+"""The weight of the level's own error, and of the shape's, or else they drift into roles that cancel."""
 PRECISION, FINE = 0.06, 0.04
-"""The weight of the error from the noiseless truth, where it is known, and the error that is too small to matter.
+"""The weight of the error from the noiseless truth, where known, and the error too small to matter.
 
 The quantile loss hardly feels a tenth of a standard deviation, but someone with a steady series does.
 """
@@ -31,7 +30,7 @@ BELOW_FLOOR, DIVERSITY = 0.02, 0.005
 DROPOUT = {"0": 0.15, "1": 0.1}
 """Of the inputs of each layer. Without it the perceptrons learn to know the series one by one."""
 SETTLING = 0.06
-"""The last share of the steps goes without dropout, so that the bands suit the perceptrons as they are used."""
+"""The last share of the steps goes without dropout, so the bands suit the perceptrons as they are used."""
 
 
 class _Dropping:
@@ -61,7 +60,7 @@ def initial(batch: Mapping[str, Tensor]) -> dict[str, Tensor]:
 
 
 def losses(weights: gates.Weights, batch: Mapping[str, Tensor]) -> tuple[Tensor, Tensor]:
-    """Of each row, in units of its typical error: the quantile loss, and the terms that only guide training."""
+    """Of each row, over its typical error: the quantile loss, and the terms that only guide training."""
     level = gates.LevelInputs(*(batch[f"level.{name}"] for name in gates.LevelInputs._fields))
     shape = gates.ShapeInputs(*(batch[f"shape.{name}"] for name in gates.ShapeInputs._fields))
     chosen = gates.weigh_levels(weights, level, torch)
@@ -70,7 +69,7 @@ def losses(weights: gates.Weights, batch: Mapping[str, Tensor]) -> tuple[Tensor,
     )
 
     def growth(values: Tensor) -> Tensor:
-        return (values / batch["last_level"].clip(1e-20) - 1).clip(*GROWTH_RANGE) * batch["positive"]
+        return gates.growth(values, batch["last_level"], batch["reference"])
 
     trend = (chosen.weights * batch["levels"]).sum(1)
     total = trend + batch["slow"] * chosen.slow_share * (1 + batch["exponent"] * growth(trend))

@@ -52,7 +52,7 @@ class Autoregressions:
         """To one shock, at each lead."""
 
     def errors(self, knots: Floats) -> Floats:
-        """Series × knots × 2: the mean absolute error over recent rows, and as the model itself expects it."""
+        """Series × knots × 2: the mean absolute error over recent rows, and as the model expects it."""
         leads, shocks = self.responses.shape[1], self.innovations
         stride = max(1, min(2 * leads, shocks.shape[1]) // SCORED)
         padded = np.concatenate([np.zeros((len(shocks), leads - 1)), shocks], axis=1)

@@ -38,7 +38,7 @@ def context(history: History, seasons: Seasons, deseasonalised: Floats, glitches
 
 
 def _redness(history: History, deseasonalised: Floats) -> Floats:
-    """The variance of means of 2, 8 and 32 cells about a line, over that of white noise; then of 16 long runs."""
+    """The variance about a line of means of 2, 8 and 32 cells and of 16 long runs, over white noise's."""
     t, x, weights = history.positions, deseasonalised, history.weights
     t, x = t - np.average(t, weights=weights), x - np.average(x, weights=weights)
     x = x - t * (weights * t @ x) / (weights * t @ t + 1e-300)

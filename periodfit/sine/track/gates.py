@@ -28,6 +28,7 @@ SCORES = np.array([0.5244, 1.2816, 1.96, 2.5758])
 SIZES = 27
 """The measures of past error that a band's variance is a weighted sum of."""
 MOST_BIAS = 4.0
+GROWTH_RANGE = (-0.98, 1e4)
 SUMMARY = 12
 """What the level's gate tells the shape's."""
 LEVEL_OUTPUTS = (levels.MEMBERS, levels.FEATURES, 1, SUMMARY)
@@ -142,10 +143,14 @@ def weigh_shapes(
     )
 
 
+def growth(level: Array, last_level: Array, reference: Array) -> Array:
+    return ((level - last_level) / reference).clip(*GROWTH_RANGE)
+
+
 def blended(
     blend: Blend, level: Array, growth: Array, fast: Array, memories: Array | None
 ) -> tuple[Array, Array]:
-    """The median, and the factor on `blend.offsets`. `growth` is level / last level − 1, or 0."""
+    """The median, and the factor on `blend.offsets`."""
     gain = 1 + blend.exponent * growth
     median = blend.slope * level + gain * (blend.share * fast + blend.table) + blend.constant
     if memories is not None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from periodfit.core.arrays import Floats
+from periodfit.core.arrays import Floats, Mask
 from periodfit.sine.detect.robust import GROSS, eventful, spread
 from periodfit.sine.track.history import History
 
@@ -24,7 +24,8 @@ def glitches(history: History) -> Floats:
     changes = np.diff(x, prepend=x[1])
     rows = eventful(history.values)
     bar = GROSS * max(spread(changes[rows]) / np.sqrt(2), spread(leaps[rows])) + 1e-12
-    wild = np.flatnonzero(np.abs(leaps) > bar)
+    # Within an outage the remainder leaps with the missing cycle, though the values do not.
+    wild = np.flatnonzero((np.abs(leaps) > bar) & _moving(history.values))
     if not len(wild):
         return excess
     periods, positions = history.periods, history.positions
@@ -40,3 +41,9 @@ def glitches(history: History) -> Floats:
         lasted = ~(excess[alike].astype(bool) | excess[alike - 1].astype(bool))
         excess[cell] *= 2 * lasted.sum() <= len(alike)
     return excess
+
+
+def _moving(values: Floats) -> Mask:
+    """False in a run of three or more equal values."""
+    still = (values[2:] == values[1:-1]) & (values[1:-1] == values[:-2])
+    return np.convolve(still, [1, 1, 1]) == 0

@@ -66,8 +66,13 @@ class Memory:
             self._forecasts[CHANGE] += np.resize(values[-lag:], self.reach)
             self.errors[knots > lag, CHANGE] = np.nan
 
+    def level(self, leads: Floats) -> Floats:
+        """The forecast of what the cycles and the tables leave."""
+        member = DESEASONALISED if self._seasons.period else REMAINDER
+        return np.interp(leads, np.arange(1, self.reach + 1), self._forecasts[member])
+
     def ahead(self, leads: Floats, fast: Floats | None = None, slow: Floats | None = None) -> Floats:
-        """Rows × members, given the detected cycles at each row, or else taking them to be as they last were."""
+        """Rows × members, given the detected cycles at each row, or else with them as they last were."""
         seasons, whole = self._seasons, np.arange(1, self.reach + 1)
         phases = seasons.nearest_phases(leads)
         fast, slow = (seasons.last_fast[phases], self._slow) if fast is None else (fast, slow)

@@ -16,7 +16,6 @@ from periodfit.sine.track.records import KNOTS
 LEVELS_PER_KNOT = 8
 LEVELS_PER_YEAR, MOST_LEVELS = 48, 512
 """How finely the level is tabulated between two knots."""
-GROWTH_RANGE = (-0.98, 1e4)
 
 
 class Outlook:
@@ -31,19 +30,20 @@ class Outlook:
         self._levels = gates.weigh_levels(weights, self._inputs)
         self.trend = self._trend(leads, np.flatnonzero(np.bincount(knots)))
         blend = self._blend(leads, knots, fractions)
-        change = growth(bank, self.trend)
+        change = gates.growth(self.trend, bank.seasons.level, bank.seasons.reference)
         slow_gain = np.interp(leads, self._leads, self._levels.slow_share) * (1 + bank.exponent * change)
         level = self.trend + slow * slow_gain
-        change = growth(bank, level)
+        change = gates.growth(level, bank.seasons.level, bank.seasons.reference)
         self.gains = np.array([1 + blend.exponent * change, slow_gain])
         median, widening = gates.blended(blend, level, change, fast, None)
-        self.periodic = median - level - blend.skew * widening
-        """The fast cycles and the tables, without short memory."""
         if len(near := np.flatnonzero(leads <= bank.memory.reach)):
             memories = bank.memory.ahead(leads[near], fast[near], slow[near])
             part = gates.Blend(*(column[near] for column in blend))
             median[near] = gates.blended(part, level[near], change[near], fast[near], memories)[0]
+            level[near] += (1 - part.memory[:, 0]) * (bank.memory.level(leads[near]) - self.trend[near])
         self.median, self.offsets = median, blend.offsets * widening[:, None]
+        self.periodic = median - level
+        """All but the level, with its slow cycles and its short memory."""
 
     def _trend(self, leads: Floats, intervals: Ints) -> Floats:
         first, last = self._leads[intervals], self._leads[intervals + 1]
@@ -89,8 +89,3 @@ class Outlook:
         mixed = sum(table[rows[pairs]] * share[:, None] for pairs, share in corners)
         single, memory, offsets = np.split(mixed, [len(blend) - 2, -blend.offsets.shape[1]], axis=1)
         return gates.Blend(*single.T, memory, offsets)  # type: ignore[call-arg]
-
-
-def growth(bank: Bank, level: Floats) -> Floats:
-    """Of a level over the last one, for a series that has a natural zero."""
-    return (level / bank.seasons.level - 1).clip(*GROWTH_RANGE) if bank.positive else 0 * level

@@ -12,7 +12,7 @@ from periodfit.sine.track.tables import smoothed
 
 LOSSES, FEATURES = 6, 7
 MEMORIES = np.array([0.5, 2.0, 12.0])
-"""In cycles, over which errors are averaged. A cycle of under a dozen phases needs more for the same evidence."""
+"""In cycles, over which errors are averaged."""
 NEIGHBOURS = 1 / 48
 """The share of the shortest cycle over which a phase's record is pooled with its neighbours'."""
 PRIOR_CYCLES = 0.3
@@ -64,11 +64,11 @@ class Scores:
         self.losses[:, :, 3:] = relative_losses(local, self.local_noise).transpose(1, 0, 2)
         self.possible = offered & (pooled[:, 1] < HOPELESS * self.noise[1])
         self.fair = ((pooled / self.noise).min(axis=1) < OUTCLASSED) | (
-            exact.T < 0.7 * self.local_noise[:, 2:]
+            0.7 * self.local_noise[:, 2:] > exact.T
         )
         """Phases × members that have done tolerably, in all or there."""
         self.missed = (
-            exact.T > MISSED * (np.sort(exact[offered], axis=0)[offered.sum() // 8] + self.noise[1])[:, None]
+            MISSED * (np.sort(exact[offered], axis=0)[offered.sum() // 8] + self.noise[1])[:, None] < exact.T
         )
 
     def trusted(self, among: Mask) -> Floats:

@@ -23,6 +23,7 @@ MEMBERS = len(RELATIVE)
 FAR = 4
 """The cycles ahead at which members are also scored."""
 LEAST_GAIN = 0.02
+RECENT = 60
 ROWS_PER_CYCLE = 16
 """Without a period, how many rows count as one in a member's record."""
 
@@ -39,6 +40,8 @@ class Seasons:
         self.past = history.fast
         """At each cell, the shape as the members with the best record foresaw it."""
         self.change: Change | None = None
+        self.reference: float
+        """What growth of the level is measured against. Infinite if the series has no natural zero."""
         if self.period:
             self._tabulate(exponent)
         else:
@@ -65,6 +68,10 @@ class Seasons:
             float(history.values[-8:].mean()),
             0.0,
             errors[STEADY, 1:, 0],
+        )
+        positive = history.values.min() >= 0 and self.level > 0
+        self.reference = (
+            max(self.level, np.abs(errors[STEADY, -RECENT:]).mean() * math.sqrt(2)) if positive else np.inf
         )
         self._share, self._table, self.last_fast = 1.0, np.zeros(1), np.zeros(1)
         sizes, offered = np.abs(errors), np.array([True, history.fast.any()])
@@ -95,7 +102,7 @@ class Seasons:
             - self.level * ~RELATIVE[:count, None]
         )
         self._describe(scores, shapes + np.outer(self.shares[:count], self.last_fast))
-        # The level and the short memory are measured from the members' agreement, which must follow the level.
+        # The level and short memory are measured from the members' agreement, which must follow the level.
         trust = scores.trusted(offered & ~ABSOLUTE[:count])
         self._share, self._table = float(trust @ self.shares[:count]), trust @ shapes
         agreed = np.tensordot(trust, past, 1) - level
@@ -119,7 +126,10 @@ class Seasons:
         seen, level = (slots >= 0) & np.isfinite(values[slots]), self.means[np.maximum(slots, 0)]
         positive = bool(np.nanmin(values) >= 0 and self.level > 0)
         base = np.maximum(level, LEAST_GAIN * self.level) if positive else np.ones(level.shape)
-        gain = (base / self.level) ** exponent if positive else base
+        # A level that is within the noise of zero, as with rare sales, says nothing of the noise's size.
+        least = np.abs(np.diff(history.remainder[-RECENT:])).mean()
+        self.reference = max(self.level, least) if positive else np.inf
+        gain = (np.maximum(base, least) / self.reference) ** exponent if positive else base
         return (
             Fold(np.where(seen, values[slots], 0), np.where(seen, fast[slots], 0), level, gain, base, seen),
             slots,

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from periodfit.core.arrays import Floats
 from periodfit.core.grid import grid_rate
-from periodfit.core.observations import DAYS_PER_YEAR, Observations, Times
+from periodfit.core.observations import DAYS_PER_MONTH, DAYS_PER_YEAR, Observations, Times
 from periodfit.core.plain import require
 from periodfit.sine.linear.cycles import Cycle
 from periodfit.sine.track.history import MOST_SLOTS, Periods
@@ -30,16 +30,17 @@ class Slots:
     origin: float
     width: float
     on_wall: bool
+    on_grid: bool
 
     @classmethod
     def of(cls, times: Times, on_wall: bool) -> Slots:
         gaps, span = np.diff(times.elapsed[-MOST_SLOTS:]), float(times.elapsed[-1] - times.elapsed[0])
         gaps = gaps[gaps > 0] if gaps.any() else np.array([span])
         rate, gap = grid_rate(gaps, ON_GRID), float(np.median(gaps))
-        width = 1 / rate if rate and rate * gap < EMPTIEST else max(gap, span / (EMPTIEST * len(times)))
-        return cls(
-            float((times.wall if on_wall and times.wall is not None else times.elapsed)[-1]), width, on_wall
-        )
+        on_grid = rate is not None and rate * gap < EMPTIEST
+        width = 1 / rate if rate and on_grid else max(gap, span / (EMPTIEST * len(times)))
+        last = (times.wall if on_wall and times.wall is not None else times.elapsed)[-1]
+        return cls(float(last), width, on_wall, on_grid)
 
     def validate(self) -> None:
         require(self.width > 0, "width", "positive")
@@ -47,6 +48,13 @@ class Slots:
     def positions(self, times: Times) -> Floats:
         reading = times.wall if self.on_wall and times.wall is not None else times.elapsed
         return (reading - self.origin) / self.width
+
+    def moved(self, times: Times, slots: Floats) -> Times:
+        """The times, each later by so many slots."""
+        later = slots * self.width
+        wall = None if times.wall is None else times.wall + later
+        months = None if times.months is None else times.months + later / DAYS_PER_MONTH
+        return replace(times, elapsed=times.elapsed + later, wall=wall, months=months)
 
     def readings(self, positions: Floats) -> Floats:
         return self.origin + positions * self.width

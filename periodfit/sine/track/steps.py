@@ -103,7 +103,7 @@ class Scan:
         return first + best if is_step and FEWEST_ROWS <= first + best <= len(level) - FEWEST_ROWS else 0
 
     def _size(self, level: Floats, cell: int, width: int) -> float:
-        """Or 0 if it is small beside the noise right there, which may be far above the record's usual noise."""
+        """Or 0 if it is small beside the noise right there, which may be far above the usual."""
         first, last = self._around(cell, width)
         size = float(level[cell:last].mean() - level[first:cell].mean())
         changes = np.sort(
@@ -111,7 +111,10 @@ class Scan:
         )
         # The two largest changes may be this step and its return.
         error = changes[:-2].mean() * np.sqrt(1 / (cell - first) + 1 / (last - cell))
-        return size if abs(size) > LOCALLY_ABRUPT * error else 0.0
+        # Within an outage the remainder steps with the missing cycle, though the values do not.
+        values = self._history.values
+        moved = abs(values[cell:last].mean() - values[first:cell].mean()) > 0.3 * abs(size)
+        return size if moved and abs(size) > LOCALLY_ABRUPT * error else 0.0
 
     def _recurs(self, step: Step, found: list[Step]) -> bool:
         """Whether it is an edge of a cycle's shape, which another step repeats."""

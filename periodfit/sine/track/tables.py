@@ -82,7 +82,7 @@ class Tables:
         """Each member's table for the next cycle, and its share of the detected cycles."""
 
     def past(self, ahead: int) -> Floats:
-        """Members × cycles × phases: each cycle as it was forecast so many cycles before, or from the first."""
+        """Members × cycles × phases: each cycle as forecast so many cycles before, or from the first."""
         fold, cycles = self._fold, np.arange(len(self._fold.values))
         origins = np.maximum(cycles + 1 - ahead, np.minimum(cycles, fold.seen.any(axis=1).argmax() + 1))
         past = self._tables[:, origins]

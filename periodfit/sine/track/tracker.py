@@ -103,13 +103,32 @@ class Tracker:
         return Forecasts(self.history, self.exponent, self.trend, self.scatter)
 
     def predict(self, times: Times, probabilities: Sequence[float] = (), parts: bool = False) -> Prediction:
-        pieces = _pieces(self.frame, self.cycles, times)
-        forecast = self.forecasts.at(self.slots.positions(times), *self._fast_and_slow(pieces, len(times)))
-        center, named = forecast.center * self.unit, {}
+        pieces, positions = _pieces(self.frame, self.cycles, times), self.slots.positions(times)
+        fast, slow = self._fast_and_slow(pieces, len(times))
+        forecast, rounding = self.forecasts.at(positions, fast, slow), np.zeros(len(times))
+        between = (np.abs(positions - np.rint(positions)) > 1e-4) & (positions > self.history.end)
+        if self.slots.on_grid and between.any():
+            rounding[between] = self._between_slots(times[between]) + (fast + slow - forecast.center)[between]
+        center, named = (forecast.center + rounding) * self.unit, {}
         if parts:
-            named = self._parts(pieces, forecast.periodic * self.unit, forecast.gains)
+            named = self._parts(pieces, (forecast.periodic + rounding) * self.unit, forecast.gains)
             named = {"trend": center - sum(named.values()), **named}
-        return Prediction(center, forecast.quantiles(probabilities) * self.unit, named)
+        return Prediction(center, (forecast.quantiles(probabilities) + rounding) * self.unit, named)
+
+    def _between_slots(self, times: Times) -> Floats:
+        """What the forecast adds to the detected cycles, by a Catmull–Rom spline through the slots around.
+
+        Tables and short memory know only whole slots, and straight lines between would put kinks in a tide.
+        """
+        positions = self.slots.positions(times)
+        around = np.maximum(np.floor(positions) + np.arange(-1, 3)[:, None], self.history.end + 1)
+        slots, first, places = np.unique(around, return_index=True, return_inverse=True)
+        rows = first % len(times)
+        whole = self.slots.moved(times[rows], slots - positions[rows])
+        fast, slow = self._fast_and_slow(_pieces(self.frame, self.cycles, whole), len(slots))
+        a, b, c, d = (self.forecasts.at(slots, fast, slow).center - fast - slow)[places.reshape(around.shape)]
+        x = positions % 1
+        return b + x * (c - a + x * (2 * a - 5 * b + 4 * c - d + x * (3 * (b - c) + d - a))) / 2
 
     def _parts(self, pieces: list[Floats], periodic: Floats, gains: Floats) -> dict[str, Floats]:
         """Each cycle by its name. What the tables add to the fast ones counts as the main cycle's."""
