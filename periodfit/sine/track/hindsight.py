@@ -66,7 +66,7 @@ def _smoothed(t: Floats, values: Floats, weights: Floats, at: Floats) -> Floats:
     best, least = BANDWIDTHS[0], np.inf
     apart = np.abs(np.arange(len(t))[:, None] - np.arange(len(t))) > 1
     for bandwidth in BANDWIDTHS if len(t) >= 8 else ():
-        error = np.abs(_local_line(t, values, weights * apart, t, bandwidth) - values) @ weights
+        error = float(np.abs(_local_line(t, values, weights * apart, t, bandwidth) - values) @ weights)
         if error * PREFERENCE < least:
             best, least = bandwidth, error
     return _local_line(t, values, weights, at, best)

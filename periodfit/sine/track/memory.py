@@ -75,7 +75,7 @@ class Memory:
         """Rows × members, given the detected cycles at each row, or else with them as they last were."""
         seasons, whole = self._seasons, np.arange(1, self.reach + 1)
         phases = seasons.nearest_phases(leads)
-        fast, slow = (seasons.last_fast[phases], self._slow) if fast is None else (fast, slow)
+        fast, slow = (seasons.last_fast[phases], self._slow) if fast is None or slow is None else (fast, slow)
         result = np.array([np.interp(leads, whole, forecast) for forecast in self._forecasts])
         shape = seasons.consensus(phases, fast) + slow
         result[REMAINDER] += fast + slow

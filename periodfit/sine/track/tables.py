@@ -45,7 +45,7 @@ class Fold(NamedTuple):
 
     def split(self, parts: int) -> Fold:
         """At a period that is so many times shorter."""
-        return Fold(*(column.reshape(len(column) * parts, -1) for column in self))
+        return Fold._make(column.reshape(len(column) * parts, -1) for column in self)
 
 
 class Tables:

@@ -81,7 +81,7 @@ class Tracker:
     def taking_in(self, observations: Observations) -> Tracker:
         return replace(self, history=self.history.followed_by(self.cells(observations)))
 
-    def cells(self, observations: Observations, pieces: list[Floats] | None = None) -> History:
+    def cells(self, observations: Observations, pieces: Sequence[Floats] | None = None) -> History:
         """One for each row. `pieces` are the cycles there, if they are known already."""
         errors, rows = observations.errors, len(observations)
         pieces = _pieces(self.frame, self.cycles, observations.times) if pieces is None else pieces
@@ -91,7 +91,7 @@ class Tracker:
         positions, values = self.slots.positions(observations.times), observations.values / self.unit
         return History(self.history.periods, positions, weights, values, *self._fast_and_slow(pieces, rows))
 
-    def _fast_and_slow(self, pieces: list[Floats], rows: int) -> tuple[Floats, Floats]:
+    def _fast_and_slow(self, pieces: Sequence[Floats], rows: int) -> tuple[Floats, Floats]:
         fast, slow = sums = np.zeros((2, rows))
         for piece, period in zip(pieces, self.periods, strict=True):
             sums[int(is_slow(period, self.history.periods.main))] += piece
@@ -130,7 +130,7 @@ class Tracker:
         x = positions % 1
         return b + x * (c - a + x * (2 * a - 5 * b + 4 * c - d + x * (3 * (b - c) + d - a))) / 2
 
-    def _parts(self, pieces: list[Floats], periodic: Floats, gains: Floats) -> dict[str, Floats]:
+    def _parts(self, pieces: Sequence[Floats], periodic: Floats, gains: Floats) -> dict[str, Floats]:
         """Each cycle by its name. What the tables add to the fast ones counts as the main cycle's."""
         parts: dict[str, Floats] = {}
         periods, main = self.history.periods, None
