@@ -25,7 +25,7 @@ PRECISION, FINE = 0.06, 0.04
 
 The quantile loss hardly feels a tenth of a standard deviation, but someone with a steady series does.
 """
-BELOW_FLOOR, DIVERSITY = 0.02, 0.005
+BELOW_FLOOR, DIVERSITY = 0.06, 0.005
 """Light penalties on quantiles far below zero, and on trusting one member alone."""
 DROPOUT = {"0": 0.15, "1": 0.1}
 """Of the inputs of each layer. Without it the perceptrons learn to know the series one by one."""
@@ -114,8 +114,8 @@ def with_scales(data: Mapping[str, Floats]) -> dict[str, Tensor]:
     """Adds each row's typical error: the level's with the noise, or less if short memory does better."""
     tensors = {name: torch.from_numpy(column) for name, column in data.items()}
     sizes = tensors["shape.sizes"]
-    plain = torch.hypot(sizes[:, 3], 0.7 * sizes[:, 7])
-    remembered = torch.where(tensors["shape.memory_offered"].any(1), 1.2 * sizes[:, 17:19].mean(1), plain)
+    plain = torch.hypot(sizes[:, 5], 0.5 * sizes[:, 9])
+    remembered = torch.where(tensors["shape.memory_offered"].any(1), 1.2 * sizes[:, 19:21].mean(1), plain)
     scale = torch.minimum(plain, remembered).clip(0.03) * tensors["level.unit"]
     return tensors | {"scale": scale.clip(3e-6)}
 

@@ -19,6 +19,8 @@ ROUNDING = 1e-14
 FARTHEST = 9
 """Record lengths: the longest lead that the gates were trained on."""
 ERROR_CHANCES = np.array([0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99])
+LEASH, UNSETTLED_ROWS = 5.0, 12
+"""Short memory may differ from the shape by so many of its errors, plus the range of the last so many rows."""
 SIZE_RANGE = (1e-3, 30)
 """Of any measure that a band is made from, over the typical error."""
 
@@ -33,7 +35,9 @@ class Bank:
         level = history.values - seasons.past - history.slow
         self.levels = Levels(history, level, trend)
         self.noise = float(seasons.scores.noise[2]) + ROUNDING
-        self.positive = bool(history.values.min() >= 0 and seasons.level > 0)
+        self._floored = bool(history.values.min() >= 0)
+        self.positive = self._floored and seasons.level > 0
+        self._unsettled = float(np.ptp(level[-UNSETTLED_ROWS:]))
         errors = np.sort(seasons.errors[-4096:]) if len(seasons.errors) else np.zeros(1)
         self._quantiles = errors[(ERROR_CHANCES * (len(errors) - 1) + 0.5).astype(np.int64)]
         change = np.abs(np.diff(level[-200:], prepend=level[-1])).mean()
@@ -60,7 +64,7 @@ class Bank:
         reaches = (
             np.log(np.minimum(leads, FARTHEST * history.span)[:, None] / (lengths + 1e-9)).clip(-6, 12) / 3
         )
-        height = log_ratios(self.seasons.level * self.positive, unit)
+        height = log_ratios(self.seasons.level if self._floored else np.inf, unit)
         columns = [
             reaches * (lengths > 0),
             height,
@@ -68,7 +72,7 @@ class Bank:
             np.tile(self._context, (count, 1)),
         ]
         misses = np.column_stack([unit, np.maximum(unit, 2 * self.seasons.scores.pooled[STEADY, 2])])
-        doubts = np.minimum(5 * misses / (self._cycle_sizes + 1e-300), 1)
+        doubts = np.minimum(6 * misses / (self._cycle_sizes + 1e-300), 1) ** 2
         return LevelInputs(
             record.features, record.offered, np.column_stack(columns), sizes, unit, doubts, record.consensus
         )
@@ -92,7 +96,7 @@ class Bank:
             np.tile(np.arcsinh(self.memory.surprises).clip(-4, 4) / 2, (len(knots), 1)) * offered[:, :1],
             log_ratios(local, self.noise),
             np.arcsinh(heights / self._deviation).clip(-4, 4),
-            np.arcsinh((heights + seasons.level) / self.noise).clip(-8, 8) / 4 * self.positive,
+            np.arcsinh((heights + (seasons.level if self._floored else np.inf)) / self.noise).clip(-5, 5) / 3,
         ]
         tails = np.tile(np.abs(self._quantiles[[0, 1, -2, -1]]), (len(knots), 1))
         by_phase = seasons.noise_by_phase[phases, None] * np.column_stack([best.mean(axis=1), unit])
@@ -111,6 +115,8 @@ class Bank:
             np.maximum(
                 np.minimum(local[:, 1], 3 * local[:, 4]), 0.3 * seasons.noise_by_phase[phases] * unit[:, 0]
             ),
+            LEASH * (unit[:, 0] + local[:, 1]) + self._unsettled,
+            np.exp(-((leads[knots] / (self.history.periods.coherence or np.inf)) ** 2) / 2),
             seasons.tables.T[phases],
             np.broadcast_to(seasons.shares, (len(phases), len(seasons.shares))),
         )

@@ -13,7 +13,7 @@ from periodfit.sine.track.gates import SCORES
 NODES = np.concatenate([-SCORES[::-1], [0], SCORES])
 STEEPEST_TAIL = 0.6
 """The most by which a quantile's log outgrows the normal one, per unit of score, as in Student's t(2)."""
-GRID = np.linspace(-6, 6, 61)
+GRID = np.sinh(np.linspace(-2.5, 2.5, 71))
 """The scores at which two distributions are merged."""
 
 

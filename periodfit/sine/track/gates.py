@@ -25,7 +25,9 @@ Weights = Mapping[str, Array]
 
 SCORES = np.array([0.5244, 1.2816, 1.96, 2.5758])
 """The normal scores of the quantiles that are learned on each side: 70, 90, 97.5 and 99.5 %."""
-SIZES = 27
+WIDEST = np.array([1.2, 1.6, 2.2, 2.8])
+"""The log of the most by which the step to each may exceed a normal distribution's."""
+SIZES = 29
 """The measures of past error that a band's variance is a weighted sum of."""
 MOST_BIAS = 4.0
 GROWTH_RANGE = (-0.98, 1e4)
@@ -59,6 +61,10 @@ class ShapeInputs(NamedTuple):
     memory_offered: Array
     sizes: Array
     most_skew: Array
+    leash: Array
+    """How far short memory may stray from the shape, since its record does not tell one phase from another."""
+    coherence: Array
+    """The share of a table that is still in step, given the error of the detected period."""
     tables: Array
     shares: Array
 
@@ -80,6 +86,7 @@ class Blend(NamedTuple):
     """gain = 1 + exponent · (level / last level − 1)."""
     noise_exponent: Array
     skew: Array
+    leash: Array
     memory: Array
     """The weight of `shaped`, then of each member of short memory."""
     offsets: Array
@@ -121,13 +128,16 @@ def weigh_shapes(
     remembered = _softmax(xp.concatenate([MOST_BIAS * xp.tanh(memories[:, :1]) + 1, scores], 1), offered, xp)
     # Far ahead a cycle may be out of step, whatever its record one cycle ahead.
     fade = doubt * _sigmoid(2 * others[:, 3] - 5, xp)
-    chosen = chosen * (1 - fade[:, None])
+    steady = xp.asarray(np.arange(seasons.MEMBERS) == seasons.STEADY)
+    coherence = inputs.coherence[:, None]
+    chosen = (chosen * coherence + steady * (1 - coherence)) * (1 - fade[:, None])
     tables = chosen * inputs.tables
     relative, ratio, absolute = seasons.RELATIVE, seasons.RATIO, seasons.ABSOLUTE
     odds = xp.exp(5 * xp.tanh(variances.reshape(count, 2, -1)))
     deviations = xp.sqrt((odds * inputs.sizes[:, None] ** 2).sum(2) / odds.sum(2)) * unit[:, None]
-    gaps = xp.asarray(np.diff(SCORES, prepend=0), dtype=spacings.dtype)
-    offsets = (xp.exp(2.5 * xp.tanh(spacings.reshape(count, 2, -1) / 2)) * gaps).cumsum(2) * deviations[
+    gaps, widest = (xp.asarray(row, dtype=spacings.dtype) for row in (np.diff(SCORES, prepend=0), WIDEST))
+    spacings = xp.tanh(spacings.reshape(count, 2, -1) / 2)
+    offsets = (xp.exp(xp.minimum(3 * spacings, widest * spacings.clip(0))) * gaps).cumsum(2) * deviations[
         :, :, None
     ]
     return Blend(
@@ -138,6 +148,7 @@ def weigh_shapes(
         exponent=exponent + doubt * (_sigmoid(others[:, 0] + 3 * exponent - 2, xp) - exponent),
         noise_exponent=_sigmoid(others[:, 1], xp),
         skew=xp.tanh(others[:, 2]) * inputs.most_skew,
+        leash=inputs.leash,
         memory=remembered,
         offsets=xp.concatenate([-offsets[:, 0, [3, 2, 1, 0]], offsets[:, 1]], 1),
     )
@@ -154,7 +165,8 @@ def blended(
     gain = 1 + blend.exponent * growth
     median = blend.slope * level + gain * (blend.share * fast + blend.table) + blend.constant
     if memories is not None:
-        median = blend.memory[:, 0] * median + (blend.memory[:, 1:] * memories).sum(1)
+        leash = blend.leash[:, None]
+        median = median + (blend.memory[:, 1:] * (memories - median[:, None]).clip(-leash, leash)).sum(1)
     widening = 1 + blend.noise_exponent * growth
     return median + blend.skew * widening, widening
 

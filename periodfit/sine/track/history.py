@@ -35,6 +35,8 @@ class Periods:
 
     waves: tuple[int, int] = (0, 0)
     """How many the fast and the slow cycles have. The more were fitted, the more the past flatters them."""
+    coherence: float = 0.0
+    """The lead at which the main cycle's phase is unsure by a radian."""
     name: str = ""
     """The main cycle's, if it is a known clock."""
 
@@ -45,7 +47,7 @@ class Periods:
             "repeats",
             "a divisor",
         )
-        require(min(self.waves) >= 0, "waves", "counts")
+        require(min(*self.waves, self.coherence) >= 0, "waves", "counts")
         require(0 <= self.year < 1e30 and 0 <= self.slow < 1e30, "year", "a length")
 
     @property

@@ -33,9 +33,9 @@ STRAIGHT = np.isin(range(MEMBERS), [len(FLAT) + len(ROBUST) + k for k, (_, j) in
 """The members with the slope of the whole record."""
 LOSSES, FEATURES = 4, 7
 WILD = np.arange(MEMBERS) >= MEMBERS - YEARLY - len(GROWTHS)
-FARTHEST = 8.0
+FARTHEST = 5.0
 """Typical errors from the other members, past which one that copies last year or compounds is left out."""
-COMPOUNDING = 1 / 3
+COMPOUNDING = 0.3
 """Growth compounds for this share of the record's length, and then goes on in a line."""
 SWING_RIDGE = 0.003
 """Holds back a yearly swing that is fitted to a part of a year."""
@@ -50,7 +50,8 @@ class Record(NamedTuple):
     offered: Mask
     errors: Floats
     """Of the best members: the mean absolute error over a short, a longer and the whole past; the second
-    again, as it would grow if the lead is longer than any that could be tried; and their disagreement."""
+    again, as it would grow if the lead is longer than any that could be tried; their disagreement; the error
+    of single rows, not of their mean; and what a random walk would make of the error at a short lead."""
     consensus: Floats
 
 
@@ -66,15 +67,23 @@ class Levels:
         sums = np.add.reduceat(columns, starts, axis=1)
         self._weights, (self._t, self._x, robust) = sums[0], sums[1:] / sums[0]
         self._sums = np.concatenate([np.zeros((3, 1)), sums[:3].cumsum(axis=1)], axis=1)
+        detrended = deseasonalised - self._whole_line(-ages)
+        moments = np.add.reduceat(np.array([detrended, detrended**2]) * history.weights, starts, axis=1)
+        self._moments = np.concatenate([np.zeros((2, 1)), moments.cumsum(axis=1)], axis=1)
         self._span, self._cycle, self._year = history.span, history.periods.main, history.periods.year
         self._memories = self._span ** (np.arange(MEMORIES) / (MEMORIES - 1))
         self.offered = np.ones(MEMBERS, bool)
         positive = history.values.min() >= 0 and np.median(self._x) > 0
         self.offered[-YEARLY - len(GROWTHS) : -YEARLY] = positive
         untabled = self._year >= 12 and not 0.9 * self._year < self._cycle
-        self.offered[-YEARLY:] = untabled and self._span > np.array([0.6, 0.6, 0.12]) * self._year
+        self.offered[-YEARLY:] = untabled and self._span > np.array([0.9, 0.9, 0.12]) * self._year
         self.offered &= {"none": ~SLOPED, "linear": STRAIGHT}.get(trend, True)
         self._fit(robust, np.log(np.maximum(self._x, 0.01 * np.median(self._x))) if positive else 0 * robust)
+
+    def _whole_line(self, times: Floats) -> Floats:
+        when, mean = self._sums[1:, -1] / self._sums[0, -1]
+        levers = self._weights * (self._t - when)
+        return mean + (times - when) * (levers @ self._x) / (levers @ (self._t - when) + 1e-300)
 
     def _fit(self, robust: Floats, logs: Floats) -> None:
         """Every member's intercept and slope, as they stood at each block."""
@@ -146,7 +155,7 @@ class Levels:
 
     def record(self, leads: Floats, noise: float) -> Record:
         # Every lead is also told how the members did far ahead, where a steady series is plainest.
-        leads = np.append(leads, self._span / 8)
+        leads = np.append(leads, [max(self._span / 64, 1), self._span / 8])
         t, tried = self._t, np.minimum(leads, max(0.45 * self._span, 1))[:, None]
         first = np.maximum(np.searchsorted(t, t + 0.8 * tried), np.arange(1, len(t) + 1))
         usable = (first < len(t)) & (np.arange(len(t)) >= min(2, len(t) - 2))
@@ -186,7 +195,11 @@ class Levels:
         offered &= ~(WILD & (np.abs(away) > FARTHEST * (grown + 0.3 * noise)[:, None]))
         features[~offered] = 0
         errors = np.column_stack([typical, grown, np.sum(trust * offered * np.abs(away), axis=1)])
-        return Record(features[:-1], offered[:-1], errors[:-1], consensus[:-1])
+        mean, square = (self._moments[:, last] - self._moments[:, first]) / weight
+        within = np.sqrt(np.maximum(square - mean**2, 0) @ spread[:, 1::3] * 2 / np.pi)
+        walk = typical[-2, 2] * np.sqrt(leads / leads[-2])
+        errors = np.column_stack([errors, np.hypot(within, grown), walk])
+        return Record(features[:-2], offered[:-2], errors[:-2], consensus[:-2])
 
 
 def discounted_sums(terms: Floats, t: Floats, memories: Floats) -> Floats:

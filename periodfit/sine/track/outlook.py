@@ -11,6 +11,7 @@ import numpy as np
 from periodfit.core.arrays import Floats, Ints
 from periodfit.sine.track import gates
 from periodfit.sine.track.bank import Bank
+from periodfit.sine.track.levels import FARTHEST, YEARLY
 from periodfit.sine.track.records import KNOTS
 
 LEVELS_PER_KNOT = 8
@@ -57,7 +58,13 @@ class Outlook:
         grid[0] = 0 if grid[0] == 1 else grid[0]
         before, after = self._levels.weights[intervals[owners]], self._levels.weights[intervals[owners] + 1]
         weights = before + shares[:, None] * (after - before)
-        return np.interp(leads, grid, np.sum(weights * self._bank.levels.ahead(grid), axis=1))
+        members = self._bank.levels.ahead(grid)
+        # Last year's course can take a wild turn between two knots, where the gate does not look.
+        centre, unit = (
+            np.interp(grid, self._leads, row)[:, None] for row in (self._inputs.consensus, self._inputs.unit)
+        )
+        members[:, -YEARLY:] = members[:, -YEARLY:].clip(centre - FARTHEST * unit, centre + FARTHEST * unit)
+        return np.interp(leads, grid, np.sum(weights * members, axis=1))
 
     def _blend(self, leads: Floats, knots: Ints, fractions: Floats) -> gates.Blend:
         """At each row, from the two knots and the two phases around it."""

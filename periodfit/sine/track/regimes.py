@@ -20,6 +20,8 @@ from periodfit.sine.track.steps import FEWEST_ROWS, Scan, Step
 FEWEST_CELLS = 20
 LONGEST_EPISODE = 0.35
 """As a share of the record. Past that, neither level is the usual one."""
+SUDDEN_END = 0.1
+"""The share of the record by which an episode that began by degrees may outlast what has come since."""
 UNDONE = 0.3
 """The share of a step that may remain when its episode is over."""
 OUTAGE_ENDS, SHIFT_ENDS = 0.95, 0.4
@@ -103,15 +105,22 @@ def _sorted_out(history: History, level: Floats, steps: list[Step]) -> tuple[lis
     for step in steps:
         if not kept[max(step.cell - 1 - step.width // 2, 0) : step.cell + 1].all():
             continue
-        if end := _end_of_episode(history, level, step):
-            kept[step.cell : end] = False
-            episodes.append(Change("episode", t[step.cell], t[end - 1], step.size))
+        first, last, size = step.cell, _end_of_episode(history.weights, level, step), step.size
+        if not last:
+            # It may be the sudden end of an episode that began by degrees.
+            backward = Step(len(t) - step.cell, -step.size, step.width)
+            start = _end_of_episode(history.weights[::-1], level[::-1], backward)
+            if start and step.cell - (len(t) - start) < len(t) - step.cell + SUDDEN_END * len(t):
+                first, last, size = len(t) - start, step.cell, -step.size
+        if last:
+            kept[first:last] = False
+            episodes.append(Change("episode", t[first], t[last - 1], size))
         else:
             lasting.append(step.cell)
-    return episodes, lasting, kept
+    return episodes, [cell for cell in lasting if kept[cell]], kept
 
 
-def _end_of_episode(history: History, level: Floats, step: Step) -> int:
+def _end_of_episode(weights: Floats, level: Floats, step: Step) -> int:
     """The first cell at which the level is back, at once or by degrees, or 0."""
     usual = np.median(level[max(step.cell - 3 * step.width, 0) : step.cell])
     away = (level[step.cell :] - usual) / step.size
@@ -123,7 +132,7 @@ def _end_of_episode(history: History, level: Floats, step: Step) -> int:
     if not len(back):
         return 0
     end = step.cell + int(np.argmax(np.cumsum(away[: back[0] + step.width] - UNDONE))) + 1
-    brief = history.weights[step.cell : end].sum() <= LONGEST_EPISODE * history.weights.sum()
+    brief = weights[step.cell : end].sum() <= LONGEST_EPISODE * weights.sum()
     if not brief or end >= len(level):
         return 0
     # A fall far past the old level is a new step, and no return.

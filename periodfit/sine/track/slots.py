@@ -85,11 +85,15 @@ def choose_periods(
     free = [
         k for k, cycle in enumerate(cycles) if cycle.name.startswith(("cycle", "tid")) and fits(lengths[k])
     ]
-    main, repeats = 0.0, 1
-    if free and (not clocks or (free[0] == 0 and lengths[0] < clocks[-1])):
+    near_clock = bool(lengths) and any(
+        abs(lengths[0] / clock - 1) < 0.03 and lengths[0] < 12 for clock in clocks
+    )
+    main, repeats, coherence = 0.0, 1, 0.0
+    if free and (not clocks or (free[0] == 0 and lengths[0] < clocks[-1] and not near_clock)):
         main, cycle = lengths[free[0]], cycles[free[0]]
         order = round(cycle.frequencies[np.abs(cycle.amplitudes[0]).argmax()] / cycle.frequencies.min())
         repeats = order if order > 1 and main % order == 0 and main >= 2 * order else 1
+        coherence = _coherence(cycle) * span
     elif clocks:
         main = clocks[-1]
         if day >= 2 and day % 1 == 0 and fits(week) and (main == week or span >= 2 * week):
@@ -99,12 +103,19 @@ def choose_periods(
     waves = [0, 0]
     for cycle, length in zip(cycles, lengths, strict=True):
         waves[is_slow(length, main)] += len(cycle.frequencies)
-    return Periods(main, repeats, year, slow, (waves[0], waves[1]), name)
+    return Periods(main, repeats, year, slow, (waves[0], waves[1]), coherence, name)
 
 
 def is_slow(period: float, main: float) -> bool:
     """Whether a mean over the main cycle leaves much of a cycle of so many slots."""
     return bool(period > max(1.5 * main, 4))
+
+
+def _coherence(cycle: Cycle) -> float:
+    """The lead, in record lengths, at which detection has faded the strongest wave by e^−½; 0 for never."""
+    sizes = np.abs(cycle.amplitudes[:, np.abs(cycle.amplitudes[0]).argmax()])
+    kept = math.exp(-0.5) * sizes[0]
+    return float(np.interp(-kept, -sizes, cycle.knots - cycle.knots[0])) if sizes[-1] < kept else 0.0
 
 
 def _snapped(length: float, span: float) -> float:
@@ -115,6 +126,10 @@ def _snapped(length: float, span: float) -> float:
 def _phases_differ(positions: Floats, values: Floats, length: float) -> bool:
     """A one-way analysis of variance of the changes from row to row, by phase."""
     changes = np.diff(values)
+    # A wild stretch, such as a launch, must not drown the rest.
+    runs = np.arange(len(changes)) // max(2 * round(length), 20)
+    sizes = np.bincount(runs, np.abs(changes)) / np.bincount(runs)
+    changes = changes / (np.maximum(sizes, np.median(sizes))[runs] + 1e-300)
     phases = np.rint(positions[1:] % length).astype(np.int64) % round(length)
     counts = np.bincount(phases)
     groups = np.count_nonzero(counts)

@@ -106,11 +106,10 @@ class Scan:
         """Or 0 if it is small beside the noise right there, which may be far above the usual."""
         first, last = self._around(cell, width)
         size = float(level[cell:last].mean() - level[first:cell].mean())
-        changes = np.sort(
-            np.abs(np.diff(level[max(min(first, cell - NEARBY), 0) : max(last, cell + NEARBY)]))
-        )
-        # The two largest changes may be this step and its return.
-        error = changes[:-2].mean() * np.sqrt(1 / (cell - first) + 1 / (last - cell))
+        sides = level[max(min(first, cell - NEARBY), 0) : cell], level[cell : max(last, cell + NEARBY)]
+        # The largest change on a side may be the other end of an episode.
+        noises = [np.sort(np.abs(np.diff(side)))[:-1].mean() for side in sides]
+        error = np.sqrt(np.prod(noises) * (1 / (cell - first) + 1 / (last - cell)))
         # Within an outage the remainder steps with the missing cycle, though the values do not.
         values = self._history.values
         moved = abs(values[cell:last].mean() - values[first:cell].mean()) > 0.3 * abs(size)
@@ -120,7 +119,7 @@ class Scan:
         """Whether it is an edge of a cycle's shape, which another step repeats."""
         positions, periods = self._history.positions, self._history.periods
         return any(
-            other.size * step.size > max(other.size**2, step.size**2) / 2
+            other.size * step.size > max(other.size**2, step.size**2) / 4
             and abs(abs(positions[other.cell] - positions[step.cell]) - period) <= 0.5 + 0.025 * period
             for other in found
             for period in (periods.short, periods.main, periods.year)

@@ -85,7 +85,7 @@ def test_a_launch_that_settled_stays_settled(rng, peak, days):
     assert miss(table.forecast, truth[300:]) < 12 and table.upper_95.max() < 260
 
 
-@pytest.mark.parametrize("purges", [[1500], [900, 2300]])
+@pytest.mark.parametrize("purges", [[1500], [500, 1100]])
 def test_a_purge_leaves_the_slope_alone(rng, purges):
     hour = np.arange(4500)
     truth = 30 + 0.01 * hour - 8 * np.searchsorted(purges, hour)
