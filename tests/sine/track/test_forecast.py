@@ -181,13 +181,15 @@ def test_occasional_sales_are_no_outliers(rng, rate):
     fitted = periodfit.fit(pd.DataFrame({"time": DAYS[:2000], "value": value[:2000]}))
     table = fitted.forecast(horizon=200)
     assert "Set aside" not in fitted.summary() and fitted.spectrum().empty
-    assert table.forecast.mean() == pytest.approx(rate, rel=0.3) and table.upper_95.max() < 2
+    assert table.forecast.max() < 0.2 and table.upper_95.max() < 2
+    assert fitted.forecast(horizon=210, total="1mo").forecast.mean() == pytest.approx(30.4 * rate, rel=0.3)
     assert list(fitted.check(pd.DataFrame({"time": DAYS[2000:2003], "value": [0, 1, 40]})).value) == [40]
 
 
 def test_occasional_sales_keep_the_size_of_their_week(rng):
     truth = 0.25 + 0.2 * np.cos(2 * np.pi * np.arange(2200) / 7)
-    assert miss(forecast(rng.poisson(truth), 2000, DAYS), truth) < 0.05
+    fitted = periodfit.fit(pd.DataFrame({"time": DAYS[:2000], "value": rng.poisson(truth)[:2000]}))
+    assert miss(fitted.forecast(horizon=200, total="1d"), truth) < 0.05
 
 
 def test_one_glitch_leaves_a_constant_alone():
