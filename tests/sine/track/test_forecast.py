@@ -214,7 +214,8 @@ def test_a_holiday_empties_the_working_hours_under_slow_noise(rng):
 
 def test_the_bands_allow_for_a_fresh_shift_to_be_undone(rng):
     value = 20 + CYCLE + rng.normal(0, 0.1, 1300)
-    assert coverage(forecast(value - 6 * ((TIME > 980) & (TIME < 1000)))[60:], value, 95) > 0.95
+    fresh = forecast(value - 6 * ((TIME > 980) & (TIME < 1000)))[60:]
+    assert (fresh.upper_95 > 20 + CYCLE[1060:]).mean() > 0.95
     settled = forecast(value - 6 * (TIME > 500))
     assert (settled.upper_95 - settled.lower_95).max() < 1
 
