@@ -60,7 +60,7 @@ def test_bad_rows_do_no_harm(rng, share, code):
     fitted = periodfit.fit(pd.DataFrame({"time": TIME[:1000], "value": value[:1000]}))
     table = fitted.forecast(horizon=300)
     assert miss(table, 20 + CYCLE) < 0.04 and (table.upper_80 - table.lower_80).mean() < 0.35
-    assert f"Set aside {int(share * 1000)} row" in fitted.summary()
+    assert f"{'Dropped' if code == -999 else 'Set aside'} {int(share * 1000)} row" in fitted.summary()
 
 
 @pytest.mark.parametrize("memory", [0.0, 0.9, 1.0], ids=["white", "red", "walk"])
