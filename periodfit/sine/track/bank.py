@@ -31,6 +31,8 @@ class Bank:
     def __init__(self, history: History, exponent: float, glitches: Floats, trend: str = "auto") -> None:
         """`glitches` are the sizes of those that were taken out."""
         self.history, self.exponent, self._trend = history, exponent, trend
+        self.answers: dict[float, Floats] = {}
+        """The gates' at the last knots that `Outlook` asked about."""
         self.seasons = seasons = Seasons(history, exponent)
         level = history.values - seasons.past - history.slow
         self.levels = Levels(history, level, trend)

@@ -8,25 +8,32 @@ from __future__ import annotations
 
 import numpy as np
 
-from periodfit.core.arrays import Floats, Ints
+from periodfit.core.arrays import Floats, Ints, Mask
 from periodfit.sine.track import gates
 from periodfit.sine.track.bank import Bank
 from periodfit.sine.track.levels import FARTHEST, YEARLY
+from periodfit.sine.track.memory import MEMBERS, MOST_LEADS
 from periodfit.sine.track.records import KNOTS
 
 LEVELS_PER_KNOT = 8
 LEVELS_PER_YEAR, MOST_LEVELS = 48, 512
 """How finely the level is tabulated between two knots."""
+BLEND_COLUMNS = len(gates.Blend._fields) - 1 + MEMBERS + 2 * len(gates.SCORES)
+PAIRS_AT_ONCE = 512
+MANY_PHASES = 500
+SPARSE_KNOTS = np.concatenate([KNOTS[KNOTS <= MOST_LEADS], KNOTS[KNOTS > MOST_LEADS][::4]])
+"""For a cycle of many phases, each of which costs a pass through the gate at every knot."""
 
 
 class Outlook:
     def __init__(self, bank: Bank, leads: Floats, fast: Floats, slow: Floats) -> None:
         """`fast` and `slow` are the detected cycles at each lead."""
         self._bank, weights = bank, gates.trained()
-        places = np.interp(leads, KNOTS, np.arange(len(KNOTS))).clip(0, len(KNOTS) - 1.001)
+        every = KNOTS if bank.seasons.phase_count <= MANY_PHASES else SPARSE_KNOTS
+        places = np.interp(leads, every, np.arange(len(every))).clip(0, len(every) - 1.001)
         below = places.astype(np.int64)
         used = np.flatnonzero(np.convolve(np.bincount(below) > 0, [1, 1]))
-        self._leads, knots, fractions = KNOTS[used], np.searchsorted(used, below), places - below
+        self._leads, knots, fractions = every[used], np.searchsorted(used, below), places - below
         self._inputs = bank.level_inputs(self._leads)
         self._levels = gates.weigh_levels(weights, self._inputs)
         self.trend = self._trend(leads, np.flatnonzero(np.bincount(knots)))
@@ -79,20 +86,35 @@ class Outlook:
             for step, along in enumerate((1 - fractions, fractions))
             for phase, share in sides
         ]
-        asked = np.zeros(len(self._leads) * count, bool)
+        asked = np.zeros((len(self._leads), count), bool)
         for pairs, _ in corners:
-            asked[pairs] = True
-        at, phase = np.divmod(np.flatnonzero(asked), count)
-        inputs, level = bank.shape_inputs(self._inputs, self._leads, at, phase), self._inputs
-        blend = gates.weigh_shapes(
-            gates.trained(),
-            inputs,
-            self._levels.summary[at],
-            level.unit[at],
-            level.doubts[at, 1],
-            bank.exponent,
+            asked.flat[pairs] = True
+        table, mixed = (
+            self._answers(asked).reshape(asked.size, -1).T.copy(),
+            np.zeros((BLEND_COLUMNS, len(leads))),
         )
-        table, rows = np.column_stack(blend), np.cumsum(asked) - 1
-        mixed = sum(table[rows[pairs]] * share[:, None] for pairs, share in corners)
-        single, memory, offsets = np.split(mixed, [len(blend) - 2, -blend.offsets.shape[1]], axis=1)
-        return gates.Blend(*single.T, memory, offsets)  # type: ignore[call-arg]
+        singles = len(gates.Blend._fields) - 2
+        remembers = np.arange(singles, singles + 1 + MEMBERS)
+        for column in np.delete(
+            np.arange(BLEND_COLUMNS), remembers if leads.min() > bank.memory.reach else []
+        ):
+            for pairs, share in corners:
+                mixed[column] += table[column].take(pairs) * share
+        return gates.Blend._make([*mixed[:singles], mixed[remembers].T, mixed[remembers[-1] + 1 :].T])
+
+    def _answers(self, asked: Mask) -> Floats:
+        """Knots × phases × the columns of a `Blend`. They are kept, since a long forecast comes in chunks."""
+        bank, level = self._bank, self._inputs
+        blank = np.full((asked.shape[1], BLEND_COLUMNS), np.nan)
+        table = np.array([bank.answers.get(lead, blank) for lead in self._leads])
+        knots, phases = np.nonzero(asked & np.isnan(table[:, :, 0]))
+        for start in range(0, len(knots), PAIRS_AT_ONCE):
+            at, phase = knots[start : start + PAIRS_AT_ONCE], phases[start : start + PAIRS_AT_ONCE]
+            inputs, summary = bank.shape_inputs(level, self._leads, at, phase), self._levels.summary[at]
+            blend = gates.weigh_shapes(
+                gates.trained(), inputs, summary, level.unit[at], level.doubts[at, 1], bank.exponent
+            )
+            table[at, phase] = np.column_stack(blend)
+        if asked.shape[1] > MANY_PHASES:
+            bank.answers = dict(zip(self._leads[-2:].tolist(), table[-2:].copy(), strict=True))
+        return table
