@@ -128,12 +128,10 @@ class Bank:
         memory, unit, places = self.memory, level.unit[:, None], np.searchsorted(KNOTS, leads)
         near = (places + 1 < len(memory.errors))[:, None]
         errors = memory.errors[np.minimum(places, len(memory.errors) - 1)]
-        offered = near & (errors.min(axis=2) < HOPELESS * unit)
-        errors = np.where(offered[:, :, None], errors + ROUNDING, unit[:, :, None])
-        phases = self.seasons.nearest_phases(leads)
-        others = level.consensus + self.seasons.heights[phases] + self.history.slow[-1]
-        return (
-            errors,
-            offered,
-            np.arcsinh((memory.ahead(leads) - others[:, None]) / unit).clip(-4, 4) / 2 * offered,
+        others = (
+            level.consensus + self.seasons.heights[self.seasons.nearest_phases(leads)] + self.history.slow[-1]
         )
+        away = (memory.ahead(leads) - others[:, None]) / unit
+        offered = near & (errors.min(axis=2) < HOPELESS * unit) & (np.abs(away) < 10 * HOPELESS)
+        errors = np.where(offered[:, :, None], errors + ROUNDING, unit[:, :, None])
+        return errors, offered, np.arcsinh(away).clip(-4, 4) / 2 * offered

@@ -11,6 +11,7 @@ from periodfit.core.arrays import Floats
 from periodfit.sine.track.gates import SCORES
 
 NODES = np.concatenate([-SCORES[::-1], [0], SCORES])
+OUTER_SCORES = np.delete(NODES, len(SCORES))
 STEEPEST_TAIL = 0.6
 """The most by which a quantile's log outgrows the normal one, per unit of score, as in Student's t(2)."""
 GRID = np.sinh(np.linspace(-2.5, 2.5, 71))

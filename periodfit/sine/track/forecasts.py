@@ -12,13 +12,12 @@ import numpy as np
 from periodfit.core.arrays import Floats
 from periodfit.core.findings import Change
 from periodfit.sine.track.bank import Bank
-from periodfit.sine.track.distribution import NODES, Distribution, mixture
+from periodfit.sine.track.distribution import OUTER_SCORES, Distribution, mixture
 from periodfit.sine.track.hindsight import Hindsight
 from periodfit.sine.track.history import History
 from periodfit.sine.track.outlook import Outlook
 from periodfit.sine.track.regimes import Regime, Regimes
 
-SHARP_SCORES = np.delete(NODES, len(NODES) // 2)
 NOTABLE_SLOPE = 0.5
 """A trend is named if it moves by this share of the 80 % band's half-width in a quarter of the record."""
 
@@ -73,7 +72,7 @@ class Forecasts:
         ahead = positions > self._history.positions[-1] + 1e-6
         returned = departure.ended(np.maximum(leads, 0)) if departure else np.zeros(len(leads))
         # One row for the median, the periodic part, the two gains and each offset.
-        tables = np.empty((len(self._possible), 4 + len(SHARP_SCORES), len(leads)))
+        tables = np.empty((len(self._possible), 4 + len(OUTER_SCORES), len(leads)))
         if not ahead.all():
             level, gain = self.hindsight.at(positions[~ahead])
             cycles = gain * fast[~ahead], gain * slow[~ahead]
@@ -99,7 +98,7 @@ class Forecasts:
             table[2:4, rows] = outlook.gains * regime.size
         if self._scatter:
             tables[:, 4:] = np.copysign(
-                np.hypot(tables[:, 4:], self._scatter * SHARP_SCORES[:, None]), SHARP_SCORES[:, None]
+                np.hypot(tables[:, 4:], self._scatter * OUTER_SCORES[:, None]), OUTER_SCORES[:, None]
             )
         likelier = np.where(returned > 0.5, tables[-1, 1:4], tables[0, 1:4])
         return Forecast(

@@ -37,6 +37,11 @@ FARTHEST = 5.0
 """Typical errors from the other members, past which one that copies last year or compounds is left out."""
 COMPOUNDING = 0.3
 """Growth compounds for this share of the record's length, and then goes on in a line."""
+TRIED = 0.45
+"""The longest lead that is scored, as a share of the record."""
+PROVEN = 8.0
+"""Past that lead, slopes are damped. One that stands this many times above the level's own wandering lasts
+for about one more record, and the time grows with its square."""
 SWING_RIDGE = 0.003
 """Holds back a yearly swing that is fitted to a part of a year."""
 HUBER, RUN = 1.5, 15
@@ -78,12 +83,20 @@ class Levels:
         untabled = self._year >= 12 and not 0.9 * self._year < self._cycle
         self.offered[-YEARLY:] = untabled and self._span > np.array([0.9, 0.9, 0.12]) * self._year
         self.offered &= {"none": ~SLOPED, "linear": STRAIGHT}.get(trend, True)
+        self._lifetime = np.inf if trend == "linear" else self._span * (self._proof() / PROVEN) ** 2
         self._fit(robust, np.log(np.maximum(self._x, 0.01 * np.median(self._x))) if positive else 0 * robust)
 
     def _whole_line(self, times: Floats) -> Floats:
         when, mean = self._sums[1:, -1] / self._sums[0, -1]
         levers = self._weights * (self._t - when)
         return mean + (times - when) * (levers @ self._x) / (levers @ (self._t - when) + 1e-300)
+
+    def _proof(self) -> float:
+        """The whole line's rise, over the usual change of what it leaves from one eighth of the rows to the next."""
+        edges = np.linspace(0, self._sums[0, -1], 9)
+        means = np.diff(np.interp(edges, self._sums[0], self._moments[0])) / edges[1]
+        rise = np.ptp(self._whole_line(self._t[[0, -1]]))
+        return float(min(rise / (np.abs(np.diff(means)).mean() + 1e-300) + 1e-3, 1e100))
 
     def _fit(self, robust: Floats, logs: Floats) -> None:
         """Every member's intercept and slope, as they stood at each block."""
@@ -119,8 +132,13 @@ class Levels:
         """Members × pairs of a block and a later time."""
         now = self._t[origins]
         leads = targets - now
+        beyond = np.maximum(leads - TRIED * self._span, 0)
+        if self._lifetime < np.inf and beyond.any():
+            sloping = leads - beyond - self._lifetime * np.expm1(-beyond / self._lifetime)
+        else:
+            sloping = leads
         rate = self._rate[:, origins]
-        growth = rate * leads
+        growth = rate * sloping
         compounded = np.minimum(growth, np.minimum(np.abs(rate) * COMPOUNDING * self._span, 3))
         flat = self._flat[:, origins]
         yearly = [flat[-1]] * YEARLY
@@ -137,7 +155,7 @@ class Levels:
         return np.concatenate(
             [
                 flat,
-                self._intercept[:, origins] + self._slope[:, origins] * leads,
+                self._intercept[:, origins] + self._slope[:, origins] * sloping,
                 np.exp(self._log[:, origins] + compounded) * (1 + growth - compounded),
                 yearly,
             ]
@@ -156,7 +174,7 @@ class Levels:
     def record(self, leads: Floats, noise: float) -> Record:
         # Every lead is also told how the members did far ahead, where a steady series is plainest.
         leads = np.append(leads, [max(self._span / 64, 1), self._span / 8])
-        t, tried = self._t, np.minimum(leads, max(0.45 * self._span, 1))[:, None]
+        t, tried = self._t, np.minimum(leads, max(TRIED * self._span, 1))[:, None]
         first = np.maximum(np.searchsorted(t, t + 0.8 * tried), np.arange(1, len(t) + 1))
         usable = (first < len(t)) & (np.arange(len(t)) >= min(2, len(t) - 2))
         usable[:, 0] |= ~usable.any(axis=1)

@@ -11,7 +11,8 @@ import numpy as np
 from periodfit.core.arrays import Floats, Ints, Mask
 from periodfit.sine.track import gates
 from periodfit.sine.track.bank import Bank
-from periodfit.sine.track.levels import FARTHEST, YEARLY
+from periodfit.sine.track.distribution import OUTER_SCORES
+from periodfit.sine.track.levels import FARTHEST, TRIED, YEARLY
 from periodfit.sine.track.memory import MEMBERS, MOST_LEADS
 from periodfit.sine.track.records import KNOTS
 
@@ -20,6 +21,10 @@ LEVELS_PER_YEAR, MOST_LEVELS = 48, 512
 """How finely the level is tabulated between two knots."""
 BLEND_COLUMNS = len(gates.Blend._fields) - 1 + MEMBERS + 2 * len(gates.SCORES)
 PAIRS_AT_ONCE = 512
+REAL_SERIES = 1.03
+"""Bands are this much wider than the gate's, since real series surprise more often than simulated ones."""
+FEW_TRIALS = 6.0
+"""The level's error at a long lead rests on few independent trials. This over their number is added to its variance."""
 MANY_PHASES = 500
 SPARSE_KNOTS = np.concatenate([KNOTS[KNOTS <= MOST_LEADS], KNOTS[KNOTS > MOST_LEADS][::4]])
 """For a cycle of many phases, each of which costs a pass through the gate at every knot."""
@@ -49,7 +54,12 @@ class Outlook:
             part = gates.Blend(*(column[near] for column in blend))
             median[near] = gates.blended(part, level[near], change[near], fast[near], memories)[0]
             level[near] += (1 - part.memory[:, 0]) * (bank.memory.level(leads[near]) - self.trend[near])
-        self.median, self.offsets = median, blend.offsets * widening[:, None]
+        level_error = np.interp(leads, self._leads, self._inputs.sizes[:, 3])
+        doubt = level_error * np.sqrt(FEW_TRIALS * np.minimum(leads / bank.history.span, TRIED))
+        offsets = np.sqrt(
+            (REAL_SERIES * widening * blend.offsets.T) ** 2 + np.outer(OUTER_SCORES**2, doubt**2)
+        )
+        self.median, self.offsets = median, (offsets * np.sign(OUTER_SCORES)[:, None]).T
         self.periodic = median - level
         """All but the level, with its slow cycles and its short memory."""
 
