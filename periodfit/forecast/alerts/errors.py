@@ -24,13 +24,16 @@ SLACK = 1.15
 """A band that is wider than the past errors by no more than this factor agrees with them."""
 BANDS, MOST_BANDS = 2.5, 6.0
 """Half-widths of the model's 80 % band within which a row is normal, whatever the past errors were."""
+LINGERING = 2.0
+"""Row thresholds: the most that the band adds where past incidents may be what widened it."""
 
 
 class Errors:
     """Of the past and the checked rows alike. `chance` is that of any false alarm among the checked."""
 
-    def __init__(self, rows: Rows, chance: float) -> None:
-        self.rows, self.chance = rows, chance
+    def __init__(self, rows: Rows, chance: float, recovered: bool = False) -> None:
+        """`recovered` says that the past had long incidents, which are over and not among `rows`."""
+        self.rows, self.chance, self._recovered = rows, chance, recovered
         self._longest_lead = FARTHEST * (rows.times[rows.known - 1] - rows.times[0])
         errors = self._since(rows.first)
         self._single = Statistic(rows, errors + rows.dither, 1, chance * ROW_SHARE, rows.least_reach(1))
@@ -46,7 +49,7 @@ class Errors:
             if stop - start > LONG_INCIDENT * rows.known and stop < rows.first - LOOK_BACK:
                 incidents[start:stop] = True
         enough = rows.known - incidents.sum() >= FEWEST_ROWS
-        return Errors(rows.without(incidents), self.chance) if incidents.any() and enough else self
+        return Errors(rows.without(incidents), self.chance, True) if incidents.any() and enough else self
 
     def margins(self) -> Floats:
         """From each checked row to the lower and the upper end of the range that is allowed for it alone."""
@@ -89,6 +92,8 @@ class Errors:
         bands = np.where(far, np.clip(single.reach / (single.inner + 1e-300), BANDS, MOST_BANDS), BANDS)
         offset = SIDES[kind] * np.nan_to_num(rows.center - (rows.remainders - self.values)[rows.first :])
         doubt = np.maximum(rows.band[int(SIDES[kind] > 0)] - SLACK * single.inner * self.noise, 0)
+        if self._recovered:
+            doubt = np.where(far, doubt, np.minimum(doubt, LINGERING * single.reach / bands))
         allowance = moving_means(offset + bands * doubt, length, partial=True) * min(rows.count / length, 1)
         spread = np.minimum(reach, bands * own.inner * noise)
         if length > 1:
