@@ -13,7 +13,7 @@ import numpy as np
 
 from periodfit.core.arrays import Floats
 from periodfit.sine.track.bank import Bank
-from periodfit.sine.track.means import Means
+from periodfit.sine.track.means import BLOCK, Means
 from periodfit.sine.track.records import KNOTS
 
 if TYPE_CHECKING:
@@ -23,6 +23,8 @@ NORMAL_RATIO = np.sqrt(np.pi / 2)
 """A normal variable's standard deviation over its mean absolute value."""
 SCORED_SHARE = 0.45
 """Of its lead, that a level's error is measured over."""
+STEADY, FEWEST_BLOCKS = 0.1, 8
+"""The share of the lasting error that is kept where so many blocks show a level that never moves."""
 LUCK = 1.2
 """How far noise alone may raise a level's recorded variance. A sum is very sensitive to any excess."""
 
@@ -73,7 +75,8 @@ def _lasting_variance(bank: Bank, slots: Floats, unexplained: Floats, response: 
     """The smaller of what the bands and the level's own record imply. It never falls with lead."""
     knots = KNOTS[: np.searchsorted(KNOTS, slots[-1]) + 1]
     long_run = np.cumsum(response)[np.minimum(knots, len(response)).astype(np.int64) - 1] ** 2
-    heaviness = _heaviness(np.diff(bank.history.remainder[bank.history.recent[0]]))
+    remainder = bank.history.remainder[bank.history.recent[0]]
+    heaviness = _heaviness(np.diff(remainder))
     sampling = LUCK * heaviness * long_run / (SCORED_SHARE * knots + 1)
     recorded = (NORMAL_RATIO * bank.level_inputs(knots).sizes[:, 3]) ** 2 - sampling
     nearest = np.searchsorted(knots, slots)
@@ -82,9 +85,18 @@ def _lasting_variance(bank: Bank, slots: Floats, unexplained: Floats, response: 
         knots, knots[asked], np.bincount(nearest, unexplained)[asked] / np.bincount(nearest)[asked]
     )
     least = np.minimum(long_run, 10 * response @ response) / bank.history.weights.sum()
-    variances = np.maximum(np.minimum(recorded, banded) / heaviness, least)
+    variances = np.maximum(np.minimum(recorded, banded) / heaviness * _wandering(remainder), least)
     rising = np.maximum.accumulate(variances) + np.minimum.accumulate(variances[::-1])[::-1]
     return np.interp(slots, knots, rising / 2)
+
+
+def _wandering(remainder: Floats) -> float:
+    """From 1 down to `STEADY` as block means vary no more than white noise would make them."""
+    blocks = remainder[len(remainder) % BLOCK :].reshape(-1, BLOCK)
+    if len(blocks) < FEWEST_BLOCKS:
+        return 1.0
+    ratio = BLOCK * blocks.mean(axis=1).var() / (blocks.var() + 1e-300)
+    return float(np.clip(ratio - 1, STEADY, 1))
 
 
 def _heaviness(noise: Floats) -> float:
