@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from periodfit.core.errors import PeriodfitWarning
+from periodfit.core.plain import require
 from periodfit.forecast.forecaster import Forecaster
 from periodfit.forecast.spectrum import line_table
 from periodfit.output import formats, words
@@ -42,4 +43,10 @@ def try_out(forecaster: Forecaster) -> None:
             model.foresight()
             model.taking_in(rows.observations()).is_stale()
         if forecaster.feed.last_bin:
-            timeline.times(forecaster.feed.last_bin.rows(timeline).stamps[[0, -1]])
+            held = forecaster.feed.last_bin.rows(timeline)
+            kinds = [
+                {name: x.dtype.kind == "U" for name, x in one.items()}
+                for one in (held.regressors, regressors)
+            ]
+            require(kinds[0] == kinds[1], "feed.last_bin.regressors", "those of the model")
+            timeline.times(held.stamps[[0, -1]])
