@@ -1,4 +1,4 @@
-"""Learn the gates' weights, and write them into the package. It takes about half an hour on one core.
+"""Learn the gates' weights, and write them into the package. It takes about half an hour on two cores.
 
 python -m benchmarks.gates CACHE
 
@@ -74,7 +74,7 @@ def learn(parts: dict[str, Samples], steps: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("cache", type=Path)
-    parser.add_argument("--steps", type=int, default=20_000)
+    parser.add_argument("--steps", type=int, default=36_000)
     parser.add_argument("--jobs", type=int, default=2)
     args = parser.parse_args()
     args.cache.mkdir(exist_ok=True)

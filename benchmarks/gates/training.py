@@ -20,7 +20,7 @@ WILD = 20.0
 """Typical errors past which a loss counts by its logarithm, so that no one series rules a step."""
 STAGES = 0.1
 """The weight of the level's own error, and of the shape's, or else they drift into roles that cancel."""
-PRECISION, FINE = 0.06, 0.04
+PRECISION, FINE = 0.08, 0.04
 """The weight of the error from the noiseless truth, where known, and the error too small to matter.
 
 The quantile loss hardly feels a tenth of a standard deviation, but someone with a steady series does.

@@ -21,6 +21,8 @@ FARTHEST = 9
 ERROR_CHANCES = np.array([0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99])
 LEASH, UNSETTLED_ROWS = 5.0, 12
 """Short memory may differ from the shape by so many of its errors, plus the range of the last so many rows."""
+PRIOR, AS_WELL = 3.0, 0.02
+"""Log odds for a member that no other beats by this share of its loss."""
 SIZE_RANGE = (1e-3, 30)
 """Of any measure that a band is made from, over the typical error."""
 
@@ -119,9 +121,19 @@ class Bank:
             ),
             LEASH * (unit[:, 0] + local[:, 1]) + self._unsettled,
             np.exp(-((leads[knots] / (self.history.periods.coherence or np.inf)) ** 2) / 2),
+            self._priors(level.sizes[knots, 5], np.where(offered, errors.max(axis=2), np.inf).min(axis=1)),
             seasons.tables.T[phases],
             np.broadcast_to(seasons.shares, (len(phases), len(seasons.shares))),
         )
+
+    def _priors(self, without_memory: Floats, with_memory: Floats) -> Floats:
+        """From the errors of single rows. A simpler model that does as well as any should have all the weight."""
+        scores, history = self.seasons.scores, self.history
+        flattery = 1 + history.periods.waves[0] / history.weights.sum()
+        lead = scores.pooled[scores.possible, 2].min() / (flattery * scores.pooled[STEADY, 2])
+        steady = PRIOR * np.clip(1 + (lead - 1) / AS_WELL, 0, 1)
+        gain = np.log(np.maximum(without_memory / with_memory, 1))
+        return np.column_stack([np.full(len(gain), steady), 1 - np.minimum(3 * PRIOR * gain, PRIOR)])
 
     def _memory_record(self, level: LevelInputs, leads: Floats) -> tuple[Floats, Floats, Floats]:
         """By lead and member: the errors, whether it is offered, and how far it is from the other members."""

@@ -65,6 +65,8 @@ class ShapeInputs(NamedTuple):
     """How far short memory may stray from the shape, since its record does not tell one phase from another."""
     coherence: Array
     """The share of a table that is still in step, given the error of the detected period."""
+    priors: Array
+    """What is added to the score of the steady cycles, and to that of the shape against short memory."""
     tables: Array
     shares: Array
 
@@ -122,13 +124,16 @@ def weigh_shapes(
     joined = xp.concatenate([inputs.features.reshape(count, -1), inputs.context, summary], 1)
     outputs = _perceptron(weights, "shape", joined)
     biases, slopes, memories, memory_slopes, others, variances, spacings = _split(outputs, SHAPE_OUTPUTS)
-    chosen = _softmax(_scores(biases, slopes, inputs.features, scoring.LOSSES, xp), inputs.offered, xp)
+    steady = xp.asarray(np.arange(seasons.MEMBERS) == seasons.STEADY)
+    scores = _scores(biases, slopes, inputs.features, scoring.LOSSES, xp) + steady * inputs.priors[:, :1]
+    chosen = _softmax(scores, inputs.offered, xp)
     scores = _scores(memories[:, 1:], memory_slopes, inputs.memory_features, 2, xp)
     offered = xp.concatenate([inputs.offered[:, :1] | True, inputs.memory_offered], 1)
-    remembered = _softmax(xp.concatenate([MOST_BIAS * xp.tanh(memories[:, :1]) + 1, scores], 1), offered, xp)
+    remembered = _softmax(
+        xp.concatenate([MOST_BIAS * xp.tanh(memories[:, :1]) + inputs.priors[:, 1:], scores], 1), offered, xp
+    )
     # Far ahead a cycle may be out of step, whatever its record one cycle ahead.
     fade = doubt * _sigmoid(2 * others[:, 3] - 5, xp)
-    steady = xp.asarray(np.arange(seasons.MEMBERS) == seasons.STEADY)
     coherence = inputs.coherence[:, None]
     chosen = (chosen * coherence + steady * (1 - coherence)) * (1 - fade[:, None])
     tables = chosen * inputs.tables

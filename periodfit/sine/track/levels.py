@@ -42,6 +42,7 @@ TRIED = 0.45
 PROVEN = 8.0
 """Past that lead, slopes are damped. One that stands this many times above the level's own wandering lasts
 for about one more record, and the time grows with its square."""
+FAR_HIGHER = 3.0
 SWING_RIDGE = 0.003
 """Holds back a yearly swing that is fitted to a part of a year."""
 HUBER, RUN = 1.5, 15
@@ -78,7 +79,7 @@ class Levels:
         self._span, self._cycle, self._year = history.span, history.periods.main, history.periods.year
         self._memories = self._span ** (np.arange(MEMORIES) / (MEMORIES - 1))
         self.offered = np.ones(MEMBERS, bool)
-        positive = history.values.min() >= 0 and np.median(self._x) > 0
+        self._positive = positive = history.values.min() >= 0 and np.median(self._x) > 0
         self.offered[-YEARLY - len(GROWTHS) : -YEARLY] = positive
         untabled = self._year >= 12 and not 0.9 * self._year < self._cycle
         self.offered[-YEARLY:] = untabled and self._span > np.array([0.9, 0.9, 0.12]) * self._year
@@ -167,6 +168,11 @@ class Levels:
         last = np.maximum(np.searchsorted(self._t, times + reach * self._year, side="right"), first + 1)
         return (self._sums[2, last] - self._sums[2, first]) / (self._sums[0, last] - self._sums[0, first])
 
+    def _discounts(self, heights: Floats, noise: float) -> Floats:
+        """Errors at a far higher level, as in a launch, count as they would at about today's."""
+        now = FAR_HIGHER * (max(self._flat[2, -1], 0) + noise)
+        return now / np.maximum(heights, now) if self._positive else np.ones(len(heights))
+
     def ahead(self, leads: Floats) -> Floats:
         """Leads × members."""
         return self._from(np.full(len(leads), len(self._t) - 1), leads).T
@@ -183,6 +189,8 @@ class Levels:
         last = np.maximum(np.searchsorted(t, t[origins] + 1.25 * tried[rows, 0]), first + 1)
         weight, when, total = self._sums[:, last] - self._sums[:, first]
         errors = total / weight - self._from(origins, when / weight)
+        discounts = self._discounts(np.maximum(self._x[origins], total / weight), noise)
+        errors *= discounts
         ages, lead = np.maximum(-when / weight, 0), tried[rows, 0]
         reaches = np.array([lead / 2 + 3, 4 * lead + 20 + 2 * min(self._cycle, 24), 100 * lead + 200])
         # Fits to the first few rows say little about the fits to them all.
@@ -214,7 +222,7 @@ class Levels:
         features[~offered] = 0
         errors = np.column_stack([typical, grown, np.sum(trust * offered * np.abs(away), axis=1)])
         mean, square = (self._moments[:, last] - self._moments[:, first]) / weight
-        within = np.sqrt(np.maximum(square - mean**2, 0) @ spread[:, 1::3] * 2 / np.pi)
+        within = np.sqrt(np.maximum(square - mean**2, 0) * 2 / np.pi) * discounts @ spread[:, 1::3]
         walk = typical[-2, 2] * np.sqrt(leads / leads[-2])
         errors = np.column_stack([errors, np.hypot(within, grown), walk])
         return Record(features[:-2], offered[:-2], errors[:-2], consensus[:-2])

@@ -31,6 +31,7 @@ SETTLING = 0.15
 GLITCH_ROWS = 9
 """A departure of fewer rows is more often a fault of the feed, and ends sooner than its age suggests."""
 LEAST_CHANCE = 0.01
+FRESH = 0.08
 
 
 @dataclass(frozen=True)
@@ -89,9 +90,14 @@ class Regimes:
         return cls(regime, departure, sorted(episodes + shifts, key=lambda change: change.start), excess)
 
     def in_episodes(self, positions: Floats, ongoing: bool) -> Mask:
-        """With `ongoing`, also in a departure that will more likely end than not."""
+        """With `ongoing`, also in a departure that is fresh, or will more likely end than not."""
         spans = [(change.start, change.end) for change in self.changes if change.end is not None]
-        if ongoing and self.departure and self.departure.chance > 0.5:
+        departure = self.departure
+        if (
+            ongoing
+            and departure
+            and (departure.chance > 0.5 or departure.age < FRESH * departure.before.history.span)
+        ):
             spans.append((max(change.start for change in self.changes if change.end is None), np.inf))
         inside = np.zeros(len(positions), bool)
         for start, end in spans:

@@ -24,6 +24,7 @@ FAR = 4
 """The cycles ahead at which members are also scored."""
 LEAST_GAIN = 0.02
 RECENT = 60
+SETTLED = 0.85
 ROWS_PER_CYCLE = 16
 """Without a period, how many rows count as one in a member's record."""
 
@@ -114,7 +115,9 @@ class Seasons:
         if splits := [(bank.split, bank.next.shape[1]) for bank in banks if bank.split]:
             split, phases = max(splits)
             ago = (y.size - split.cycle * phases) * self.period / self.phase_count
-            self.change = Change("pattern", self._history.end + 1 - ago, None, split.size)
+            # One at the very start is the series settling in.
+            if ago < SETTLED * len(y) * self.period:
+                self.change = Change("pattern", self._history.end + 1 - ago, None, split.size)
 
     def _folded(self, exponent: float) -> tuple[Fold, Ints, bool]:
         """Also the slot at each place in it, and whether the series has a natural zero."""

@@ -167,7 +167,7 @@ class Tracker:
         )
 
     def in_episodes(self, times: Times) -> Mask:
-        """The rows of past episodes, and of an outage that is still going on."""
+        """The rows of past episodes, and of a fresh shift or an outage that is still going on."""
         return self.forecasts.regimes.in_episodes(self.slots.positions(times), ongoing=True)
 
     def share_in_episodes(self) -> float:
