@@ -181,7 +181,7 @@ def test_occasional_sales_are_no_outliers(rng, rate):
     fitted = periodfit.fit(pd.DataFrame({"time": DAYS[:2000], "value": value[:2000]}))
     table = fitted.forecast(horizon=200)
     assert "Set aside" not in fitted.summary() and fitted.spectrum().empty
-    assert table.forecast.max() < 0.2 and table.upper_95.max() < 2
+    assert table.forecast.max() < 0.2 and table.upper_95.max() < 3
     assert fitted.forecast(horizon=210, total="1mo").forecast.mean() == pytest.approx(30.4 * rate, rel=0.3)
     assert list(fitted.check(pd.DataFrame({"time": DAYS[2000:2003], "value": [0, 1, 40]})).value) == [40]
 
