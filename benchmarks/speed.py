@@ -57,6 +57,29 @@ def commands(folder: Path) -> Iterator[Row]:
         yield Row(f"{name}, 17,520 rows", ours(name, path))
     yield Row("predict", ours("predict", folder / "model.json", "--horizon", 100))
     yield Row("check, 17,520 rows", ours("check", folder / "model.json", path, "--false-alarm", 1e-9))
+    yield Row("decompose, 17,520 rows", ours("decompose", path))
+    yield Row(
+        "predict --total 1mo, a year",
+        ours("predict", folder / "model.json", "--horizon", "1y", "--total", "1mo"),
+    )
+    ours(
+        "fit",
+        _saved(signals.business(rows, freq)[:-24], folder),
+        "--horizon",
+        1,
+        "--save",
+        folder / "model.json",
+    )
+    yield Row(
+        "update by a day", ours("update", folder / "model.json", path, "--save", folder / "updated.json")
+    )
+    records = {name: table.dropna() for name, table, _ in collection.tuning_records()}
+    for work, table in (
+        ("2,000 real days", records["Chicago ridership"][:2000]),
+        ("27,716 real calls", records["bank calls"]),
+    ):
+        path = _saved(table, folder)
+        yield Row(f"fit, {work}", ours("fit", path, "--horizon", 100), "Prophet", theirs("prophet", path))
     yield Row("fit, six-year hourly tide", ours("fit", _saved(signals.tide(), folder), "--horizon", 100))
 
 

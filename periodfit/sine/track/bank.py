@@ -20,7 +20,7 @@ FARTHEST = 9
 """Record lengths: the longest lead that the gates were trained on."""
 ERROR_CHANCES = np.array([0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99])
 LEASH, UNSETTLED_ROWS = 5.0, 12
-"""Short memory may differ from the shape by so many of its errors, plus the range of the last so many rows."""
+"""Short memory may differ from the shape by so many errors, plus the range of the last so many rows."""
 PRIOR, AS_WELL = 3.0, 0.02
 """Log odds for a member that no other beats by this share of its loss."""
 SIZE_RANGE = (1e-3, 30)
@@ -127,7 +127,7 @@ class Bank:
         )
 
     def _priors(self, without_memory: Floats, with_memory: Floats) -> Floats:
-        """From the errors of single rows. A simpler model that does as well as any should have all the weight."""
+        """From the errors of single rows. A simple member that does as well as any should take the weight."""
         scores, history = self.seasons.scores, self.history
         flattery = 1 + history.periods.waves[0] / history.weights.sum()
         lead = scores.pooled[scores.possible, 2].min() / (flattery * scores.pooled[STEADY, 2])

@@ -62,7 +62,7 @@ class ShapeInputs(NamedTuple):
     sizes: Array
     most_skew: Array
     leash: Array
-    """How far short memory may stray from the shape, since its record does not tell one phase from another."""
+    """How far short memory may stray from the shape, since its record does not tell phases apart."""
     coherence: Array
     """The share of a table that is still in step, given the error of the detected period."""
     priors: Array

@@ -93,7 +93,7 @@ class Levels:
         return mean + (times - when) * (levers @ self._x) / (levers @ (self._t - when) + 1e-300)
 
     def _proof(self) -> float:
-        """The whole line's rise, over the usual change of what it leaves from one eighth of the rows to the next."""
+        """The whole line's rise, over the usual change of its residual between eighths of the rows."""
         edges = np.linspace(0, self._sums[0, -1], 9)
         means = np.diff(np.interp(edges, self._sums[0], self._moments[0])) / edges[1]
         rise = np.ptp(self._whole_line(self._t[[0, -1]]))

@@ -24,7 +24,7 @@ PAIRS_AT_ONCE = 512
 REAL_SERIES = 1.03
 """Bands are this much wider than the gate's, since real series surprise more often than simulated ones."""
 FEW_TRIALS = 6.0
-"""The level's error at a long lead rests on few independent trials. This over their number is added to its variance."""
+"""The level's error at a long lead rests on few trials. Its variance gains this over their number."""
 MANY_PHASES = 500
 SPARSE_KNOTS = np.concatenate([KNOTS[KNOTS <= MOST_LEADS], KNOTS[KNOTS > MOST_LEADS][::4]])
 """For a cycle of many phases, each of which costs a pass through the gate at every knot."""
