@@ -55,7 +55,7 @@ class Outlook:
             median[near] = gates.blended(part, level[near], change[near], fast[near], memories)[0]
             level[near] += (1 - part.memory[:, 0]) * (bank.memory.level(leads[near]) - self.trend[near])
         level_error = np.interp(leads, self._leads, self._inputs.sizes[:, 3])
-        doubt = level_error * np.sqrt(FEW_TRIALS * np.minimum(leads / bank.history.span, TRIED))
+        doubt = level_error * np.sqrt(FEW_TRIALS * np.clip(leads / bank.history.span, 0, TRIED))
         offsets = np.sqrt(
             (REAL_SERIES * widening * blend.offsets.T) ** 2 + np.outer(OUTER_SCORES**2, doubt**2)
         )
