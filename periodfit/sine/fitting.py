@@ -21,6 +21,8 @@ WORTH_A_SEARCH = 0.15
 """The share of the squared residual that episodes, or a change of effects, must hold to seek cycles again."""
 WORTH_LEARNING = 0.5
 """The share of it that cycles beside the clocks must have for the effects to be learned again."""
+MOST_REPEATS = 2
+"""Cycles that episodes have bent hide parts of them, which show at the second try."""
 
 
 def fitted(
@@ -37,11 +39,17 @@ def tracked(
     """Detection is repeated without any episode that misled it."""
     detection = detection or detect(ordinary, settings, progress)
     tracker = Tracker.of(ordinary, detection, settings.trend)
-    if tracker.share_in_episodes() < WORTH_A_SEARCH:
-        return tracker, detection
-    usual = ordinary[~tracker.in_episodes(ordinary.times)]
-    detection = _at_rows(detect(usual, settings, progress), usual, ordinary)
-    return Tracker.of(ordinary, detection, settings.trend), detection
+    left_out = np.zeros(len(ordinary), bool)
+    for _ in range(MOST_REPEATS):
+        if tracker.share_in_episodes() < WORTH_A_SEARCH:
+            break
+        odd = tracker.in_episodes(ordinary.times)
+        if not (odd & ~left_out).any():
+            break
+        left_out, usual = odd, ordinary[~odd]
+        detection = _at_rows(detect(usual, settings, progress), usual, ordinary)
+        tracker = Tracker.of(ordinary, detection, settings.trend)
+    return tracker, detection
 
 
 def _explained(

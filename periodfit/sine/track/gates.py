@@ -30,6 +30,7 @@ WIDEST = np.array([1.2, 1.6, 2.2, 2.8])
 SIZES = 29
 """The measures of past error that a band's variance is a weighted sum of."""
 MOST_BIAS = 4.0
+MOST_WIDENING = 10.0
 GROWTH_RANGE = (-0.98, 1e4)
 SUMMARY = 12
 """What the level's gate tells the shape's."""
@@ -172,7 +173,7 @@ def blended(
     if memories is not None:
         leash = blend.leash[:, None]
         median = median + (blend.memory[:, 1:] * (memories - median[:, None]).clip(-leash, leash)).sum(1)
-    widening = 1 + blend.noise_exponent * growth
+    widening = 1 + blend.noise_exponent * growth.clip(max=MOST_WIDENING)
     return median + blend.skew * widening, widening
 
 

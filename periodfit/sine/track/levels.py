@@ -42,6 +42,7 @@ TRIED = 0.45
 PROVEN = 8.0
 """Past that lead, slopes are damped. One that stands this many times above the level's own wandering lasts
 for about one more record, and the time grows with its square."""
+FEWEST_TO_COMPOUND = 10
 FAR_HIGHER = 3.0
 SWING_RIDGE = 0.003
 """Holds back a yearly swing that is fitted to a part of a year."""
@@ -80,9 +81,10 @@ class Levels:
         self._memories = self._span ** (np.arange(MEMORIES) / (MEMORIES - 1))
         self.offered = np.ones(MEMBERS, bool)
         self._positive = positive = history.values.min() >= 0 and np.median(self._x) > 0
-        self.offered[-YEARLY - len(GROWTHS) : -YEARLY] = positive
+        self.offered[-YEARLY - len(GROWTHS) : -YEARLY] = positive and len(self._t) >= FEWEST_TO_COMPOUND
         untabled = self._year >= 12 and not 0.9 * self._year < self._cycle
         self.offered[-YEARLY:] = untabled and self._span > np.array([0.9, 0.9, 0.12]) * self._year
+        self.offered &= ~SLOPED | (len(self._t) > 3) | (trend == "linear")
         self.offered &= {"none": ~SLOPED, "linear": STRAIGHT}.get(trend, True)
         self._lifetime = np.inf if trend == "linear" else self._span * (self._proof() / PROVEN) ** 2
         self._fit(robust, np.log(np.maximum(self._x, 0.01 * np.median(self._x))) if positive else 0 * robust)

@@ -25,6 +25,8 @@ REAL_SERIES = 1.03
 """Bands are this much wider than the gate's, since real series surprise more often than simulated ones."""
 FEW_TRIALS = 6.0
 """The level's error at a long lead rests on few trials. Its variance gains this over their number."""
+WILDEST = 3.0
+"""Times the range of the past, by which the forecast may swing about its level."""
 MANY_PHASES = 500
 SPARSE_KNOTS = np.concatenate([KNOTS[KNOTS <= MOST_LEADS], KNOTS[KNOTS > MOST_LEADS][::4]])
 """For a cycle of many phases, each of which costs a pass through the gate at every knot."""
@@ -59,6 +61,10 @@ class Outlook:
         offsets = np.sqrt(
             (REAL_SERIES * widening * blend.offsets.T) ** 2 + np.outer(OUTER_SCORES**2, doubt**2)
         )
+        # Parts that cancel inside the record must not explode outside it.
+        values = bank.history.values
+        reach = WILDEST * np.ptp(values) * np.maximum(np.abs(level) / (np.abs(values).max() + 1e-300), 1)
+        median = median.clip(level - reach, level + reach)
         self.median, self.offsets = median, (offsets * np.sign(OUTER_SCORES)[:, None]).T
         self.periodic = median - level
         """All but the level, with its slow cycles and its short memory."""

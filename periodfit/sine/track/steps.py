@@ -17,11 +17,11 @@ from periodfit.sine.track.history import History
 
 ABRUPT = 6.5
 """Standard deviations of D. No Gaussian process reaches this in a record of any practical length."""
-COMMON, STANDING_OUT = 10, 1.7
+COMMON, STANDING_OUT = 10, 1.8
 """Where leaps are the series' nature, a step must be this many times the tenth largest."""
 LOCALLY_ABRUPT, NEARBY = 4.5, 12
 """Standard errors by the noise around a step, and the fewest cells on each side that measure it."""
-MOST_STEPS = 8
+MOST_STEPS = 12
 FEWEST_ROWS = 3
 """After a step, before it is told from a glitch."""
 
@@ -132,6 +132,9 @@ def _bars(contrasts: Floats, width: int) -> tuple[float, float]:
     sizes = np.abs(contrasts)
     deviation = float(np.partition(sizes, int(0.75 * len(sizes)))[int(0.75 * len(sizes))]) / 1.15 + 1e-12
     peaks = np.maximum.reduceat(sizes, np.arange(0, len(sizes), 2 * width))
+    # A step beside the edge of a stretch raises the next one too.
+    padded = np.pad(peaks, 1)
+    peaks = peaks[(peaks > padded[:-2]) & (peaks >= padded[2:])]
     common = np.sort(peaks)[-COMMON] if len(peaks) >= COMMON else 0.0
     # A spread that rests on few windows may be too small by chance.
     return deviation, max(ABRUPT * deviation * (1 + 2 * width / len(sizes)), STANDING_OUT * common)
