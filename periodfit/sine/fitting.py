@@ -21,8 +21,8 @@ WORTH_A_SEARCH = 0.15
 """The share of the squared residual that episodes, or a change of effects, must hold to seek cycles again."""
 WORTH_LEARNING = 0.5
 """The share of it that cycles beside the clocks must have for the effects to be learned again."""
-MOST_REPEATS = 2
-"""Cycles that episodes have bent hide parts of them, which show at the second try."""
+FEW_REPEATS, MOSTLY = 6, 0.7
+"""A cycle seen fewer times is in doubt, if episodes hold this share of what is left without it."""
 
 
 def fitted(
@@ -39,17 +39,26 @@ def tracked(
     """Detection is repeated without any episode that misled it."""
     detection = detection or detect(ordinary, settings, progress)
     tracker = Tracker.of(ordinary, detection, settings.trend)
-    left_out = np.zeros(len(ordinary), bool)
-    for _ in range(MOST_REPEATS):
-        if tracker.share_in_episodes() < WORTH_A_SEARCH:
-            break
-        odd = tracker.in_episodes(ordinary.times)
-        if not (odd & ~left_out).any():
-            break
-        left_out, usual = odd, ordinary[~odd]
-        detection = _at_rows(detect(usual, settings, progress), usual, ordinary)
-        tracker = Tracker.of(ordinary, detection, settings.trend)
-    return tracker, detection
+    if tracker.share_in_episodes() < WORTH_A_SEARCH:
+        return tracker, detection
+    proven = _without_doubtful_cycles(detection)
+    if len(proven.cycles) < len(detection.cycles):
+        plainer = Tracker.of(ordinary, proven, settings.trend)
+        tracker = plainer if plainer.share_in_episodes() > MOSTLY else tracker
+    usual = ordinary[~tracker.in_episodes(ordinary.times)]
+    detection = _at_rows(detect(usual, settings, progress), usual, ordinary)
+    return Tracker.of(ordinary, detection, settings.trend), detection
+
+
+def _without_doubtful_cycles(detection: Detection) -> Detection:
+    """A few outages at nearly even intervals pass for a cycle, which then misses their edges."""
+    kept = [
+        place
+        for place, (cycle, period) in enumerate(zip(detection.cycles, detection.periods, strict=True))
+        if not cycle.name.startswith("cycle") or detection.frame.span > FEW_REPEATS * period
+    ]
+    cycles, periods = [detection.cycles[k] for k in kept], [detection.periods[k] for k in kept]
+    return replace(detection, cycles=cycles, periods=periods, gain=np.ones(len(detection.gain)))
 
 
 def _explained(

@@ -124,3 +124,15 @@ def test_the_trend_can_be_stated(rng):
     level = fit(values, trend="none").forecast(horizon=2000).forecast
     line = fit(values, trend="linear").forecast(horizon=2000).forecast
     assert abs(level.iloc[-1] - level.iloc[500]) < 5 and line.iloc[-1] == pytest.approx(170, abs=6)
+
+
+def test_three_outages_at_nearly_even_intervals_are_no_cycle(rng):
+    truth = 60 + 8 * np.sin(2 * np.pi * np.arange(1400) / 24)
+    values = rng.normal(truth)[:1000]
+    for start in (150, 480, 790):
+        values[start : start + 40] = 0
+    fitted = fit(values, "h")
+    assert (
+        list(fitted.spectrum().period) == [1]
+        and miss(fitted.forecast(horizon=400).forecast, truth[1000:]) < 0.5
+    )
