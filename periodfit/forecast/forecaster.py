@@ -167,11 +167,15 @@ class Forecaster:
     @classmethod
     def restore(cls, state: dict[str, Any], name: str) -> Forecaster:
         saved = decoded(Saved, state)
-        entry = registry.find(saved.model, saved.solver)
+        entry, timeline = registry.find(saved.model, saved.solver), Timeline.restore(saved.timeline)
+        if saved.feed.last_bin:
+            kinds = {name: isinstance(value, str) for name, value in saved.feed.last_bin.regressors.items()}
+            expected = {name: name in timeline.reading.categories for name in timeline.reading.regressors}
+            require(kinds == expected, "feed", "a bin with the model's regressors")
         return cls(
             entry,
             entry.load().restore(saved.state),
-            Timeline.restore(saved.timeline),
+            timeline,
             replace(Limits.stated(saved.limits), are_stated=saved.limits_stated),
             saved.weekly_swing,
             name,

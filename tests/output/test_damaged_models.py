@@ -80,7 +80,7 @@ def fuzz(text, path, data=None, count=EDITS_PER_FILE):
     path.write_text(json.dumps(json.loads(text)))
     assert use(path, data)
     accepted = 0
-    for place, new in random.Random(text[:2000]).sample(edits(json.loads(text)), count):
+    for place, new in random.Random(len(edits(json.loads(text)))).sample(edits(json.loads(text)), count):
         path.write_text(edited(text, place, new))
         try:
             accepted += use(path, data)

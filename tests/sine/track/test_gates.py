@@ -24,6 +24,8 @@ def data():
 
 
 def loss(weights, data):
+    """On a fixed scale. In training it is half the band's own width, which would favour wide bands here."""
+    data = data | {"scale": 100 * data["scale"]}
     tensors = {name: torch.as_tensor(array).detach().float() for name, array in weights.items()}
     return training.losses(tensors, training.rows_of(data, torch.arange(len(data["truth"]))))[0].mean().item()
 
