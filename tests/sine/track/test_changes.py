@@ -115,8 +115,9 @@ def test_a_year_of_weather_proves_no_slope(rng):
     slopes = []
     for _ in range(12):
         values = lfilter([1], [1, -0.97], rng.normal(size=565))[200:]
-        slopes.append((fit(values).forecast(at=["2026-12-31"]).forecast[0] - values.mean()) / values.std())
-    assert np.abs(slopes).max() < 1.5
+        away = (fit(values).forecast(at=["2019-12-31", "2026-12-31"]).forecast - values.mean()).abs()
+        slopes.append((away[1] - away[0]) / values.std())
+    assert max(slopes) < 1 and np.mean(slopes) < 0.2
 
 
 def test_the_trend_can_be_stated(rng):
