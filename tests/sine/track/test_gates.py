@@ -27,7 +27,13 @@ def loss(weights, data):
     """On a fixed scale. In training it is half the band's own width, which would favour wide bands here."""
     data = data | {"scale": 100 * data["scale"]}
     tensors = {name: torch.as_tensor(array).detach().float() for name, array in weights.items()}
-    return training.losses(tensors, training.rows_of(data, torch.arange(len(data["truth"]))))[0].mean().item()
+    return (
+        training.losses(tensors, training.rows_of(data, torch.arange(len(data["truth"]))))[0]
+        .mul(50)
+        .log1p()
+        .mean()
+        .item()
+    )
 
 
 def test_the_shipped_weights_beat_untrained_ones_on_new_series(data):
