@@ -7,13 +7,13 @@ from functools import cached_property
 import numpy as np
 
 from periodfit.core.arrays import Floats, Ints
-from periodfit.sine.track.context import context
+from periodfit.sine.track.context import context, redness
 from periodfit.sine.track.gates import LevelInputs, ShapeInputs
 from periodfit.sine.track.history import History
 from periodfit.sine.track.levels import Levels
 from periodfit.sine.track.memory import SCALED, Memory
 from periodfit.sine.track.records import HOPELESS, KNOTS, log_ratios
-from periodfit.sine.track.seasons import ABSOLUTE, STEADY, Seasons
+from periodfit.sine.track.seasons import ABSOLUTE, NEAR_STEADY, STEADY, Seasons
 
 ROUNDING = 1e-14
 FARTHEST = 9
@@ -23,6 +23,9 @@ LEASH, UNSETTLED_ROWS = 5.0, 12
 """Short memory may differ from the shape by so many errors, plus the range of the last so many rows."""
 PRIOR, AS_WELL = 3.0, 0.02
 """Log odds for a member that no other beats by this share of its loss."""
+WHITE, ROWS_PER_WAVE = 1.8, 100
+"""In noise no redder than this, and with so many rows, the gate cannot deny the cycles a clear lead."""
+CLEAR_GAIN = 0.08
 SIZE_RANGE = (1e-3, 30)
 """Of any measure that a band is made from, over the typical error."""
 
@@ -50,8 +53,10 @@ class Bank:
         self._sizes = np.array([*seasons.scores.noise, change, self._deviation, *self._cycle_sizes])
         variation = np.arcsinh(self._deviation / seasons.level) if self.positive else 0
         shape = np.arcsinh(np.append(self._quantiles, errors.mean()) / self.noise) / 2
+        reds = redness(history, level)
+        self._white = bool(abs(reds[0] - 1) < 0.2 and reds[1:].max() < WHITE)
         self._context = np.concatenate(
-            [context(history, seasons, level, glitches), shape, [self.positive, exponent, min(variation, 4)]]
+            [context(history, seasons, reds, glitches), shape, [self.positive, exponent, min(variation, 4)]]
         )
 
     @cached_property
@@ -105,6 +110,9 @@ class Bank:
         tails = np.tile(np.abs(self._quantiles[[0, 1, -2, -1]]), (len(knots), 1))
         by_phase = seasons.noise_by_phase[phases, None] * np.column_stack([best.mean(axis=1), unit])
         sizes = np.column_stack([level.sizes[knots], local, best, errors[:, 0], tails, by_phase])
+        memory_prior = self._memory_prior(
+            leads[knots], level.sizes[knots], np.where(offered[:, :, None], errors, np.inf)
+        )
         offered_shapes = seasons.offered[phases]
         if self._trend == "linear":
             offered_shapes = offered_shapes & ~ABSOLUTE
@@ -121,19 +129,29 @@ class Bank:
             ),
             LEASH * (unit[:, 0] + local[:, 1]) + self._unsettled,
             np.exp(-((leads[knots] / (self.history.periods.coherence or np.inf)) ** 2) / 2),
-            self._priors(level.sizes[knots, 5], np.where(offered, errors.max(axis=2), np.inf).min(axis=1)),
+            np.column_stack([np.full(len(knots), self._steady_prior), memory_prior]),
             seasons.tables.T[phases],
             np.broadcast_to(seasons.shares, (len(phases), len(seasons.shares))),
         )
 
-    def _priors(self, without_memory: Floats, with_memory: Floats) -> Floats:
-        """From the errors of single rows. A simple member that does as well as any should take the weight."""
+    @cached_property
+    def _steady_prior(self) -> float:
+        """The detected cycles should take the weight if no table does as well, allowing for their flattery."""
         scores, history = self.seasons.scores, self.history
         flattery = 1 + history.periods.waves[0] / history.weights.sum()
-        lead = scores.pooled[scores.possible, 2].min() / (flattery * scores.pooled[STEADY, 2])
-        steady = PRIOR * np.clip(1 + (lead - 1) / AS_WELL, 0, 1)
-        gain = np.log(np.maximum(without_memory / with_memory, 1))
-        return np.column_stack([np.full(len(gain), steady), 1 - np.minimum(3 * PRIOR * gain, PRIOR)])
+        leads = np.where(scores.possible[:, None], scores.pooled / scores.pooled[STEADY], np.inf) / flattery
+        prior = PRIOR * np.clip(1 + (leads[:, 2].min() - 1) / AS_WELL, 0, 1)
+        margin = leads[~NEAR_STEADY[: len(leads)], 1:].min() / flattery**2 - 1
+        plain = self._white and history.periods.waves[0] * ROWS_PER_WAVE < history.weights.sum()
+        return float(prior * (1 + 2 * plain * np.clip(margin / AS_WELL, 0, 1)))
+
+    def _memory_prior(self, leads: Floats, sizes: Floats, errors: Floats) -> Floats:
+        """For the shape against short memory. At the first steps the gate cannot deny memory a clear gain."""
+        gain = np.log(np.maximum(sizes[:, 5] / errors.max(axis=2).min(axis=1), 1))
+        clear = max(self.memory.gain - CLEAR_GAIN, 0)
+        if self._white and self.memory.gain < CLEAR_GAIN / 2 and self._steady_prior > PRIOR:
+            return np.full(len(leads), 1 + 2 * PRIOR)
+        return 1 - PRIOR * (np.minimum(3 * gain, 1) + (leads <= 2) * min(10 * clear, 3))
 
     def _memory_record(self, level: LevelInputs, leads: Floats) -> tuple[Floats, Floats, Floats]:
         """By lead and member: the errors, whether it is offered, and how far it is from the other members."""

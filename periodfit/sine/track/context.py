@@ -12,7 +12,7 @@ RECENT = 200
 CYCLE_LAGS = (1, 2, 4, 8)
 
 
-def context(history: History, seasons: Seasons, deseasonalised: Floats, glitches: Floats) -> Floats:
+def context(history: History, seasons: Seasons, reds: Floats, glitches: Floats) -> Floats:
     periods, span, recent = history.periods, history.span, history.values[-RECENT:]
     counts = [
         span,
@@ -33,11 +33,11 @@ def context(history: History, seasons: Seasons, deseasonalised: Floats, glitches
     resting = [np.mean(recent == recent.min()), np.mean(recent == recent.max())]
     wild = [np.sqrt(min(20 * np.count_nonzero(side * glitches > 0) / len(history), 4)) for side in (1, -1)]
     return np.concatenate(
-        [np.log(counts) / 4, calendar, resting, wild, _redness(history, deseasonalised), _drift(seasons)]
+        [np.log(counts) / 4, calendar, resting, wild, np.arcsinh(2 * np.log(reds + 0.1)) / 2, _drift(seasons)]
     )
 
 
-def _redness(history: History, deseasonalised: Floats) -> Floats:
+def redness(history: History, deseasonalised: Floats) -> Floats:
     """The variance about a line of means of 2, 8 and 32 cells and of 16 long runs, over white noise's."""
     t, x, weights = history.positions, deseasonalised, history.weights
     t, x = t - np.average(t, weights=weights), x - np.average(x, weights=weights)
@@ -52,7 +52,7 @@ def _redness(history: History, deseasonalised: Floats) -> Floats:
     ]
     starts = np.unique(np.searchsorted(weights.cumsum(), np.arange(16) * weights.sum() / 16))
     variances.append(np.mean(np.add.reduceat(weights * x, starts) ** 2 / np.add.reduceat(weights, starts)))
-    return np.arcsinh(2 * np.log(np.array(variances) / white + 0.1)) / 2
+    return np.array(variances) / white
 
 
 def _drift(seasons: Seasons) -> Floats:

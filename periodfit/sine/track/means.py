@@ -92,13 +92,20 @@ class Means:
         shape, main = Skew(int(np.sign(self._skew)), _limits(self._history)), self._history.periods.main or 1
         # The means are matched over the first cycle or so, the second, the next two, and so on.
         turns = np.maximum(leads, 1) / (main * math.ceil(FEWEST_SLOTS / main))
-        spans = np.unique(np.ceil(np.log2(np.maximum(turns, 1)) - 1e-9), return_inverse=True)[1]
+        spans = np.ceil(np.log2(np.maximum(turns, 1)) - 1e-9)
+        if self._intermittent(shape) and main <= FEWEST_SLOTS:
+            # Quantiles that are mostly zero lose the shape of the week, so each weekday is matched alone.
+            spans = spans * FEWEST_SLOTS + np.floor(np.rint(leads) % main)
+        spans = np.unique(spans, return_inverse=True)[1]
         stretch, pull, scale = (
             size[spans] for size in self._sizes(shape, distribution, leads, cycles, spans)
         )
         values, tail, outwards, inwards = shape.moves(distribution, scores)
         values += stretch * tail + pull * np.where(pull > 0, outwards, inwards)
         return values + (scale - 1) * (values - shape.base) if (scale != 1).any() else values
+
+    def _intermittent(self, shape: Skew) -> bool:
+        return bool(np.mean(self._history.values[self._history.recent[0]] == shape.base) > INTERMITTENT)
 
     def _sizes(
         self, shape: Skew, distribution: Distribution, leads: Floats, cycles: Floats, spans: Ints
@@ -124,7 +131,7 @@ class Means:
         pull = _ratio(shortfall, room).clip(-1, 1)
         shortfall -= pull * room
         scale = np.ones(len(counts))
-        if np.mean(self._history.values[self._history.recent[0]] == shape.base) > INTERMITTENT:
+        if self._intermittent(shape):
             scale += _ratio(shortfall, target - shortfall - shape.base).clip(-1, 10)
         return stretch, pull, scale
 

@@ -33,6 +33,8 @@ class Memory:
         self._forecasts, self._slow = np.zeros((MEMBERS, self.reach)), history.slow[-1]
         self.response: Floats | None = None
         """Of the remainder to a shock of one standard deviation."""
+        self.gain = 0.0
+        """The log of the factor by which it beats both the mean and the last row, at the first step."""
         self.surprises = np.zeros(3)
         """The last innovations of the remainder, over their usual size."""
         values = history.on_slots(history.values)
@@ -61,6 +63,12 @@ class Memory:
         self._forecasts[: len(series)] = fitted.forecasts
         self.errors[:, : len(series)] = fitted.errors(knots).transpose(1, 0, 2)
         self.response = fitted.responses[REMAINDER] * fitted.sizes[REMAINDER] * np.sqrt(np.pi / 2)
+        remainder = series[REMAINDER][-FITTED_SLOTS:]
+        plain = min(
+            np.nanmean(np.abs(remainder - np.nanmean(remainder))),
+            np.nanmean(np.abs(np.diff(remainder, append=remainder[-1]))),
+        )
+        self.gain = float(np.log(max(plain / (fitted.sizes[REMAINDER] + 1e-15), 1)))
         self.surprises = fitted.innovations[REMAINDER, -3:] / (fitted.sizes[REMAINDER] + 1e-15)
         if len(series) > CHANGE:
             self._forecasts[CHANGE] += np.resize(values[-lag:], self.reach)

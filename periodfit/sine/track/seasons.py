@@ -11,7 +11,7 @@ from periodfit.core.arrays import Floats, Ints
 from periodfit.core.findings import Change
 from periodfit.sine.track.history import History
 from periodfit.sine.track.scoring import FEATURES, LOSSES, Scores
-from periodfit.sine.track.tables import FORMS, Fold, Tables, filled
+from periodfit.sine.track.tables import FORMS, GENTLE, Fold, Tables, filled
 
 MOST_CYCLES = 64
 FEWEST_CYCLES = 1.3
@@ -20,6 +20,7 @@ STEADY, FLAT = 0, 1
 RELATIVE, RATIO, ABSOLUTE = (np.array([0, 0, *FORMS, *FORMS]) == form for form in range(3))
 """The tables of the main period come next, then those of the shorter one."""
 MEMBERS = len(RELATIVE)
+NEAR_STEADY = np.array([True, False, *GENTLE, *GENTLE])
 FAR = 4
 """The cycles ahead at which members are also scored."""
 LEAST_GAIN = 0.02

@@ -28,6 +28,8 @@ CORRECTING, RESIZED, OWN_SHAPE, RATIOS, ABSOLUTES = 10, 1, 3, 5, 6
 """How many members add to the detected cycles, resize them, ignore them, and have the other two forms."""
 RELATIVES = CORRECTING + RESIZED + OWN_SHAPE
 FORMS = np.repeat(range(3), [RELATIVES, RATIOS, ABSOLUTES])
+GENTLE = np.isin(range(len(FORMS)), range(CORRECTING - 3, CORRECTING + RESIZED))
+"""Those that depart little from the detected cycles: smoothed corrections, and a change of size."""
 NARROW, WIDE = 1 / 60, 1 / 12
 """Of a cycle: the widths over which some tables are smoothed, which follows the low harmonics alone."""
 
