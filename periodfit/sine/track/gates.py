@@ -31,6 +31,7 @@ SIZES = 29
 """The measures of past error that a band's variance is a weighted sum of."""
 MOST_BIAS = 4.0
 MOST_WIDENING = 10.0
+HEDGE, HEDGED_REACHES = 0.35, (0.01, 0.08)
 GROWTH_RANGE = (-0.98, 1e4)
 SUMMARY = 12
 """What the level's gate tells the shape's."""
@@ -110,6 +111,17 @@ def weigh_levels(weights: Weights, inputs: LevelInputs, xp: Any = np) -> LevelBl
     record = (chosen[:, :, None] * inputs.features).sum(1)
     slow_share = 1 - inputs.doubts[:, 0] * _sigmoid(slow[:, 0] - 2, xp)
     return LevelBlend(chosen, slow_share, xp.concatenate([xp.tanh(summary), record, inputs.context], 1))
+
+
+def hedged(blend: LevelBlend, inputs: LevelInputs, reaches: Array) -> LevelBlend:
+    """Far ahead the gate had few outcomes to learn from, so some weight goes by the records alone.
+
+    `reaches` are the leads in record lengths.
+    """
+    features = inputs.features
+    plain = _softmax(-1.5 * (features[:, :, 1] + features[:, :, 2]) - features[:, :, 4], inputs.offered, np)
+    share = np.interp(np.log(reaches), np.log(HEDGED_REACHES), [0, HEDGE])[:, None]
+    return blend._replace(weights=(1 - share) * blend.weights + share * plain)
 
 
 def weigh_shapes(

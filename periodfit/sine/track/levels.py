@@ -31,6 +31,9 @@ MEMBERS = len(FLAT) + len(ROBUST) + len(LINES) + len(GROWTHS) + YEARLY
 SLOPED = np.repeat([False, True, False], [len(FLAT) + len(ROBUST), len(LINES) + len(GROWTHS), YEARLY])
 STRAIGHT = np.isin(range(MEMBERS), [len(FLAT) + len(ROBUST) + k for k, (_, j) in enumerate(LINES) if j == 9])
 """The members with the slope of the whole record."""
+STATIONARY = "stationary"
+"""A trend that is known to return to its mean. Far ahead, only the members that forget nothing are asked."""
+LASTING = np.isin(range(MEMBERS), [MEMORIES - 1, MEMORIES + len(ROBUST) - 1, MEMBERS - YEARLY])
 LOSSES, FEATURES = 4, 7
 WILD = np.arange(MEMBERS) >= MEMBERS - YEARLY - len(GROWTHS)
 FARTHEST = 5.0
@@ -78,6 +81,7 @@ class Levels:
         moments = np.add.reduceat(np.array([detrended, detrended**2]) * history.weights, starts, axis=1)
         self._moments = np.concatenate([np.zeros((2, 1)), moments.cumsum(axis=1)], axis=1)
         self._span, self._cycle, self._year = history.span, history.periods.main, history.periods.year
+        self._stationary = trend == STATIONARY
         self._memories = self._span ** (np.arange(MEMORIES) / (MEMORIES - 1))
         self.offered = np.ones(MEMBERS, bool)
         self._positive = positive = history.values.min() >= 0 and np.median(self._x) > 0
@@ -85,7 +89,7 @@ class Levels:
         untabled = self._year >= 12 and not 0.9 * self._year < self._cycle
         self.offered[-YEARLY:] = untabled and self._span > np.array([0.9, 0.9, 0.12]) * self._year
         self.offered &= ~SLOPED | (len(self._t) > 3) | (trend == "linear")
-        self.offered &= {"none": ~SLOPED, "linear": STRAIGHT}.get(trend, True)
+        self.offered &= {"none": ~SLOPED, STATIONARY: ~SLOPED, "linear": STRAIGHT}.get(trend, True)
         self._lifetime = np.inf if trend == "linear" else self._span * (self._proof() / PROVEN) ** 2
         self._fit(robust, np.log(np.maximum(self._x, 0.01 * np.median(self._x))) if positive else 0 * robust)
 
@@ -209,7 +213,8 @@ class Levels:
         trust = (blended.min(axis=1, keepdims=True) / blended) ** 6
         trust /= trust.sum(axis=1, keepdims=True)
         typical = np.einsum("lm,lmk->lk", trust, losses)
-        grown = typical[:, 1] * np.sqrt(leads / tried[:, 0])
+        reach = tried[:, 0] if self._stationary else leads
+        grown = typical[:, 1] * np.sqrt(reach / tried[:, 0])
         forecasts = self.ahead(leads)
         consensus = _weighted_medians(forecasts, trust)
         away = forecasts - consensus[:, None]
@@ -221,11 +226,13 @@ class Levels:
         features[:, :, 4] = np.abs(features[:, :, 5])
         offered = self.offered & (losses[:, :, 1] < HOPELESS * typical[:, 1:2])
         offered &= ~(WILD & (np.abs(away) > FARTHEST * (grown + 0.3 * noise)[:, None]))
+        if self._stationary:
+            offered[leads > tried[:, 0]] = self.offered & LASTING
         features[~offered] = 0
         errors = np.column_stack([typical, grown, np.sum(trust * offered * np.abs(away), axis=1)])
         mean, square = (self._moments[:, last] - self._moments[:, first]) / weight
         within = np.sqrt(np.maximum(square - mean**2, 0) * 2 / np.pi) * discounts @ spread[:, 1::3]
-        walk = typical[-2, 2] * np.sqrt(leads / leads[-2])
+        walk = typical[-2, 2] * np.sqrt(reach / leads[-2])
         errors = np.column_stack([errors, np.hypot(within, grown), walk])
         return Record(features[:-2], offered[:-2], errors[:-2], consensus[:-2])
 

@@ -42,7 +42,9 @@ class Outlook:
         used = np.flatnonzero(np.convolve(np.bincount(below) > 0, [1, 1]))
         self._leads, knots, fractions = every[used], np.searchsorted(used, below), places - below
         self._inputs = bank.level_inputs(self._leads)
-        self._levels = gates.weigh_levels(weights, self._inputs)
+        self._levels = gates.hedged(
+            gates.weigh_levels(weights, self._inputs), self._inputs, self._leads / bank.history.span
+        )
         self.trend = self._trend(leads, np.flatnonzero(np.bincount(knots)))
         blend = self._blend(leads, knots, fractions)
         change = gates.growth(self.trend, bank.seasons.level, bank.seasons.reference)
@@ -56,7 +58,7 @@ class Outlook:
             part = gates.Blend(*(column[near] for column in blend))
             median[near] = gates.blended(part, level[near], change[near], fast[near], memories)[0]
             level[near] += (1 - part.memory[:, 0]) * (bank.memory.level(leads[near]) - self.trend[near])
-        level_error = np.interp(leads, self._leads, self._inputs.sizes[:, 3])
+        level_error = np.interp(leads, self._leads, self._inputs.sizes[:, 1])
         doubt = level_error * np.sqrt(FEW_TRIALS * np.clip(leads / bank.history.span, 0, TRIED))
         offsets = np.sqrt(
             (REAL_SERIES * widening * blend.offsets.T) ** 2 + np.outer(OUTER_SCORES**2, doubt**2)

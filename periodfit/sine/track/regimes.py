@@ -16,6 +16,7 @@ from periodfit.core.findings import Change
 from periodfit.sine.track.glitches import glitches
 from periodfit.sine.track.history import History
 from periodfit.sine.track.steps import FEWEST_ROWS, Scan, Step
+from periodfit.sine.track.surges import surge
 
 FEWEST_CELLS = 20
 LONGEST_EPISODE = 0.35
@@ -66,6 +67,20 @@ class Regimes:
 
     @classmethod
     def of(cls, history: History, exponent: float) -> Regimes:
+        if not (cells := surge(history)):
+            return cls._by_steps(history, exponent)
+        kept, excess = np.ones(len(history), bool), np.zeros(len(history))
+        kept[cells] = False
+        rest = cls._by_steps(history[kept], exponent)
+        excess[kept] = rest.glitches
+        size = history.values[cells].mean() - np.median(history.values[kept])
+        episode = Change("episode", history.positions[cells.start], history.positions[cells.stop - 1], size)
+        return replace(
+            rest, changes=sorted([episode, *rest.changes], key=lambda one: one.start), glitches=excess
+        )
+
+    @classmethod
+    def _by_steps(cls, history: History, exponent: float) -> Regimes:
         excess = glitches(history)
         history = replace(history, values=history.values - excess) if excess.any() else history
         steps = (scan := Scan(history)).steps() if len(history) >= FEWEST_CELLS else []

@@ -131,7 +131,7 @@ class Seasons:
         positive = bool(np.nanmin(values) >= 0 and self.level > 0)
         base = np.maximum(level, LEAST_GAIN * self.level) if positive else np.ones(level.shape)
         # A level that is within the noise of zero, as with rare sales, says nothing of the noise's size.
-        least = np.abs(np.diff(history.remainder[-RECENT:])).mean()
+        least = np.abs(np.diff([history.remainder[-RECENT:], history.values[-RECENT:]])).mean(axis=1).min()
         self.reference = max(self.level, least) if positive else np.inf
         gain = (np.maximum(base, least) / self.reference) ** exponent if positive else base
         return (

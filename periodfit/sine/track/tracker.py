@@ -20,6 +20,7 @@ from periodfit.sine.track import means, paths
 from periodfit.sine.track.forecasts import Forecasts
 from periodfit.sine.track.glitches import glitches
 from periodfit.sine.track.history import History
+from periodfit.sine.track.levels import STATIONARY
 from periodfit.sine.track.slots import Slots, choose_periods, is_slow
 
 if TYPE_CHECKING:
@@ -27,6 +28,8 @@ if TYPE_CHECKING:
 
 WEIGHT_RANGE = (0.01, 4.0)
 """Of a row with a stated error, beside the typical row."""
+SEA_YEARS = 10
+"""Over fewer, a change of sea level is weather, and a tide's mean is taken to stay where it is."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +66,9 @@ class Tracker:
         unit = float(np.abs(observations.values[~detection.outliers]).max(initial=0)) or 1.0
         lengths, nothing = [period / slots.width for period in detection.periods], np.empty(0)
         history = History(periods, nothing, nothing, nothing, nothing, nothing)
+        is_tide = bool(cycles) and cycles[0].name == "tide"
+        if trend == "auto" and is_tide and frame.span / slots.width < SEA_YEARS * periods.year:
+            trend = STATIONARY
         empty = cls(frame, cycles, lengths, detection.exponent, slots, unit, history, trend)
         if observations.errors is not None:
             empty = replace(empty, typical_error=float(np.median(observations.errors)))

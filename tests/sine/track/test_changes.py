@@ -137,3 +137,17 @@ def test_three_outages_at_nearly_even_intervals_are_no_cycle(rng):
         list(fitted.spectrum().period) == [1]
         and miss(fitted.forecast(horizon=400).forecast, truth[1000:]) < 0.5
     )
+
+
+def test_the_week_is_measured_after_a_launch_and_not_in_it(rng):
+    day = np.arange(400)
+    fitted = fit(rng.poisson((80 + 2e5 * np.exp(-day / 9)) * (1 + 0.25 * np.sin(2 * np.pi * day / 7))))
+    assert fitted.spectrum().amplitude[0] == pytest.approx(20, rel=0.2)
+
+
+def test_a_month_of_tide_keeps_its_mean_and_its_band(rng):
+    hour = np.arange(720)
+    tide = np.cos(2 * np.pi * hour / 12.4206) + 0.3 * np.cos(2 * np.pi * hour / 12) + 0.5 * (hour / 720) ** 6
+    table = fit(tide + lfilter([1], [1, -0.95], rng.normal(0, 0.03, 720)), "h").forecast(horizon="1y")
+    width = table.upper_95 - table.lower_95
+    assert abs(table.forecast[-720:].mean() - 0.07) < 0.15 and width[-720:].mean() < 1.3 * width[360:720].mean()
