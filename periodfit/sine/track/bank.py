@@ -82,6 +82,7 @@ class Bank:
         ]
         misses = np.column_stack([unit, np.maximum(unit, 2 * self.seasons.scores.pooled[STEADY, 2])])
         doubts = np.minimum(6 * misses / (self._cycle_sizes + 1e-300), 1) ** 2
+        doubts *= not self.history.irregular
         return LevelInputs(
             record.features, record.offered, np.column_stack(columns), sizes, unit, doubts, record.consensus
         )
@@ -127,7 +128,7 @@ class Bank:
             np.maximum(
                 np.minimum(local[:, 1], 3 * local[:, 4]), 0.3 * seasons.noise_by_phase[phases] * unit[:, 0]
             ),
-            LEASH * (unit[:, 0] + local[:, 1]) + self._unsettled,
+            (LEASH * (unit[:, 0] + local[:, 1]) + self._unsettled) * scores.stillness[phases],
             np.exp(-((leads[knots] / (self.history.periods.coherence or np.inf)) ** 2) / 2),
             np.column_stack([np.full(len(knots), self._steady_prior), memory_prior]),
             seasons.tables.T[phases],

@@ -10,6 +10,7 @@ from periodfit.sine.track.history import History
 
 UNCONFIRMED = 2
 """The last rows, which no later ones yet show to be a glitch or the start of a step."""
+SAME = 0.1
 RECURS = 0.4
 """The share of its size at which a leap has come back."""
 
@@ -32,9 +33,12 @@ def glitches(history: History) -> Floats:
     lags = np.unique(np.outer([-2, -1, 1, 2], [periods.short, periods.main, periods.year]))
     wanted = positions[wild, None] + lags[np.abs(lags) >= 2]
     others = np.searchsorted(positions, wanted - 0.51).clip(0, len(x) - 1)
-    again = (np.abs(positions[others] - wanted) < 0.51) & (leaps[others] / leaps[wild, None] > RECURS)
+    found = np.abs(positions[others] - wanted) < 0.51
+    again = found & (leaps[others] / leaps[wild, None] > RECURS)
+    # A row that is just as it always is at its phase shows a fault of the detected cycles, not of the feed.
+    same = found & (np.abs((history.values[others] - history.values[wild, None]) / leaps[wild, None]) < SAME)
     # Where leaps are common, one will fall at the same phase by chance.
-    wild = wild[again.sum(axis=1) < (1 if len(wild) < 0.01 * len(x) else 2)]
+    wild = wild[(again.sum(axis=1) < (1 if len(wild) < 0.01 * len(x) else 2)) & (same.sum(axis=1) < 2)]
     excess[wild] = leaps[wild]
     for cell in wild[wild >= len(x) - UNCONFIRMED]:
         alike = np.flatnonzero(changes[:-UNCONFIRMED] / leaps[cell] > 0.5)

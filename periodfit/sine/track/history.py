@@ -124,6 +124,12 @@ class History:
         slots = np.rint(self.positions[cells]).astype(np.int64)
         return cells, slots - slots[0]
 
+    @cached_property
+    def irregular(self) -> bool:
+        """Whether rows lie anywhere in their slots, so that the cells judge the detected cycles poorly."""
+        positions = self.positions[self.recent[0]]
+        return bool(np.abs(positions - np.rint(positions)).mean() > 0.12)
+
     def on_slots(self, column: Floats) -> Floats:
         """A column over every slot of the window, with NaN where there was no row."""
         cells, slots = self.recent

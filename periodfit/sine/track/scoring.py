@@ -19,6 +19,9 @@ PRIOR_CYCLES = 0.3
 """The weight of a member's overall record in its record at one phase."""
 OUTCLASSED, MISSED = 2.0, 6.0
 """Times the best members' loss at which a table is left out altogether, and any member at one phase."""
+ALWAYS_MISSED = 4.0
+"""The same at one phase over a dozen cycles, where the overall noise need not be allowed for."""
+STILL = 4.0
 
 
 class Scores:
@@ -67,9 +70,13 @@ class Scores:
             0.7 * self.local_noise[:, 2:] > exact.T
         )
         """Phases × members that have done tolerably, in all or there."""
-        self.missed = (
-            MISSED * (np.sort(exact[offered], axis=0)[offered.sum() // 8] + self.noise[1])[:, None] < exact.T
-        )
+        always = (totals[:, 2] + prior) / (counts[2] + PRIOR_CYCLES)
+        good, best = (np.sort(losses[offered], axis=0)[offered.sum() // 8] for losses in (exact, always))
+        outclassed = (always > ALWAYS_MISSED * (best + 0.05 * self.noise[2])) & (exact > OUTCLASSED * good)
+        self.missed = (outclassed | (exact > MISSED * (good + self.noise[1]))).T
+        """Phases × members that have done far worse there than others."""
+        self.stillness = np.minimum(STILL * best / self.noise[2], 1)
+        """1, or less at a phase that some members foresee almost exactly, such as a closed Sunday."""
 
     def trusted(self, among: Mask) -> Floats:
         """Weights by the overall record alone, the sharper for more evidence."""

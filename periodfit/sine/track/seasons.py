@@ -24,7 +24,10 @@ NEAR_STEADY = np.array([True, False, *GENTLE, *GENTLE])
 FAR = 4
 """The cycles ahead at which members are also scored."""
 LEAST_GAIN = 0.02
+BELOW_ZERO = 0.05
 RECENT = 60
+FEWEST_PHASES = 8
+"""For a table of irregular rows."""
 SETTLED = 0.85
 ROWS_PER_CYCLE = 16
 """Without a period, how many rows count as one in a member's record."""
@@ -128,7 +131,8 @@ class Seasons:
         self.level, self.cycles_seen = float(self.means[-1]), len(values) / self.period
         slots = _fold(len(values), self.period, MOST_CYCLES // history.periods.repeats + 4)
         seen, level = (slots >= 0) & np.isfinite(values[slots]), self.means[np.maximum(slots, 0)]
-        positive = bool(np.nanmin(values) >= 0 and self.level > 0)
+        # Taking out a holiday's effect can leave a closed day a little below zero.
+        positive = bool(self.level > 0 and np.nanmin(values) >= -BELOW_ZERO * self.level)
         base = np.maximum(level, LEAST_GAIN * self.level) if positive else np.ones(level.shape)
         # A level that is within the noise of zero, as with rare sales, says nothing of the noise's size.
         least = np.abs(np.diff([history.remainder[-RECENT:], history.values[-RECENT:]])).mean(axis=1).min()
@@ -159,6 +163,9 @@ class Seasons:
         self.offered = np.zeros((self.phase_count, MEMBERS), bool)
         tolerable = (scores.fair | (np.arange(count) == STEADY)) & scores.possible
         sound = tolerable & ~scores.missed
+        if self._history.irregular and self._history.fast.any():
+            # Detection has weighed the cycles against no cycle already, and on the rows' own times.
+            sound[:, 1 : 2 if self.period >= FEWEST_PHASES else count], sound[:, STEADY] = False, True
         self.offered[:, :count] = np.where(sound.any(axis=1, keepdims=True), sound, scores.possible)
         noise = np.sqrt(scores.local_noise[:, 0] * scores.local_noise[:, 1])
         self.noise_by_phase = (noise / noise.mean() + 0.05) / 1.05

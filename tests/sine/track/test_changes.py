@@ -150,4 +150,20 @@ def test_a_month_of_tide_keeps_its_mean_and_its_band(rng):
     tide = np.cos(2 * np.pi * hour / 12.4206) + 0.3 * np.cos(2 * np.pi * hour / 12) + 0.5 * (hour / 720) ** 6
     table = fit(tide + lfilter([1], [1, -0.95], rng.normal(0, 0.03, 720)), "h").forecast(horizon="1y")
     width = table.upper_95 - table.lower_95
-    assert abs(table.forecast[-720:].mean() - 0.07) < 0.15 and width[-720:].mean() < 1.3 * width[360:720].mean()
+    assert (
+        abs(table.forecast[-720:].mean() - 0.07) < 0.15 and width[-720:].mean() < 1.3 * width[360:720].mean()
+    )
+
+
+def test_a_closed_day_stays_closed_while_the_year_and_the_month_swing(rng):
+    days = pd.date_range("2018-01-01", periods=1200)
+    swing = (1 + 0.3 * np.sin(2 * np.pi * np.arange(1200) / 365.25)) * (1.4 - 0.02 * days.day.to_numpy())
+    truth = np.where(days.day_of_week == 0, 2, 800 * swing)
+    forecast = fit(rng.normal(truth, 0.04 * truth)[:1050]).forecast(horizon=150).forecast
+    assert forecast[days.day_of_week[1050:] == 0].max() < 50
+
+
+def test_a_rhythm_in_a_few_irregular_rows_is_kept(rng):
+    hour = np.sort(rng.uniform(0, 300, 36))
+    rows = pd.DataFrame({"hour": hour, "value": np.cos(2 * np.pi * hour / 24) + rng.normal(0, 0.4, 36)})
+    assert np.ptp(periodfit.fit(rows).forecast(at=np.arange(800, 848)).forecast) > 1.4
