@@ -137,7 +137,7 @@ class Bank:
 
     @cached_property
     def _steady_prior(self) -> float:
-        """The detected cycles should take the weight if no table does as well, allowing for their flattery."""
+        """The detected cycles take the weight if no table does as well, allowing for their flattery."""
         scores, history = self.seasons.scores, self.history
         flattery = 1 + history.periods.waves[0] / history.weights.sum()
         leads = np.where(scores.possible[:, None], scores.pooled / scores.pooled[STEADY], np.inf) / flattery

@@ -56,7 +56,7 @@ class Forecasts:
     @property
     def _possible(self) -> list[Regime]:
         departure = self.regimes.departure
-        return [self.regimes.present, *([departure.before] if departure else [])]
+        return [self.regimes.present, *([departure.other] if departure else [])]
 
     @cached_property
     def banks(self) -> list[Bank]:

@@ -120,7 +120,7 @@ def hedged(blend: LevelBlend, inputs: LevelInputs, reaches: Array) -> LevelBlend
     """
     features = inputs.features
     plain = _softmax(-1.5 * (features[:, :, 1] + features[:, :, 2]) - features[:, :, 4], inputs.offered, np)
-    share = np.interp(np.log(reaches), np.log(HEDGED_REACHES), [0, HEDGE])[:, None]
+    share = np.interp(np.log(reaches[:, None]), np.log(HEDGED_REACHES), [0, HEDGE])
     return blend._replace(weights=(1 - share) * blend.weights + share * plain)
 
 

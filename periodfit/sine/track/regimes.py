@@ -31,6 +31,9 @@ SETTLING = 0.15
 """The share of the earlier record after which a shift is e times less likely to be undone."""
 GLITCH_ROWS = 9
 """A departure of fewer rows is more often a fault of the feed, and ends sooner than its age suggests."""
+FLAT = 0.05
+UNCONFIRMED_LASTS = (0.08, 0.3)
+"""The chance that one, and that two, wild last rows begin a shift, in a series with no other glitch."""
 LEAST_CHANCE = 0.01
 FRESH = 0.08
 
@@ -46,12 +49,15 @@ class Regime:
 class Departure:
     """One that has lasted d is as likely to last d more as not, if it ends at all (the Lindy effect)."""
 
-    before: Regime
+    other: Regime
+    """The one before it. With an age of 0 it is the reverse: a shift that wild last rows may have begun."""
     age: float
     chance: float
 
     def ended(self, leads: Floats) -> Floats:
-        """The chance that it is over by each lead."""
+        """The chance that the other regime holds at each lead."""
+        if not self.age:
+            return self.chance * (leads > 0)
         pace = leads * (1 + (GLITCH_ROWS / self.age) ** 2)
         return self.chance * pace / (pace + self.age)
 
@@ -85,7 +91,7 @@ class Regimes:
         history = replace(history, values=history.values - excess) if excess.any() else history
         steps = (scan := Scan(history)).steps() if len(history) >= FEWEST_CELLS else []
         if not steps:
-            return cls(Regime(history), None, [], excess)
+            return cls(Regime(history), _unconfirmed(Regime(history), excess), [], excess)
         episodes, lasting, kept = _sorted_out(history, scan.level, steps)
         history, level = history[kept], scan.level[kept]
         cells = np.unique(np.searchsorted(np.flatnonzero(kept), lasting)).tolist()
@@ -102,6 +108,7 @@ class Regimes:
             regime = _stepped(regime, at, at + last - cell, size, exponent)
             shifts.append(Change("shift", start, None, size, scan.error))
             departure = _departure(before, start, history.positions[-1], stopped=not regime.size)
+        departure = departure or _unconfirmed(regime, excess)
         return cls(regime, departure, sorted(episodes + shifts, key=lambda change: change.start), excess)
 
     def in_episodes(self, positions: Floats, ongoing: bool) -> Mask:
@@ -111,7 +118,8 @@ class Regimes:
         if (
             ongoing
             and departure
-            and (departure.chance > 0.5 or departure.age < FRESH * departure.before.history.span)
+            and departure.age
+            and (departure.chance > 0.5 or departure.age < FRESH * departure.other.history.span)
         ):
             spans.append((max(change.start for change in self.changes if change.end is None), np.inf))
         inside = np.zeros(len(positions), bool)
@@ -166,8 +174,10 @@ def _stepped(regime: Regime, cell: int, last: int, size: float, exponent: float)
     reach = int(max(4 * period, 28))
     before, after = slice(max(cell - reach, 0), cell), slice(cell, min(last, cell + reach))
     y, fast = history.values, history.fast
-    if y[after].std() < 0.03 * y[before].std() or y[before].std() < 0.03 * y[after].std():
-        return _begun(history, cell, 0.0 if y[after].std() < y[before].std() else regime.size)
+    if _movement(y[after]) < FLAT * y[before].std():
+        return _begun(history, cell, 0.0)
+    if _movement(y[before]) < FLAT * y[after].std():
+        return _begun(history, cell, regime.size)
     level = float(np.mean(y[before] - fast[before]))
     ratio = 1 + size / level if level > 0 and y.min() >= 0 and size > -level else 1.0
     scale = ratio if exponent > 0.5 else 1.0
@@ -186,6 +196,11 @@ def _stepped(regime: Regime, cell: int, last: int, size: float, exponent: float)
     )
     resized = replace(history, values=values, fast=fast * sizes, slow=history.slow * sizes)
     return Regime(resized, regime.size * sizes[-1])
+
+
+def _movement(values: Floats) -> float:
+    """The largest distance from their median, leaving out one row in eight, such as a holiday."""
+    return float(np.sort(np.abs(values - np.median(values)))[-1 - (len(values) + 4) // 8])
 
 
 def _begun(history: History, cell: int, size: float) -> Regime:
@@ -207,3 +222,13 @@ def _departure(before: Regime, start: float, end: float, stopped: bool) -> Depar
     chance = OUTAGE_ENDS if stopped else SHIFT_ENDS
     chance *= math.exp(-age / history.span / (1 if stopped else SETTLING))
     return Departure(before, age, chance) if chance > LEAST_CHANCE else None
+
+
+def _unconfirmed(regime: Regime, excess: Floats) -> Departure | None:
+    """Wild last rows are taken for glitches, but the bands must allow that they are not."""
+    if not excess[-1]:
+        return None
+    rows = 1 + bool(excess[-2] * excess[-1] > 0)
+    chance = UNCONFIRMED_LASTS[rows - 1] / (1 + np.count_nonzero(excess[:-rows]) / 4)
+    shifted = replace(regime.history, values=regime.history.values + excess[-1])
+    return Departure(Regime(shifted, regime.size), 0.0, chance) if chance > LEAST_CHANCE else None

@@ -167,3 +167,8 @@ def test_a_rhythm_in_a_few_irregular_rows_is_kept(rng):
     hour = np.sort(rng.uniform(0, 300, 36))
     rows = pd.DataFrame({"hour": hour, "value": np.cos(2 * np.pi * hour / 24) + rng.normal(0, 0.4, 36)})
     assert np.ptp(periodfit.fit(rows).forecast(at=np.arange(800, 848)).forecast) > 1.4
+
+
+def test_two_wild_last_rows_leave_the_forecast_but_widen_the_band(rng):
+    table = fit(rng.normal(np.where(np.arange(300) < 298, 50, 20))).forecast(horizon=10)
+    assert miss(table.forecast, 50) < 0.5 and table.lower_80.max() < 22
