@@ -1,6 +1,7 @@
 """Packages import only downward."""
 
 import ast
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -50,3 +51,9 @@ def test_packages_import_only_downward(layer):
     for path in ROOT.rglob("*.py"):
         if layer_of(".".join(path.relative_to(ROOT.parent).with_suffix("").parts)) == own:
             assert not [name for name in imports(path) if (layer_of(name) or 0) > own], path
+
+
+def test_no_two_public_classes_share_a_name():
+    trees = [ast.parse(path.read_text()) for path in ROOT.rglob("*.py")]
+    names = Counter(node.name for tree in trees for node in tree.body if isinstance(node, ast.ClassDef))
+    assert [name for name, count in names.items() if count > 1 and not name.startswith("_")] == []

@@ -9,7 +9,7 @@ import numpy as np
 from periodfit.core.arrays import Floats, Ints
 from periodfit.forecast.alerts.errors import Errors
 from periodfit.forecast.alerts.kinds import HIGH, JUMP_SHARE, LOW, NORMAL, SIDES, SPREAD_SHARE, STUCK
-from periodfit.forecast.alerts.rows import FEWEST_ROWS, Rows
+from periodfit.forecast.alerts.rows import FEWEST_ROWS, Judged
 from periodfit.forecast.alerts.statistic import LOOK_BACK, Statistic, lengths
 from periodfit.forecast.alerts.stretches import moving_means
 from periodfit.forecast.alerts.thresholds import thresholds
@@ -59,7 +59,7 @@ def spreads(errors: Errors, kinds: Ints) -> Iterator[tuple[slice, int]]:
                 yield found, STUCK if kind == LOW else HIGH if errors.values[found].mean() > 0 else LOW
 
 
-def _differences(rows: Rows, order: int) -> Floats:
+def _differences(rows: Judged, order: int) -> Floats:
     """With or without the cycles, whichever is less, so that a misfit shape adds none. NaN across a gap."""
     whole, rest = np.diff(np.array([rows.values, rows.remainders]) + rows.dither, order)
     near = rows.times[order:] - rows.times[:-order] < (GAP + order) * rows.step

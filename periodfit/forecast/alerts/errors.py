@@ -10,7 +10,7 @@ import numpy as np
 from periodfit.core.arrays import Floats
 from periodfit.forecast.alerts.kinds import HIGH, MEAN_SHARE, ROW_SHARE, SIDES
 from periodfit.forecast.alerts.levels import foreseen_levels
-from periodfit.forecast.alerts.rows import FEWEST_ROWS, Rows
+from periodfit.forecast.alerts.rows import FEWEST_ROWS, Judged
 from periodfit.forecast.alerts.statistic import LOOK_BACK, Statistic, lengths
 from periodfit.forecast.alerts.stretches import despiked, moving_means, runs
 
@@ -31,7 +31,7 @@ LINGERING = 2.0
 class Errors:
     """Of the past and the checked rows alike. `chance` is that of any false alarm among the checked."""
 
-    def __init__(self, rows: Rows, chance: float, recovered: bool = False) -> None:
+    def __init__(self, rows: Judged, chance: float, recovered: bool = False) -> None:
         """`recovered` says that the past had long incidents, which are over and not among `rows`."""
         self.rows, self.chance, self._recovered = rows, chance, recovered
         self._longest_lead = FARTHEST * (rows.times[rows.known - 1] - rows.times[0])

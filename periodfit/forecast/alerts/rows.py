@@ -23,7 +23,7 @@ SAME_TIME = 1e-3
 
 
 @dataclass(frozen=True)
-class Rows:
+class Judged:
     times: Floats
     values: Floats
     """With their cycles."""
@@ -81,7 +81,7 @@ class Rows:
         """How far a mean of so many rows may always be off."""
         return float(COARSE * self.resolution / length**0.5 + self.rounding)
 
-    def without(self, past: Mask) -> Rows:
+    def without(self, past: Mask) -> Judged:
         """`past` marks some of the rows before the checked ones."""
         kept, count = np.append(~past, np.ones(self.count, bool)), int(past.sum())
         columns = {name: getattr(self, name)[kept] for name in ("times", "values", "remainders")}
@@ -90,7 +90,7 @@ class Rows:
 
 @dataclass(frozen=True)
 class Joined:
-    rows: Rows
+    rows: Judged
     places: Ints
     """Of the checked rows among the new ones."""
     gains: Floats
@@ -100,7 +100,7 @@ class Joined:
 def joined(model: CausalModel, new: Observations, prediction: Prediction) -> Joined | None:
     """None if there is too little to go by. The last two quantiles are those of the 80 % band.
 
-    Rows that are older than the model's window are left out, and so are those that it would not take in.
+    Judged that are older than the model's window are left out, and so are those that it would not take in.
     """
     past = model.foresight()
     times, near = _clock(new.times, past), SAME_TIME * past.step
@@ -117,7 +117,7 @@ def joined(model: CausalModel, new: Observations, prediction: Prediction) -> Joi
     cells = np.searchsorted(past.times, times[:seen] - near).clip(0, len(past.times) - 1)
     same = np.flatnonzero(np.abs(past.times[cells] - times[:seen]) < near)
     cycles[same], level[:seen], band[:, :seen] = past.cycles[cells[same]], np.nan, 0
-    rows = Rows(
+    rows = Judged(
         np.concatenate([past.times[:first], times]),
         np.concatenate([past.values[:first], values]),
         np.concatenate([(past.values - past.cycles)[:first], values - cycles]),

@@ -11,7 +11,7 @@ import numpy as np
 from periodfit.core.arrays import Floats
 from periodfit.forecast.alerts.kinds import SIDES
 from periodfit.forecast.alerts.phases import quantile
-from periodfit.forecast.alerts.rows import Rows
+from periodfit.forecast.alerts.rows import Judged
 from periodfit.forecast.alerts.stretches import moving_means, stretches
 from periodfit.forecast.alerts.thresholds import Threshold, thresholds
 
@@ -22,7 +22,7 @@ FEWEST_STRETCHES = 6
 """A length is scanned if the past holds it this many times."""
 
 
-def lengths(rows: Rows, shortest: int) -> list[int]:
+def lengths(rows: Judged, shortest: int) -> list[int]:
     """The last is that of all the checked rows together."""
     longest = min(max(rows.count, LOOK_BACK), rows.known // FEWEST_STRETCHES)
     shorter = [length for length in LENGTHS if shortest <= length < longest / 1.4]
@@ -31,7 +31,7 @@ def lengths(rows: Rows, shortest: int) -> list[int]:
 
 @dataclass(frozen=True)
 class Statistic:
-    rows: Rows
+    rows: Judged
     terms: Floats
     length: int
     chance: float

@@ -24,7 +24,7 @@ from periodfit.output.plots.canvas import (
 )
 from periodfit.output.plots.components import Components, rises_of
 from periodfit.output.plots.fold import is_magnitude
-from periodfit.output.plots.hindsight import Hindsight
+from periodfit.output.plots.hindsight import FittedPast
 from periodfit.output.plots.traces import Trace, Window
 from periodfit.reading.series import Series
 
@@ -49,7 +49,7 @@ class Scene:
     past: Trace
     future: dict[str, Trace]
     """The forecast table's columns, in time order."""
-    hindsight: Hindsight
+    hindsight: FittedPast
 
     @classmethod
     def of(cls, forecaster: Forecaster, series: Series | None, tables: list[Table]) -> Scene:
@@ -63,7 +63,7 @@ class Scene:
         past = (
             Trace(x[:0], x[:0]) if series is None else Trace(traces.positions(series.stamps), series.values)
         )
-        return cls(forecaster, past, future, Hindsight.of(forecaster, series, x[-1]))
+        return cls(forecaster, past, future, FittedPast.of(forecaster, series, x[-1]))
 
     def draw(self, axes: Axes, window: Window | None = None) -> None:
         past, timeline = self.past.within(window), self.forecaster.timeline

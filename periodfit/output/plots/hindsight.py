@@ -24,7 +24,7 @@ MARKS = {"shift": ("shift", "--"), "pattern": ("new pattern", ":")}
 
 
 @dataclass(frozen=True)
-class Hindsight:
+class FittedPast:
     actual: Trace = NOTHING
     fitted: Trace = NOTHING
     aside: Trace = NOTHING
@@ -32,7 +32,7 @@ class Hindsight:
     """The kind, start and end of each, on the time axis."""
 
     @classmethod
-    def of(cls, forecaster: Forecaster, series: Series | None, end: float) -> Hindsight:
+    def of(cls, forecaster: Forecaster, series: Series | None, end: float) -> FittedPast:
         """`end` is the forecast's."""
         if series is None:
             return cls()

@@ -13,7 +13,7 @@ from periodfit.core.arrays import Floats, Ints
 from periodfit.core.observations import DAYS_PER_YEAR, Times
 from periodfit.sine.effects.days import day_of, weekday_of
 from periodfit.sine.effects.features import week_slots
-from periodfit.sine.effects.regression import Prior, spread
+from periodfit.sine.effects.regression import Prior, winsorized_deviation
 
 if TYPE_CHECKING:
     from periodfit.sine.detect.detection import Detection
@@ -78,7 +78,7 @@ class Background:
         self.priors = [prior for columns, prior in blocks for _ in columns]
 
     def shapes(self, remainder: Floats, noise: float) -> dict[str, list[float]]:
-        """`Layout.shapes`, from what the columns and the effects leave of the values."""
+        """`Backdrop.shapes`, from what the columns and the effects leave of the values."""
         if not self._slots:
             return {}
         counts = np.bincount(self.groups, minlength=self._slots if self._weekly else self._slots // 7)
@@ -99,7 +99,7 @@ def jumps(remainder: Floats, width: int) -> Floats:
     """Steps where the mean of so many rows changes most, and the episodes between one and the next."""
     sums, rows = np.r_[0, np.cumsum(remainder)], np.arange(width, len(remainder) - width + 1)
     sizes = np.abs(sums[rows + width] - 2 * sums[rows] + sums[rows - width])
-    least, found = JUMP * spread(sizes) if len(rows) else 0.0, list[int]()
+    least, found = JUMP * winsorized_deviation(sizes) if len(rows) else 0.0, list[int]()
     while len(rows) and len(found) < MOST_JUMPS and sizes[best := int(sizes.argmax())] > least:
         found.append(rows[best])
         sizes[max(best - width + 1, 0) : best + width] = 0

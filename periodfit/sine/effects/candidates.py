@@ -12,7 +12,7 @@ import numpy as np
 
 from periodfit.core.arrays import Floats
 from periodfit.sine.effects.days import WEEKDAYS, YEARLY
-from periodfit.sine.effects.features import ANY, Feature, Layout, Scale
+from periodfit.sine.effects.features import ANY, Backdrop, Feature, Standard
 from periodfit.sine.effects.hints import Hints, Window
 from periodfit.sine.effects.inputs import Inputs
 from periodfit.sine.effects.regression import Prior
@@ -50,14 +50,14 @@ MOST_LAGGED = 480
 """Columns, among all the regressors."""
 
 
-def scale_of(x: Floats) -> Scale:
+def scale_of(x: Floats) -> Standard:
     """A flag is measured from its lower value, and any other regressor from its mean."""
     low, high = float(x.min()), float(x.max())
     if ((x == low) | (x == high)).all():
-        return Scale(low, high - low or 1.0, 0.0, float(high > low))
+        return Standard(low, high - low or 1.0, 0.0, float(high > low))
     size = max(-low, high)
     centre, unit = float((x / size).mean() * size), float((x / size).std() * size)
-    return Scale(centre, unit, (low - centre) / unit, (high - centre) / unit)
+    return Standard(centre, unit, (low - centre) / unit, (high - centre) / unit)
 
 
 def plain_candidates(inputs: Inputs) -> Candidates:
@@ -125,11 +125,11 @@ def _holidays(inputs: Inputs, hints: Hints) -> Candidates:
             yield from _neighbours(source, inputs, hints, AROUND_WEEKS if days > 1 else NEAR + AROUND)
 
 
-def _day_shapes(layout: Layout) -> list[str]:
+def _day_shapes(layout: Backdrop) -> list[str]:
     return ["", *[shape for shape in ("rest", "night") if shape in layout.shapes][:1]]
 
 
-def _shaped(source: Feature, layout: Layout, pool: str, size: float) -> Candidates:
+def _shaped(source: Feature, layout: Backdrop, pool: str, size: float) -> Candidates:
     for shape in layout.shapes:
         yield source._replace(shape=shape), Prior(f"{pool} {shape}", size, "one", BAR, True)
 

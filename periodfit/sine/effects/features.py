@@ -1,4 +1,4 @@
-"""The columns that effects are made of: each is declared by a `Feature`, and read with a `Layout`."""
+"""The columns that effects are made of: each is declared by a `Feature`, and read with a `Backdrop`."""
 
 from __future__ import annotations
 
@@ -59,10 +59,10 @@ class Feature(NamedTuple):
     last: int = 0
     at: float | str = 0.0
     shape: str = ""
-    """None, a key of `Layout.shapes`, a weekday, or "cos" or "sin" of the time of day."""
+    """None, a key of `Backdrop.shapes`, a weekday, or "cos" or "sin" of the time of day."""
 
 
-class Scale(NamedTuple):
+class Standard(NamedTuple):
     """A regressor is measured from its centre, in its own unit of spread."""
 
     centre: float
@@ -73,7 +73,7 @@ class Scale(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Layout:
+class Backdrop:
     """What features need beside the times."""
 
     step: float = 0.0
@@ -84,7 +84,7 @@ class Layout:
     holidays: list[str] = field(default_factory=list)
     categories: dict[str, list[str]] = field(default_factory=dict)
     """The names that the record met, commonest first."""
-    scales: dict[str, Scale] = field(default_factory=dict)
+    scales: dict[str, Standard] = field(default_factory=dict)
     shapes: dict[str, list[float]] = field(default_factory=dict)
     """Tables over the phase of the week: the way to the weekend's level, "rest", and to the "night"'s."""
     recent: dict[str, tuple[list[float], list[float]]] = field(default_factory=dict)
@@ -117,7 +117,7 @@ class Layout:
             and bool(self.step or kind != "regressor" or not last)
         )
 
-    def remembering(self, times: Times, lags: dict[str, int]) -> Layout:
+    def remembering(self, times: Times, lags: dict[str, int]) -> Backdrop:
         """With as much of these later rows as each regressor's longest lag reaches back to."""
         recent = {}
         for name, lag in lags.items():

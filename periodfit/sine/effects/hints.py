@@ -13,7 +13,7 @@ from periodfit.core.arrays import Floats
 from periodfit.sine.effects.days import day_of
 from periodfit.sine.effects.features import ANY, Feature
 from periodfit.sine.effects.inputs import Inputs
-from periodfit.sine.effects.regression import spread
+from periodfit.sine.effects.regression import winsorized_deviation
 
 HINT = 2.4
 """A score well under any bar, since the background has taken some of the effect out of the residual."""
@@ -56,7 +56,10 @@ class Hints:
         sums, counts = (np.bincount(days, each, days.max() + 2) for each in (self._residual * usual, usual))
         means = sums / np.maximum(counts, 1)
         return np.array(
-            [means / ((spread(means[counts > 0]) or 1.0) if counts.max() > 1 else 1.0), counts > 0]
+            [
+                means / ((winsorized_deviation(means[counts > 0]) or 1.0) if counts.max() > 1 else 1.0),
+                counts > 0,
+            ]
         )
 
 

@@ -17,7 +17,7 @@ from periodfit.sine.effects.days import (
     every_day,
     weekday_of,
 )
-from periodfit.sine.effects.features import ANY, FAR, Feature, Layout, bent, week_slots
+from periodfit.sine.effects.features import ANY, FAR, Backdrop, Feature, bent, week_slots
 
 CHUNK_ROWS = 1 << 16
 CALENDAR_MARGIN = 40
@@ -26,7 +26,7 @@ CALENDAR_MARGIN = 40
 class Inputs:
     """Evaluates features at some rows. Lags look back through all the times, also those not in `rows`."""
 
-    def __init__(self, layout: Layout, times: Times, rows: Rows | None = None) -> None:
+    def __init__(self, layout: Backdrop, times: Times, rows: Rows | None = None) -> None:
         self.layout, self._all = layout, times
         self.times = times if rows is None else times[rows]
         self._cache: dict[tuple[Any, ...], Any] = {}

@@ -18,7 +18,7 @@ from periodfit.core.observations import Observations, Times
 from periodfit.core.plain import require
 from periodfit.core.protocol import Prediction
 from periodfit.sine.effects.days import day_of
-from periodfit.sine.effects.features import SPECIAL, Feature, Layout, bent
+from periodfit.sine.effects.features import SPECIAL, Backdrop, Feature, bent
 from periodfit.sine.effects.inputs import Inputs
 
 PARTS = {"holiday": "holidays", "calendar": "calendar", "event": "events"}
@@ -76,7 +76,7 @@ class Switch:
 
 @dataclass(frozen=True)
 class Effects:
-    layout: Layout = field(default_factory=Layout)
+    layout: Backdrop = field(default_factory=Backdrop)
     link: Link = Link()
     terms: list[Term] = field(default_factory=list)
     switches: list[Switch] = field(default_factory=list)

@@ -14,7 +14,7 @@ from periodfit.core.observations import DAYS_PER_MONTH, Observations, Times
 from periodfit.sine.effects.background import SHIFT, Background
 from periodfit.sine.effects.candidates import finer_candidates, plain_candidates, scale_of
 from periodfit.sine.effects.days import Position, day_of, every_day
-from periodfit.sine.effects.features import ANY, Feature, Layout
+from periodfit.sine.effects.features import ANY, Backdrop, Feature
 from periodfit.sine.effects.hints import Hints
 from periodfit.sine.effects.inputs import Inputs
 from periodfit.sine.effects.known import Effects, Switch
@@ -56,7 +56,7 @@ def learn(observations: Observations, step: float, detection: Detection | None =
         positions = _positions(times, observations.values, step)
         if not (positions or times.holidays):
             return Effects()
-    layout = Layout(
+    layout = Backdrop(
         step,
         categories={name: commonest_first(name, texts) for name, texts in times.categories.items()},
         scales={name: scale_of(x) for name, x in times.regressors.items()},
@@ -98,7 +98,7 @@ class _Learning:
         self._switches: list[Switch] = []
         self._on = np.ones(len(observations), bool)
 
-    def result(self, layout: Layout, positions: list[Position] | None) -> tuple[float, Effects]:
+    def result(self, layout: Backdrop, positions: list[Position] | None) -> tuple[float, Effects]:
         """The log evidence, and the effects. `positions` are None until they have been sought."""
         times = self._observations.times
         inputs = Inputs(layout, times)
@@ -141,7 +141,7 @@ class _Learning:
         self._switches += found
         return bool(found)
 
-    def _sample(self, layout: Layout) -> _Sample:
+    def _sample(self, layout: Backdrop) -> _Sample:
         observations, detection = self._observations, self._detection
         rows = _thinned(Inputs(layout, observations.times), self._on)
         inputs = Inputs(layout, observations.times, rows)
@@ -153,7 +153,7 @@ class _Learning:
             rows, background, survey(inputs, observations.values[rows], errors, background, may_multiply)
         )
 
-    def _solution(self, layout: Layout, sample: _Sample) -> Solution:
+    def _solution(self, layout: Backdrop, sample: _Sample) -> Solution:
         times, background = self._observations.times, sample.background
         inputs = Inputs(layout, times, sample.rows)
         with_lags = bool(layout.step and np.diff(times.elapsed).all())

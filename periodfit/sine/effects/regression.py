@@ -71,7 +71,7 @@ class Posterior:
         return every
 
 
-class Rows(NamedTuple):
+class Weighting(NamedTuple):
     groups: Ints
     """Each group of rows has a free mean."""
     whiten: Callable[[Floats], Floats]
@@ -91,20 +91,23 @@ def centred(matrix: Floats, groups: Ints) -> Floats:
     return matrix
 
 
-def spread(deviations: Floats) -> float:
+def winsorized_deviation(deviations: Floats) -> float:
     """A standard deviation that a few wild rows do not move, and that is positive if any deviation is."""
     sizes = np.abs(deviations)
     high = np.partition(sizes, len(sizes) * 4 // 5)[len(sizes) * 4 // 5] / 1.28
     return float(np.sqrt(np.mean(np.minimum(sizes, 3 * high) ** 2)) or np.sqrt(np.mean(sizes**2)))
 
 
-def regress(columns: Floats, priors: list[Prior], values: Floats, rows: Rows, rounds: int) -> Posterior:
+def regress(columns: Floats, priors: list[Prior], values: Floats, rows: Weighting, rounds: int) -> Posterior:
     """`columns` is columns × rows, already `centred`."""
     groups, design = rows.groups, rows.whiten(columns)
     values, plain_gram = centred(values[None].copy(), groups)[0], design @ design.T
     residual, weights = values, np.ones(len(values))
-    size = max(spread(values), 1e-12)
-    variances, noise = _Variances(priors, size), max(spread(rows.whiten(values)), LEAST_NOISE * size)
+    size = max(winsorized_deviation(values), 1e-12)
+    variances, noise = (
+        _Variances(priors, size),
+        max(winsorized_deviation(rows.whiten(values)), LEAST_NOISE * size),
+    )
     variance = noise**2
     for turn in range(rounds):
         wild = np.flatnonzero(weights < 1)
@@ -123,7 +126,7 @@ def regress(columns: Floats, priors: list[Prior], values: Floats, rows: Rows, ro
         values, residual = values - offsets[groups], residual - offsets[groups]
         whitened = rows.whiten(residual)
         spare = max(1 - (used.sum() + np.count_nonzero(offsets)) / len(values), 0.1)
-        noise, before = max(spread(whitened) / math.sqrt(spare), LEAST_NOISE * size), noise
+        noise, before = max(winsorized_deviation(whitened) / math.sqrt(spare), LEAST_NOISE * size), noise
         weights = HUBER * noise / np.maximum(np.abs(whitened), HUBER * noise)
         variance = noise**2 * _inflation(weights * whitened, rows.block)
         if turn == rounds - 1 or (

@@ -13,7 +13,7 @@ from periodfit.core.arrays import Floats, Mask
 from periodfit.sine.effects.features import ANY, SPECIAL, Feature
 from periodfit.sine.effects.inputs import Inputs
 from periodfit.sine.effects.known import Link, Term
-from periodfit.sine.effects.regression import Posterior, spread
+from periodfit.sine.effects.regression import Posterior, winsorized_deviation
 
 PRIOR_ROWS = 4
 """A scatter measured on few rows is shrunk, as if this many more had shown none."""
@@ -83,7 +83,7 @@ class Solution:
         A fit follows its own rows too well, so each row's square is raised by the fit's variance there.
         """
         residual = self.posterior.residual
-        usual = spread(residual) ** 2
+        usual = winsorized_deviation(residual) ** 2
         special = np.array([feature.kind in SPECIAL for feature in self.features], bool)
         matrix = self.matrix[special]
         doubts = np.sum(self.covariance[special][:, special] @ matrix * matrix, axis=0)

@@ -13,7 +13,7 @@ from periodfit.sine.effects.background import Background, jumps
 from periodfit.sine.effects.candidates import plain_candidates
 from periodfit.sine.effects.inputs import Inputs
 from periodfit.sine.effects.known import Link
-from periodfit.sine.effects.regression import Rows, centred, regress, spread
+from periodfit.sine.effects.regression import Weighting, centred, regress, winsorized_deviation
 
 ADDING_PREFERRED = 3.0
 """The log likelihood that multiplying must gain."""
@@ -29,7 +29,7 @@ WEIGHT_RANGE = (0.1, 2.0)
 @dataclass(frozen=True)
 class Survey:
     link: Link
-    rows: Rows
+    rows: Weighting
     shapes: dict[str, list[float]]
     plain: Floats
     """The values less the effects that were fitted, on the link's scale."""
@@ -51,14 +51,14 @@ def survey(
     within_days = inputs.times.epoch is not None and 0 < step < 0.5
     block = round(len(values) / max(float(np.ptp(inputs.times.elapsed)), 1)) if within_days else 1
 
-    def rows(memory: float) -> Rows:
+    def rows(memory: float) -> Weighting:
         decays = memory ** (gaps / (np.median(gaps) or 1.0)) * (gaps > 0) if memory else None
-        return Rows(background.groups, partial(_whitened, decays, weights), block)
+        return Weighting(background.groups, partial(_whitened, decays, weights), block)
 
     def tried(link: Link) -> tuple[float, Survey]:
         inward = link.inward(values)
         posterior = regress(columns, priors, inward, rows(0), rounds=4)
-        coefficients, noise = posterior.coefficients, spread(posterior.residual)
+        coefficients, noise = posterior.coefficients, winsorized_deviation(posterior.residual)
         tame = posterior.residual.clip(-3 * noise, 3 * noise)
         memory = min(_memory(tame), HOURLY_MEMORY if within_days else LONGEST_MEMORY)
         # Laplace's likelihood, with the Jacobian of the link.

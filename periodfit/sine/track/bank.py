@@ -10,7 +10,7 @@ from periodfit.core.arrays import Floats, Ints
 from periodfit.sine.track.context import context, redness
 from periodfit.sine.track.gates import LevelInputs, ShapeInputs
 from periodfit.sine.track.history import History
-from periodfit.sine.track.levels import Levels
+from periodfit.sine.track.levels import LevelMembers
 from periodfit.sine.track.memory import SCALED, Memory
 from periodfit.sine.track.records import HOPELESS, KNOTS, log_ratios
 from periodfit.sine.track.seasons import ABSOLUTE, NEAR_STEADY, STEADY, Seasons
@@ -40,7 +40,7 @@ class Bank:
         """The gates' at the last knots that `Outlook` asked about."""
         self.seasons = seasons = Seasons(history, exponent)
         level = history.values - seasons.past - history.slow
-        self.levels = Levels(history, level, trend)
+        self.levels = LevelMembers(history, level, trend)
         self.noise = float(seasons.scores.noise[2]) + ROUNDING
         self._floored = bool(history.values.min() >= 0)
         self.positive = self._floored and seasons.level > 0

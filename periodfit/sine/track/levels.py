@@ -53,7 +53,7 @@ HUBER, RUN = 1.5, 15
 """For the robust members: standard deviations at which a row is clipped, and rows in a local median."""
 
 
-class Record(NamedTuple):
+class LevelRecord(NamedTuple):
     """One row per lead."""
 
     features: Floats
@@ -65,7 +65,7 @@ class Record(NamedTuple):
     consensus: Floats
 
 
-class Levels:
+class LevelMembers:
     def __init__(self, history: History, deseasonalised: Floats, trend: str) -> None:
         ages = history.end - history.positions
         keys = np.floor(BLOCKS_PER_FOLD * np.log1p((np.maximum(ages, 0) + 0.25) / BLOCKS_PER_FOLD) * 1.01)
@@ -183,7 +183,7 @@ class Levels:
         """Leads × members."""
         return self._from(np.full(len(leads), len(self._t) - 1), leads).T
 
-    def record(self, leads: Floats, noise: float) -> Record:
+    def record(self, leads: Floats, noise: float) -> LevelRecord:
         # Every lead is also told how the members did far ahead, where a steady series is plainest.
         leads = np.append(leads, [max(self._span / 64, 1), self._span / 8])
         t, tried = self._t, np.minimum(leads, max(TRIED * self._span, 1))[:, None]
@@ -234,7 +234,7 @@ class Levels:
         within = np.sqrt(np.maximum(square - mean**2, 0) * 2 / np.pi) * discounts @ spread[:, 1::3]
         walk = typical[-2, 2] * np.sqrt(reach / leads[-2])
         errors = np.column_stack([errors, np.hypot(within, grown), walk])
-        return Record(features[:-2], offered[:-2], errors[:-2], consensus[:-2])
+        return LevelRecord(features[:-2], offered[:-2], errors[:-2], consensus[:-2])
 
 
 def discounted_sums(terms: Floats, t: Floats, memories: Floats) -> Floats:

@@ -15,7 +15,7 @@ from periodfit.core.arrays import Floats, Mask
 from periodfit.core.findings import Change
 from periodfit.sine.track.glitches import glitches
 from periodfit.sine.track.history import History
-from periodfit.sine.track.steps import FEWEST_ROWS, Scan, Step
+from periodfit.sine.track.steps import FEWEST_ROWS, Step, StepScan
 from periodfit.sine.track.surges import surge
 
 FEWEST_CELLS = 20
@@ -89,7 +89,7 @@ class Regimes:
     def _by_steps(cls, history: History, exponent: float) -> Regimes:
         excess = glitches(history)
         history = replace(history, values=history.values - excess) if excess.any() else history
-        steps = (scan := Scan(history)).steps() if len(history) >= FEWEST_CELLS else []
+        steps = (scan := StepScan(history)).steps() if len(history) >= FEWEST_CELLS else []
         if not steps:
             return cls(Regime(history), _unconfirmed(Regime(history), excess), [], excess)
         episodes, lasting, kept = _sorted_out(history, scan.level, steps)

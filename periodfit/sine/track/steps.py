@@ -34,7 +34,7 @@ class Step(NamedTuple):
     """The rows over which it shows clearly."""
 
 
-class Scan:
+class StepScan:
     def __init__(self, history: History) -> None:
         self._history, x, t = history, history.remainder, history.positions
         lag = max(len(x) // 8, 1)
