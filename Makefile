@@ -10,7 +10,7 @@ demo: .venv/installed
 	@echo "Wrote out/forecast.csv, out/forecast.png and out/spectrum.png"
 
 test: .venv/installed
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: .venv/installed
 	$(BIN)/ruff check .
