@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from periodfit.core.arrays import Floats
+from periodfit.core.arrays import Floats, Ints
 from periodfit.sine.track.gates import SCORES
 
 NODES = np.concatenate([-SCORES[::-1], [0], SCORES])
@@ -37,24 +37,29 @@ class Distribution:
     def at(self, scores: Floats) -> Floats:
         """`scores` is some × rows, or some × 1. Linear between the known quantiles."""
         known = np.insert(self.offsets, len(SCORES), 0, axis=0)
-        places = np.interp(scores, NODES, np.arange(len(NODES)))
-        below = np.minimum(places.astype(np.int64), len(NODES) - 2)
+        below = np.zeros(scores.shape, np.int8)
+        for node in NODES[1:-1]:
+            below += scores > node
+        slopes = np.diff(known, axis=0) / np.diff(NODES)[:, None]
+        lines = np.array([known[:-1] - slopes * NODES[:-1, None], slopes])
         if scores.shape[1] == 1:
-            lower, upper = known[below[:, 0]], known[below[:, 0] + 1]
+            intercept, slope = lines[:, below[:, 0]]
         else:
-            lower, upper = np.take_along_axis(known, below, 0), np.take_along_axis(known, below + 1, 0)
-        offsets = lower + (places - below) * (upper - lower)
-        if (beyond := np.maximum(np.abs(scores) - SCORES[-1], 0)).any():
-            # Each tail goes on growing heavier at the pace that it has between its last two quantiles.
-            ratios = (
-                (np.abs(known[[0, -1]]) + 1e-300)
-                / (np.abs(known[[1, -2]]) + 1e-300)
-                * SCORES[-2]
-                / SCORES[-1]
+            intercept, slope = lines.reshape(2, -1).take(
+                below * np.int64(len(self.median)) + np.arange(len(self.median)), 1
             )
-            paces = (np.log(ratios) / (SCORES[-1] - SCORES[-2])).clip(0, STEEPEST_TAIL)
-            offsets *= (1 + beyond / SCORES[-1]) * np.exp(beyond * np.where(scores < 0, *paces))
+        offsets = intercept + slope * scores
+        beyond = np.nonzero(np.broadcast_to(np.abs(scores) > SCORES[-1], offsets.shape))
+        offsets[beyond] = _tails(known, np.broadcast_to(scores, offsets.shape)[beyond], beyond[1])
         return self.median + offsets
+
+
+def _tails(known: Floats, scores: Floats, rows: Ints) -> Floats:
+    """Each tail goes on growing heavier at the pace that it has between its last two quantiles."""
+    last, before = (known[np.where(scores < 0, place, -1 - place), rows] for place in (0, 1))
+    ratios = (np.abs(last) + 1e-300) / (np.abs(before) + 1e-300) * SCORES[-2] / SCORES[-1]
+    paces = (np.log(ratios) / (SCORES[-1] - SCORES[-2])).clip(0, STEEPEST_TAIL)
+    return last * np.abs(scores) / SCORES[-1] * np.exp((np.abs(scores) - SCORES[-1]) * paces)
 
 
 def mixture(first: Distribution, second: Distribution, chance: Floats, probabilities: Floats) -> Floats:
