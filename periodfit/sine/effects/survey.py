@@ -9,6 +9,7 @@ from functools import partial
 import numpy as np
 
 from periodfit.core.arrays import Floats
+from periodfit.sine.detect import robust
 from periodfit.sine.effects.background import Background, jumps
 from periodfit.sine.effects.candidates import plain_candidates
 from periodfit.sine.effects.inputs import Inputs
@@ -91,7 +92,7 @@ def _links(values: Floats, may_multiply: bool) -> list[Link]:
 
 def _memory(residual: Floats) -> float:
     """The correlation of each row with the next, if it is plainly positive."""
-    correlation = float(residual[1:] @ residual[:-1]) / (float(residual @ residual) + 1e-300)
+    correlation = robust.memory(residual)
     return correlation if correlation > 2 / math.sqrt(len(residual)) else 0.0
 
 
