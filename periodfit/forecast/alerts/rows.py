@@ -100,7 +100,7 @@ class Joined:
 def joined(model: CausalModel, new: Observations, prediction: Prediction) -> Joined | None:
     """None if there is too little to go by. The last two quantiles are those of the 80 % band.
 
-    Judged that are older than the model's window are left out, and so are those that it would not take in.
+    Rows that are older than the model's window are left out, and so are those that it would not take in.
     """
     past = model.foresight()
     times, near = _clock(new.times, past), SAME_TIME * past.step
