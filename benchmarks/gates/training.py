@@ -9,8 +9,9 @@ import torch
 from torch import Tensor
 
 from periodfit.core.arrays import Floats
+from periodfit.core.normal import normal_chances
 from periodfit.sine.track import gates
-from periodfit.sine.track.distribution import NODES, normal_chances
+from periodfit.sine.track.distribution import NODES
 
 WIDTHS = {"level": 64, "shape": 96}
 BATCH, RATE, DECAY = 512, 3e-3, 0.1

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 
 from periodfit.core.arrays import Floats
+from periodfit.core.normal import normal_quantiles
 from periodfit.core.observations import DAYS_PER_YEAR, Observations, Times
 from periodfit.core.plain import decoded, plain, require
 from periodfit.core.protocol import Prediction, Progress
@@ -33,7 +33,7 @@ class Repeat:
         clock = _clock(times)
         center = self.repeat(clock)
         seasons_ahead = np.ceil(np.abs(clock - self.times[-1]) / self.season - 1e-6)
-        scores = [NormalDist().inv_cdf(probability) for probability in probabilities]
+        scores = normal_quantiles(probabilities)
         quantiles = center + np.outer(scores, self.sigma * np.sqrt(np.maximum(seasons_ahead, 1)))
         return Prediction(center, quantiles, {"repeat": center} if parts else {})
 

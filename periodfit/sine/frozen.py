@@ -11,6 +11,7 @@ import numpy as np
 
 from periodfit.core.arrays import Floats
 from periodfit.core.lines import Line
+from periodfit.core.normal import normal_quantiles
 from periodfit.core.observations import Times
 from periodfit.core.plain import plain, require
 from periodfit.core.protocol import Prediction
@@ -106,7 +107,7 @@ class FrozenModel:
         return Prediction(center, center + offsets, named)
 
     def _offsets(self, probabilities: Sequence[float], noise: Floats, model: Floats) -> Floats:
-        z = np.array([NormalDist().inv_cdf(p) for p in probabilities])
+        z = normal_quantiles(probabilities)
         growths = [np.interp(past_shoulder(z), past_shoulder(SCORES), side) for side in self.growths]
         below, above = self.widths[:, None] * np.exp(growths)
         doubt = np.exp(0.09 * (np.minimum(z**2, self.heaviest_score**2) - SHOULDER**2) / 2)

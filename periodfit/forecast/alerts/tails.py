@@ -15,9 +15,10 @@ from functools import lru_cache
 import numpy as np
 
 from periodfit.core.arrays import Floats, Ints
+from periodfit.core.normal import normal_chances
 
 SCORES = np.linspace(0, 9, 91)
-LOG_CHANCES = np.log([math.erfc(score / math.sqrt(2)) / 2 for score in SCORES])
+LOG_CHANCES = np.log(normal_chances(-SCORES))
 SHAPES = np.array(
     [
         SCORES,

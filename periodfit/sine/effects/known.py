@@ -8,12 +8,12 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from statistics import NormalDist
 
 import numpy as np
 
 from periodfit.core.arrays import Floats, Mask
 from periodfit.core.findings import Curve, Effect
+from periodfit.core.normal import normal_quantiles
 from periodfit.core.observations import Observations, Times
 from periodfit.core.plain import require
 from periodfit.core.protocol import Prediction
@@ -163,7 +163,7 @@ class Action:
         self._rest[off], self._scatter[off] = switch.value, switch.scatter
 
     def applied(self, ordinary: Prediction, probabilities: Sequence[float]) -> Prediction:
-        scores = np.array([NormalDist().inv_cdf(p) for p in probabilities]).reshape(-1, 1)
+        scores = normal_quantiles(probabilities).reshape(-1, 1)
         widths = np.hypot(ordinary.quantiles - ordinary.center, self._doubt(ordinary.center, scores))
         quantiles = np.where(scores == 0, ordinary.quantiles, ordinary.center + np.sign(scores) * widths)
         center = self._values(ordinary.center, 0.0)

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from periodfit.core.arrays import Floats, Ints
+from periodfit.core.normal import normal_chances
 from periodfit.sine.track.gates import SCORES
 
 NODES = np.concatenate([-SCORES[::-1], [0], SCORES])
@@ -16,11 +16,6 @@ STEEPEST_TAIL = 0.6
 """The most by which a quantile's log outgrows the normal one, per unit of score, as in Student's t(2)."""
 GRID = np.sinh(np.linspace(-2.5, 2.5, 71))
 """The scores at which two distributions are merged."""
-
-
-def normal_chances(scores: Floats) -> Floats:
-    """Of a standard normal variable lying below each score."""
-    return np.vectorize(math.erfc, otypes=[float])(-scores / math.sqrt(2)) / 2
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from statistics import NormalDist
 
 import numpy as np
 
 from periodfit.core.arrays import Floats
 from periodfit.core.findings import Change
+from periodfit.core.normal import normal_quantiles
 from periodfit.sine.track.bank import Bank
 from periodfit.sine.track.distribution import OUTER_SCORES, Distribution, mixture
 from periodfit.sine.track.hindsight import Hindsight
@@ -39,7 +39,7 @@ class Forecast:
     def quantiles(self, probabilities: Sequence[float]) -> Floats:
         chances = np.array(probabilities, float)
         if len(self.branches) == 1:
-            return self.branches[0].at(np.array([NormalDist().inv_cdf(p) for p in chances]).reshape(-1, 1))
+            return self.branches[0].at(normal_quantiles(probabilities).reshape(-1, 1))
         quantiles = mixture(self.branches[0], self.branches[1], self.returned, chances)
         return np.where(
             chances[:, None] < 0.5, np.minimum(quantiles, self.center), np.maximum(quantiles, self.center)

@@ -11,7 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from periodfit.core.arrays import Floats
-from periodfit.sine.track.distribution import NODES, normal_chances
+from periodfit.core.normal import normal_chances
+from periodfit.sine.track.distribution import NODES
 from periodfit.sine.track.history import History
 from periodfit.sine.track.regimes import Regimes
 from periodfit.sine.track.seasons import LEAST_GAIN

@@ -16,7 +16,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from periodfit.core.arrays import Floats, Ints, Mask
-from periodfit.sine.track.distribution import NODES, Distribution, normal_chances
+from periodfit.core.normal import normal_chances
+from periodfit.sine.track.distribution import NODES, Distribution
 from periodfit.sine.track.history import History
 
 if TYPE_CHECKING:
