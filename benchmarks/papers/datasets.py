@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gzip
+import io
 import tarfile
 from collections import Counter
 from dataclasses import dataclass
@@ -52,7 +53,8 @@ def cifar(folder: Path) -> tuple[Examples, Examples]:
     with tarfile.open(min(folder.glob(CIFAR))) as archive:
         for member in archive:
             if member.name.endswith((".jpg", ".png")):
-                images.append(np.asarray(Image.open(archive.extractfile(member)).convert("RGB")))
+                image = Image.open(io.BytesIO(archive.extractfile(member).read()))
+                images.append(np.asarray(image.convert("RGB")))
                 paths.append(PurePosixPath(member.name))
     pixels = torch.tensor(np.stack(images)).permute(0, 3, 1, 2).float()
     labels = np.unique([path.parent.name for path in paths], return_inverse=True)[1]
