@@ -1,7 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PIP = -m pip install --quiet --disable-pip-version-check
+PYTEST = -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
-.PHONY: demo test lint bench
+.PHONY: demo test test-lowest lint bench lock
 
 demo: .venv/installed
 	mkdir -p out
@@ -10,7 +12,11 @@ demo: .venv/installed
 	@echo "Wrote out/forecast.csv, out/forecast.png and out/spectrum.png"
 
 test: .venv/installed
-	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+	$(BIN)/python $(PYTEST)
+
+# The same tests, with every dependency at the lower bound that pyproject.toml declares.
+test-lowest: .venv-lowest/installed
+	.venv-lowest/bin/python $(PYTEST)
 
 lint: .venv/installed
 	$(BIN)/ruff check .
@@ -21,9 +27,23 @@ lint: .venv/installed
 bench: .venv-bench/installed
 	.venv-bench/bin/python -m benchmarks.speed $(CORPUS)
 
-.venv/installed: EXTRAS = dev
-.venv-bench/installed: EXTRAS = dev,bench
-.venv/installed .venv-bench/installed: pyproject.toml
+# Moves the development environment to the newest releases.
+lock:
+	$(PYTHON) -m venv --clear .venv
+	$(BIN)/python $(PIP) --editable '.[dev]'
+	$(BIN)/python -m pip freeze --exclude periodfit | sed 's/+cpu$$//' > requirements.lock
+	touch .venv/installed
+
+build/lowest.txt: pyproject.toml
+	mkdir -p build
+	sed -nE '/^\[project\]/,$$ s/.*"([a-z-]+)(\[[a-z]+\])?>=([0-9.]+).*/\1==\3/p' pyproject.toml > $@
+
+.venv/installed: requirements.lock
+.venv/installed: WANTED = --constraint requirements.lock --editable '.[dev]'
+.venv-lowest/installed: build/lowest.txt
+.venv-lowest/installed: WANTED = --constraint build/lowest.txt --editable '.[test]'
+.venv-bench/installed: WANTED = --editable '.[dev,bench]'
+.venv/installed .venv-lowest/installed .venv-bench/installed: pyproject.toml
 	test -x $(@D)/bin/python || $(PYTHON) -m venv $(@D)
-	$(@D)/bin/python -m pip install --quiet --disable-pip-version-check --editable '.[$(EXTRAS)]'
+	$(@D)/bin/python $(PIP) $(WANTED)
 	touch $@
