@@ -1,7 +1,9 @@
 import io
 import os
+import re
 import subprocess
 import sys
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -46,6 +48,12 @@ class Command:
         assert (done.code, done.out) == (code, ""), done.err
         assert done.err.startswith("periodfit: error: ") and done.err.count("\n") == 1
         return done.err
+
+
+@pytest.fixture
+def rng():
+    """Random numbers for a test that must hold on any seed. TEST_SEED chooses another."""
+    return np.random.default_rng(int(os.environ.get("TEST_SEED", "0")))
 
 
 @pytest.fixture
@@ -103,15 +111,36 @@ def sites():
     )
 
 
-@pytest.fixture
-def cluster():
-    """A real Dask scheduler on loopback, with two worker processes."""
-    from distributed import LocalCluster
+@dataclass
+class Cluster:
+    address: str
+    scheduler: subprocess.Popen
+    workers: list[subprocess.Popen]
 
-    options = {
-        "host": "127.0.0.1",
-        "dashboard_address": "127.0.0.1:0",
-        "worker_dashboard_address": "127.0.0.1:0",
-    }
-    with LocalCluster(n_workers=2, threads_per_worker=1, silence_logs=50, **options) as running:
-        yield running
+
+@pytest.fixture
+def cluster(tmp_path_factory):
+    """A real Dask scheduler and two workers on loopback. Each is a process, so none leaves tasks here."""
+    folder, processes = tmp_path_factory.mktemp("cluster"), []
+
+    def start(role, ready, *arguments):
+        local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+        log = folder / f"{len(processes)}.log"
+        with log.open("w") as file:
+            command = [sys.executable, "-m", f"distributed.cli.dask_{role}", *local, *arguments]
+            processes.append(subprocess.Popen(command, cwd=folder, stdout=file, stderr=file))
+        deadline = time.monotonic() + 120
+        while not (found := re.search(ready, log.read_text())):
+            assert processes[-1].poll() is None and time.monotonic() < deadline, log.read_text()
+            time.sleep(0.05)
+        return found[1]
+
+    try:
+        address = start("scheduler", r"Scheduler at: +(\S+)\n", "--port", "0")
+        for _ in range(2):
+            start("worker", r"Registered to: +(\S+)\n", address, "--nthreads", "1", "--no-nanny")
+        yield Cluster(address, processes[0], processes[1:])
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()

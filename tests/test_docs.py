@@ -46,7 +46,7 @@ def folder(tmp_path, monkeypatch):
 @pytest.mark.parametrize("page", [page for page in PAGES if script_of(page)], ids=lambda page: page.name)
 def test_shell_examples_run(page, folder, shell, request):
     script = script_of(page)
-    scheduler = request.getfixturevalue("cluster").scheduler_address if "$SCHEDULER" in script else ""
+    scheduler = request.getfixturevalue("cluster").address if "$SCHEDULER" in script else ""
     done = shell(f"set -eux -o pipefail\n{script}", SCHEDULER=scheduler)
     assert done.returncode == 0 and "Traceback" not in done.stderr, done.stderr[-1500:]
 

@@ -24,7 +24,7 @@ def with_stub(sites):
 def test_one_process_two_processes_and_a_cluster_write_the_same_bytes(command, with_stub, cluster):
     with_stub.to_csv("data.csv", index=False)
     results = []
-    for where in (("--jobs", 1), ("--jobs", 2), ("--scheduler", cluster.scheduler_address)):
+    for where in (("--jobs", 1), ("--jobs", 2), ("--scheduler", cluster.address)):
         done = command("fit", "data.csv", "--id", "site", "--horizon", 20, "--save", "m.json", "-q", *where)
         assert done.code == 4 and "'stub'" in done.err and done.err.count("\n") == 1
         results.append((done.out, Path("m.json").read_bytes()))
@@ -35,19 +35,15 @@ def test_one_process_two_processes_and_a_cluster_write_the_same_bytes(command, w
 
 
 def test_a_worker_killed_midway_costs_no_series(sites, cluster):
-    from distributed import Client
-
     many = pd.concat(sites.assign(site=sites.site + f"-{copy}") for copy in range(8))
-    with Client(cluster, set_as_default=False) as client:
-        victim = min(client.run(os.getpid).values())
     killed = []
 
     def kill_once(fraction, state):
         if not killed:
             killed.append(fraction)
-            os.kill(victim, 9)
+            cluster.workers[0].kill()
 
-    fitted = periodfit.fit(many, id="site", scheduler=cluster.scheduler_address, progress=kill_once)
+    fitted = periodfit.fit(many, id="site", scheduler=cluster.address, progress=kill_once)
     assert killed[0] < 0.1 and fitted.failures == {}
     assert fitted.forecast(horizon=5).equals(periodfit.fit(many, id="site").forecast(horizon=5))
 
@@ -135,11 +131,12 @@ def test_a_cluster_that_loses_every_worker_is_an_error(cluster, monkeypatch):
     monkeypatch.setattr(batch, "CONNECT_SECONDS", 2)
     monkeypatch.setattr(batch, "WORKER_WAIT_SECONDS", 1)
     items = {str(number): 0.05 for number in range(100)}
-    results = Workers(scheduler=cluster.scheduler_address).each(
+    results = Workers(scheduler=cluster.address).each(
         lambda id, seconds, progress: time.sleep(seconds), items
     )
     next(results)
-    cluster.scale(0)
+    for worker in cluster.workers:
+        worker.kill()
     with pytest.raises(periodfit.DataError, match="--scheduler"):
         list(results)
 

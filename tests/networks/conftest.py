@@ -15,11 +15,6 @@ def one_thread():
 
 
 @pytest.fixture
-def rng():
-    return np.random.default_rng(0)
-
-
-@pytest.fixture
 def observed():
     def make(times, values, origin=0.0):
         return Observations(Axis(origin), Times(np.asarray(times, float)), np.asarray(values, float))

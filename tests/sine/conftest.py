@@ -13,11 +13,6 @@ SAMPLINGS = {
 }
 
 
-@pytest.fixture
-def rng():
-    return np.random.default_rng(0)
-
-
 @pytest.fixture(params=SAMPLINGS)
 def record_of(request, rng):
     """Makes a record of so many rows, once for each kind of sampling."""
