@@ -89,7 +89,7 @@ class Solution:
         doubts = np.sum(self.covariance[special][:, special] @ matrix * matrix, axis=0)
         excess, scatters, total = residual**2 + doubts - usual, [], doubts
         for feature in self._scattering():
-            weights = self.inputs.column(feature) ** 2.0
+            weights = np.square(self.inputs.column(feature), dtype=float)
             variance = float(weights @ excess / (weights @ weights + PRIOR_ROWS))
             if variance > usual * math.sqrt(2 / (weights.sum() + PRIOR_ROWS)):
                 scatters.append((feature, variance))
