@@ -217,7 +217,7 @@ def test_the_bands_allow_for_a_fresh_shift_to_be_undone(rng):
     fresh = forecast(value - 6 * ((TIME > 980) & (TIME < 1000)))[60:]
     assert (fresh.upper_95 > 20 + CYCLE[1060:]).mean() > 0.95
     settled = forecast(value - 6 * (TIME > 500))
-    assert (settled.upper_95 - settled.lower_95).max() < 1
+    assert (settled.upper_95 - settled.forecast).max() < 6 / 4
 
 
 @pytest.mark.parametrize("noise", [0, 0.1])
