@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import periodfit
-from periodfit.output.model_file import FORMAT
+from periodfit.output.model_file import FORMAT, load
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"
 
@@ -17,8 +17,23 @@ def test_a_model_saved_by_an_earlier_version_gives_its_forecast(path):
     forecast = periodfit.load(path).forecast(horizon=12)
     assert list(forecast.columns) == list(expected.columns)
     assert list(forecast.time) == list(map(pd.Timestamp, expected.time))
-    # Another processor may round differently, and a recurrent network feeds its rounding back.
-    np.testing.assert_allclose(forecast.select_dtypes("number"), expected.select_dtypes("number"), rtol=1e-5)
+    numbers = forecast.select_dtypes("number"), expected.select_dtypes("number")
+    if "tracker" in json.loads(path.read_text())["series"][0]["state"]:
+        # It holds its rows, and is forecast by the current method. Their noise is 0.2.
+        assert np.abs(numbers[0] - numbers[1]).mean().max() < 0.2
+    else:
+        # Another processor may round differently, and a recurrent network feeds its rounding back.
+        np.testing.assert_allclose(*numbers, rtol=1e-5)
+
+
+@pytest.mark.parametrize("version", range(3, FORMAT + 1))
+def test_a_model_that_holds_its_rows_opens_whole(version):
+    path = FIXTURES / f"format-{version}/newton-batch.json"
+    noise = np.random.default_rng(0).normal(0, 0.2, 120)
+    for forecaster, level in zip(load(path)[0].values(), (10, -5), strict=True):
+        rows = forecaster.kept_rows()
+        assert list(rows.stamps) == list(pd.date_range("2024-06-24", periods=120, freq="3h"))
+        np.testing.assert_allclose(rows.values, level + 3 * np.cos(np.arange(120) * np.pi / 4) + noise)
 
 
 def test_the_current_format_has_a_fixture_for_every_model_module():
