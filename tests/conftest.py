@@ -1,3 +1,4 @@
+import inspect
 import io
 import os
 import re
@@ -54,6 +55,27 @@ class Command:
 def rng():
     """Random numbers for a test that must hold on any seed. TEST_SEED chooses another."""
     return np.random.default_rng(int(os.environ.get("TEST_SEED", "0")))
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_pyfunc_call(pyfuncitem):
+    """A `statistical` test states a rate: it must hold on over two draws in three, by Wald's sequential test.
+
+    A draw that holds scores 1 and one that fails −2, until the score reaches 2 or −9. A test that holds on
+    half its draws passes less often than on a single draw, and one that holds on 90 % fails once in 5,000.
+    """
+    names = inspect.signature(pyfuncitem.obj).parameters
+    if "rng" not in names or not pyfuncitem.get_closest_marker("statistical"):
+        return None
+    score = 0
+    while score < 2:
+        try:
+            pyfuncitem.obj(**{name: pyfuncitem.funcargs[name] for name in names})
+            score += 1
+        except AssertionError:
+            if (score := score - 2) <= -9:
+                raise
+    return True
 
 
 @pytest.fixture
