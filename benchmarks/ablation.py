@@ -35,8 +35,8 @@ ABLATIONS = {
     "trial fits": _without_proposer(trial_fits.next_trial),
     "phase-drift test": _without_proposer(phase_drift.untie),
     "growth with the level": _without("detect.discovery.growth_exponent", lambda *_: 0.0),
-    "tables over phase": _without("track.seasons.FEWEST_CYCLES", np.inf),
-    "short memory": _without("track.memory.FEWEST_ROWS", np.inf),
-    "steps and episodes": _without("track.regimes.FEWEST_CELLS", np.inf),
-    "glitches": _without("track.regimes.glitches", lambda history: np.zeros(len(history))),
+    "the main cycle as a table": _without("track.periods.MOST_STEPS", 3),
+    "short memory": _without("track.autoregression.FEWEST_PAIRS", np.inf),
+    "shifts and episodes": _without("robust.shifts.SHORTEST_SERIES", np.inf),
+    "outliers": _without("robust.outliers.Leaps.outliers", lambda leaps, _: leaps.beyond(np.inf)),
 }

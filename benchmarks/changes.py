@@ -1,4 +1,4 @@
-"""Errors and bands on simulated series that change, with seeds that the gates were not trained on.
+"""Errors and bands on simulated series that change, with seeds that the gate was not trained on.
 
 python -m benchmarks.changes [SERIES PER KIND]
 """
@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 
 import periodfit
-from benchmarks.gates.faults import FAULTS
-from benchmarks.gates.simulator import STEADY, WANDERING, Example, simulate
 from periodfit.core.observations import Observations
+from training.faults import FAULTS
+from training.simulator import STEADY, WANDERING, Example, simulate
 
 FIRST_SEED = 5_000_000
 MOST_ROWS = 5000

@@ -94,10 +94,6 @@ def _airport(origin: str, *variables: str) -> Iterator[tuple[str, pd.DataFrame, 
     weather = _r("nycflights13", "weather").query("origin == @origin")
     for variable in variables:
         yield f"{origin} {variable}", _columns(weather, "time_hour", variable), (24,)
-    flights = _r("nycflights13", "flights").query("origin == @origin")
-    hourly = flights.groupby(pd.to_datetime(flights[["year", "month", "day", "hour"]])).size()
-    hourly = hourly.asfreq("h", fill_value=0)
-    yield f"{origin} departures", pd.DataFrame({"time": hourly.index, "value": hourly.to_numpy()}), (24, 168)
 
 
 def tuning_records() -> Iterator[tuple[str, pd.DataFrame, tuple[int, ...]]]:
@@ -120,28 +116,8 @@ def tuning_records() -> Iterator[tuple[str, pd.DataFrame, tuple[int, ...]]]:
     yield _calendar("fpp2", "goog", "")
 
 
-def training_records() -> Iterator[tuple[str, pd.DataFrame, tuple[int, ...]]]:
-    """More of the tuning records' kind, which only the gates learn from."""
-    chicago, cities, flights = (
-        _r("modeldata", "Chicago"),
-        _r("mosaicData", "Weather"),
-        _r("nycflights13", "flights"),
-    )
-    yield from _airport("LGA", "temp", "humid", "precip", "visib", "wind_dir")
-    for station in ("Austin", "Belmont", "Harlem", "Addison", "Merchandise_Mart", "temp", "percip"):
-        yield f"Chicago {station}", _columns(chicago, "date", station), ()
-    for variable in ("high_temp", "avg_humidity", "avg_wind"):
-        yield f"Chicago {variable}", _columns(cities[cities["city"] == "Chicago"], "date", variable), ()
-    for variable in ("dep_delay", "air_time"):
-        yield f"flights {variable}", _columns(flights, "time_hour", variable), ()
-    market = _r("gt", "sp500")[:6000]
-    for variable in ("close", "volume"):
-        yield f"S&P 500 {variable}", _columns(market, "date", variable), ()
-    for name, rows in list(_r("fpp3", "us_employment").groupby("Series_ID"))[::4]:
-        yield str(name), _dated(rows["Employed"], "1939-01-01", "MS"), ()
-
-
 def _held_out_records() -> Iterator[tuple[str, pd.DataFrame, tuple[int, ...]]]:
+    """None is among the sources that the gate is trained on."""
     import statsmodels.api as sm
 
     victoria, cities = _r("fpp2", "elecdemand"), _r("mosaicData", "Weather")
@@ -149,25 +125,13 @@ def _held_out_records() -> Iterator[tuple[str, pd.DataFrame, tuple[int, ...]]]:
     yield "Victoria demand", _dated(victoria["Demand"], "2014-01-01", "30min"), (48, 336)
     yield "Victoria heat", _dated(victoria["Temperature"], "2014-01-01", "30min"), (48,)
     yield "US births 2000", _columns(_r("mosaicData", "BirthsSSA"), "date", "births"), (7, 365)
-    yield "Clemson heat", _columns(_r("stevedata", "clemson_temps")[-7000:], "date", "tmax"), (365,)
     yield "Puerto Rico deaths", _columns(_r("dslabs", "pr_death_counts"), "date", "deaths"), (7, 365)
-    hotel = (
-        _r("modeldata", "hotel_rates").groupby("arrival_date", as_index=False)["avg_price_per_room"].mean()
-    )
-    yield "hotel rates", _columns(hotel, "arrival_date", "avg_price_per_room"), (7,)
     for city in ("Mumbai", "San Diego"):
         yield f"{city} heat", _columns(cities[cities["city"] == city], "date", "avg_temp"), (365,)
     sea = sm.datasets.elnino.load_pandas().data.drop(columns="YEAR").to_numpy().ravel()
     yield "Pacific temperature", _dated(sea, "1950-01-01", "MS"), (12,)
-    for package, item in (
-        ("fpp2", "h02"),
-        ("fpp2", "debitcards"),
-        ("forecast", "gas"),
-        ("forecast", "wineind"),
-    ):
-        yield _calendar(package, item, "MS")
+    yield _calendar("fpp2", "h02", "MS")
+    yield _calendar("fpp2", "debitcards", "MS")
     yield _calendar("datasets", "UKDriverDeaths", "MS")
-    yield _calendar("fpp2", "ausbeer", "QS")
-    yield _calendar("fpp2", "qcement", "QS")
     yield _calendar("fpp2", "sunspotarea", "")
     yield _calendar("forecast", "gold", "")

@@ -14,6 +14,7 @@ LAYERS = [
     "timeline",
     "reading",
     "sine.linear",
+    "sine.robust",
     "sine.detect",
     "sine.track",
     "sine.effects",

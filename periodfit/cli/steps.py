@@ -37,11 +37,23 @@ def finish_forecast(run: Run, models: Models, request: dict[str, Any]) -> int:
         tables = list(tables)
         run.add_plot(lambda: forecast_figure(models, request, None if given(request, Digest) else tables))
     sizes: list[int] = []
+    zeros: list[bool] = []
 
     def counted(tables: Iterable[Table]) -> Iterator[Table]:
         for table in tables:
             sizes.append(len(table))
+            bands = (
+                column for name, column in table.columns.items() if name.startswith(("forecast", "lower"))
+            )
+            zeros.append(any((column == 0).any() for column in bands))
             yield table
 
-    noun = next((name for name in ("total", "crossing") if name in request), "row")
-    return run.finish(counted(tables), lambda: f"{models.summary()} Forecast {count_of(sum(sizes), noun)}.")
+    def summary() -> str:
+        noun = next((name for name in ("total", "crossing") if name in request), "row")
+        # That a series which has been at zero stops there goes without saying.
+        only = models.history.get(None)
+        binds = any(zeros) and only is not None and only.values.min() > 0 and models.first.limits.low == 0
+        held = ", held at or above 0 as the data is" if binds else ""
+        return f"{models.summary()} Forecast {count_of(sum(sizes), noun)}{held}."
+
+    return run.finish(counted(tables), summary)

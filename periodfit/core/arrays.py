@@ -11,3 +11,8 @@ Mask = NDArray[np.bool_]
 Complexes = NDArray[np.complex128]
 Rows = slice | Ints | Mask
 Texts = NDArray[np.str_]
+
+TINY = 1e-300
+"""What is added to a divisor that may be zero."""
+ROUNDING = 1e-12
+"""The share of a series' size below which a difference is rounding error."""

@@ -7,6 +7,8 @@ import numpy as np
 from periodfit.core.arrays import Floats
 
 SAMPLED_GAPS = 5000
+MOSTLY_ON_GRID = 0.9
+"""The share of gaps that is enough where a few stray rows do no harm."""
 LOGGER_JITTER, SURVEY_JITTER = 0.15, 0.05
 """In steps. A logger that seldom misses a beat may jitter more than a survey that comes back some nights."""
 

@@ -226,7 +226,7 @@ def train(recipe: Recipe, id: Id, series: Series, progress: Progress) -> Forecas
 
 def _limits(recipe: Recipe, series: Series, model: Model) -> Limits:
     if recipe.limits is None:
-        return Limits.found(series.values, model.lines() or [])
+        return Limits.found(series.values, model.lines() or [], series.value_name)
     if outside := int(recipe.limits.excludes(series.values).sum()):
         message = f"{series.name}: has {count_of(outside, 'row')} outside --bounds, fitted like the rest"
         warnings.warn(message, PeriodfitWarning, stacklevel=2)

@@ -11,49 +11,30 @@ from scipy.linalg import solveh_banded
 
 from periodfit.core.arrays import Floats, Mask
 from periodfit.core.observations import Times
-from periodfit.sine.track.slots import Slots
+from periodfit.sine.track.autoregression import MOST_LAGS, burg
+from periodfit.sine.track.grid import TimeGrid
 
-MOST_LAGS = 32
-GARROTE = 3.0
-"""The squared t value below which a lag is left out."""
-FEWEST_PAIRS = 12
 FORGOTTEN = 500
-"""Slots into a gap at which the residual is taken to be 0. Longer gaps are shortened to twice this."""
+"""Time steps into a gap at which the residual is taken to be 0. Longer gaps are shortened to twice this."""
 
 
 def interpolated(times: Times, residuals: Floats, usual: Mask, wanted: Times) -> Floats:
     """At the wanted times. The autoregression is learned from the `usual` rows."""
-    slots = Slots.of(times, on_wall=False)
-    filled, rows = np.unique(np.rint(slots.positions(times)), return_inverse=True)
+    grid = TimeGrid.of(times, on_wall=False)
+    filled, rows = np.unique(np.rint(grid.positions(times)), return_inverse=True)
     steps = np.diff(filled, prepend=filled[0] - MOST_LAGS)
     places = np.cumsum(np.minimum(steps, 2 * FORGOTTEN)).astype(np.int64)
     series, counts = np.full(places[-1] + MOST_LAGS + 1, np.nan), np.bincount(rows)
     series[places] = np.bincount(rows, residuals) / counts / (size := np.abs(residuals).max() + 1e-300)
-    learned = series.copy()
-    learned[places[rows[~usual]]] = np.nan
-    series = _conditioned(series, _burg(learned))
-    positions = slots.positions(wanted)
+    known = np.isfinite(series)
+    known[places[rows[~usual]]] = False
+    series = _conditioned(series, np.r_[1, -burg(np.nan_to_num(series)[None], known)[0]])
+    positions = grid.positions(wanted)
     after = np.searchsorted(filled, positions).clip(max=len(filled) - 1)
     before = np.maximum(after - 1, 0)
     since, until = positions - filled[before], filled[after] - positions
     at = np.where(since < until, places[before] + since, places[after] - until)
     return np.interp(at, np.arange(len(series)), series) * (np.minimum(since, until) < FORGOTTEN) * size
-
-
-def _burg(series: Floats) -> Floats:
-    """The filter that whitens a series with NaN in its gaps."""
-    whitening, forward, backward = np.ones(1), series, series
-    for _ in range(MOST_LAGS):
-        forward, backward = forward[1:], backward[:-1]
-        known = np.isfinite(forward + backward)
-        if (pairs := np.count_nonzero(known)) < FEWEST_PAIRS:
-            break
-        ahead, behind = forward[known], backward[known]
-        reflection = float(2 * (ahead @ behind) / (ahead @ ahead + behind @ behind + 1e-300))
-        reflection *= max(1 - GARROTE / (pairs * reflection**2 + 1e-300), 0)
-        forward, backward = forward - reflection * backward, backward - reflection * forward
-        whitening = np.append(whitening, 0) - reflection * np.append(0, whitening[::-1])
-    return whitening
 
 
 def _conditioned(series: Floats, whitening: Floats) -> Floats:

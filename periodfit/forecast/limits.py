@@ -6,6 +6,7 @@ Clipping keeps order, so a clipped median or quantile is the median or quantile 
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -31,6 +32,11 @@ EXCESS = 5
 LUNAR = ("M2", "O1")
 LUNAR_SHARE = 1 / 3
 """Of the largest line. Below it the moon only modulates something else, such as a current's speed."""
+TEMPERATURE = re.compile(
+    r"(?<![a-z])(temp|temp[eé]rat\w*|t(min|max|avg)|dew.?point|celsius|fahrenheit)(?![a-z])|°[cf]",
+    re.IGNORECASE,
+)
+"""Before its first frost, only its name tells a temperature from a quantity that cannot be negative."""
 
 
 @dataclass(frozen=True)
@@ -52,10 +58,10 @@ class Limits:
         raise UsageError(f"--bounds is LOW..HIGH with LOW below HIGH, such as 0..100 or 5.., not {bounds!r}")
 
     @classmethod
-    def found(cls, values: Floats, lines: Sequence[Line]) -> Limits:
-        """The extremes that the values rest on. Else zero, if they stay above it and are no tide."""
+    def found(cls, values: Floats, lines: Sequence[Line], name: str = "") -> Limits:
+        """The extremes that the values rest on. Else zero, if they stay above it and it is no mere datum."""
         lowest, highest = float(values.min()), float(values.max())
-        zero = 0.0 if lowest >= 0 and not _is_tide(lines) else -math.inf
+        zero = 0.0 if lowest >= 0 and not (_is_tide(lines) or TEMPERATURE.search(name)) else -math.inf
         return cls(lowest if _rests_on_top(-values) else zero, highest if _rests_on_top(values) else math.inf)
 
     def admitting(self, values: Floats) -> Limits:

@@ -1,4 +1,4 @@
-"""Bring a saved model of an earlier format up to the current one, with the same forecasts."""
+"""Bring a saved model of an earlier format up to the current one."""
 
 from __future__ import annotations
 
@@ -17,6 +17,8 @@ def upgrade(document: dict[str, Any]) -> None:
             _from_first(series["state"])
         if document["format"] < 3:
             _from_second(series)
+        if document["format"] < 4 and "tracker" in series["state"]:
+            _from_third(series["state"])
 
 
 def _from_first(state: dict[str, Any]) -> None:
@@ -35,6 +37,15 @@ def _from_second(series: dict[str, Any]) -> None:
         tables = state.pop("profile") | state.pop("shape")
         state["holidays"] = _holidays(state["frame"], series["timeline"])
         series["state"] = {"frozen": {"heaviest_score": 3.3} | state | tables}
+
+
+def _from_third(state: dict[str, Any]) -> None:
+    """Format 3 holds the same rows, which the current method forecasts."""
+    tracker = state["tracker"]
+    tracker["grid"] = tracker.pop("slots")
+    tracker.pop("excess", None)
+    periods = tracker["history"]["periods"]
+    _, periods["slow_waves"] = periods.pop("waves")
 
 
 def _holidays(frame: dict[str, Any], timeline: dict[str, Any]) -> dict[str, Any]:

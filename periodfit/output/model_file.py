@@ -21,7 +21,7 @@ from periodfit.forecast.forecaster import Forecaster
 from periodfit.reading.options import ReadOptions
 from periodfit.timeline.durations import parse_duration
 
-FORMAT = 3
+FORMAT = 4
 PROGRAM = "periodfit"
 MAX_CAUSE = 120
 REMEMBERED = {

@@ -6,23 +6,22 @@ from dataclasses import replace
 
 import numpy as np
 
-from periodfit.core.arrays import Floats
+from periodfit.core.arrays import TINY, Floats
 from periodfit.core.lines import Line
-from periodfit.core.observations import Observations
+from periodfit.core.observations import Observations, Times
 from periodfit.core.protocol import Progress
 from periodfit.core.settings import Settings
 from periodfit.sine.detect.detection import Detection, detect
 from periodfit.sine.effects.background import has_clocks, other_cycles
 from periodfit.sine.effects.known import Effects
 from periodfit.sine.effects.learning import learn, row_length
+from periodfit.sine.robust.shifts import SHORTEST_SERIES
 from periodfit.sine.track.tracker import Tracker
 
 WORTH_A_SEARCH = 0.15
 """The share of the squared residual that episodes, or a change of effects, must hold to seek cycles again."""
 WORTH_LEARNING = 0.5
 """The share of it that cycles beside the clocks must have for the effects to be learned again."""
-FEW_REPEATS, MOSTLY = 6, 0.7
-"""A cycle seen fewer times is in doubt, if episodes hold this share of what is left without it."""
 
 
 def fitted(
@@ -39,26 +38,23 @@ def tracked(
     """Detection is repeated without any episode that misled it."""
     detection = detection or detect(ordinary, settings, progress)
     tracker = Tracker.of(ordinary, detection, settings.trend)
-    if tracker.share_in_episodes() < WORTH_A_SEARCH:
+    if _share_in_episodes(tracker) < WORTH_A_SEARCH:
         return tracker, detection
-    proven = _without_doubtful_cycles(detection)
-    if len(proven.cycles) < len(detection.cycles):
-        plainer = Tracker.of(ordinary, proven, settings.trend)
-        tracker = plainer if plainer.share_in_episodes() > MOSTLY else tracker
     usual = ordinary[~tracker.in_episodes(ordinary.times)]
     detection = _at_rows(detect(usual, settings, progress), usual, ordinary)
     return Tracker.of(ordinary, detection, settings.trend), detection
 
 
-def _without_doubtful_cycles(detection: Detection) -> Detection:
-    """A few outages at nearly even intervals pass for a cycle, which then misses their edges."""
-    kept = [
-        place
-        for place, (cycle, period) in enumerate(zip(detection.cycles, detection.periods, strict=True))
-        if not cycle.name.startswith("cycle") or detection.frame.span > FEW_REPEATS * period
-    ]
-    cycles, periods = [detection.cycles[k] for k in kept], [detection.periods[k] for k in kept]
-    return replace(detection, cycles=cycles, periods=periods, gain=np.ones(len(detection.gain)))
+def _share_in_episodes(tracker: Tracker) -> float:
+    """Return the share of the squared remainder about a straight line that lies in episodes."""
+    history, parts = tracker.history, tracker.forecasts.parts
+    odd = tracker.in_episodes(Times(tracker.grid.readings(history.positions)))
+    usual = ~odd & ~parts.outliers
+    if not odd.any() or usual.sum() < SHORTEST_SERIES:
+        return 0.0
+    line = np.polynomial.Polynomial.fit(history.positions[usual], history.remainder[usual], 1)
+    squares = history.weights * (history.remainder - line(history.positions)) ** 2
+    return float(squares[odd].sum() / (squares[odd | usual].sum() + TINY))
 
 
 def _explained(
@@ -66,11 +62,11 @@ def _explained(
 ) -> tuple[Effects, Observations, Detection]:
     """The effects, the ordinary rows that they leave, and the cycles in those.
 
-    Where the day and the week are the likely cycles, effects can be learned first. Elsewhere detection goes
-    first, with each regressor as a straight line.
+    Where the calendar's cycles are the likely ones, effects are learned first, lest holidays pass for a
+    cycle. Elsewhere detection goes first, with each regressor as a straight line.
     """
     times, step = observations.times, row_length(observations.times)
-    clocked = has_clocks(times, step)
+    clocked = has_clocks(times, step) or bool(step and times.holidays)
     effects = learn(observations, step) if clocked else Effects()
     searched = _ordinary(observations, effects) if clocked else observations
     detection = detect(searched, settings, progress)
@@ -94,7 +90,7 @@ def _explained(
         if len(ordinary) == len(searched)
         else np.interp(ordinary.times.elapsed, searched.times.elapsed, assumed)
     )
-    if np.var(change) > WORTH_A_SEARCH * noise:
+    if effects.switches or np.var(change) > WORTH_A_SEARCH * noise:
         return effects, ordinary, detect(ordinary, settings, progress)
     return effects, ordinary, _at_rows(detection, searched, ordinary)
 

@@ -17,6 +17,7 @@ from periodfit.core.protocol import Foresight, Prediction, Progress
 from periodfit.core.settings import Settings
 from periodfit.sine.effects.known import Effects
 from periodfit.sine.frozen import FrozenModel
+from periodfit.sine.track import gate
 from periodfit.sine.track.staleness import is_stale
 from periodfit.sine.track.tracker import Tracker
 
@@ -42,6 +43,8 @@ class SineModel:
     effects: Effects
     spectrum: list[Line]
     converged: bool
+    gate: str = ""
+    """The version of the gate's weights when the model was saved. It is forecast by the installed ones."""
 
     def predict(self, times: Times, probabilities: Sequence[float] = (), parts: bool = False) -> Prediction:
         """A regressor that acts with a lag makes a row depend on the rows before it."""
@@ -87,4 +90,4 @@ class SineModel:
         return self.spectrum
 
     def state(self) -> dict[str, Any]:
-        return plain(self)
+        return plain(replace(self, gate=str(gate.trained()["version"])))

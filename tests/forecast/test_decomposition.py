@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 
 import periodfit
-from periodfit.forecast.interpolation import _burg, _conditioned
+from periodfit.forecast.interpolation import _conditioned
+from periodfit.sine.track.autoregression import burg
 
 
 def test_the_parts_and_the_residual_make_up_each_row(command, hourly):
@@ -49,7 +50,7 @@ def test_the_banded_solve_is_the_conditional_mean():
     rng = np.random.default_rng(0)
     series = np.convolve(rng.normal(size=200), 0.8 ** np.arange(40))[:200]
     gaps = np.isin(np.arange(200), [50, 51, 53, 90, 120, 121, 122])
-    whitening = _burg(np.where(gaps, np.nan, series))
+    whitening = np.r_[1, -burg(series[None], ~gaps)[0]]
     matrix = sum(tap * np.eye(200, k=-lag) for lag, tap in enumerate(whitening))
     exact = np.linalg.lstsq(matrix[:, gaps], -matrix[:, ~gaps] @ series[~gaps])[0]
     assert whitening[1] == pytest.approx(-0.8, abs=0.1)

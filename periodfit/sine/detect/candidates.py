@@ -1,7 +1,7 @@
 """Peak candidates: where to try a new free cycle.
 
-They are the periodogram's peaks, the minima of the difference function (a shape that repeats), and the
-maxima of harmonic sums (a comb of lines).
+They are the periodogram's peaks, the combs of which a peak is one tooth, and the minima of the difference
+function (a shape that repeats).
 """
 
 from __future__ import annotations
@@ -12,17 +12,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from periodfit.core.arrays import Floats
+from periodfit.core.arrays import TINY, Floats
 from periodfit.sine.detect.evidence import APART, SLOW_CYCLES, neg_log_p
 from periodfit.sine.detect.families import FREE_ALARM
 from periodfit.sine.detect.scan import NEAR, Scan
 from periodfit.sine.detect.selection import log_tail
 from periodfit.sine.detect.shapes import best_shapes
-from periodfit.sine.detect.shifts import find_shifts
 from periodfit.sine.linear.fourier import thinned, window
 from periodfit.sine.linear.lattice import Lattice
 from periodfit.sine.linear.record import FEWEST_CYCLES, FEWEST_REPEATS, Record
 from periodfit.sine.linear.regression import Fit
+from periodfit.sine.robust.shifts import ShiftScan
 
 PEAKS = 30
 SPARSE_ROWS = (12, 3000)
@@ -107,7 +107,7 @@ def repetition(fit: Fit) -> Comb | None:
     t, residual = thinned(record.t), thinned(fit.residual)
     values = np.interp(np.linspace(-0.5, 0.5, size + 1), t, residual - residual.mean())
     # One step in the middle of a record is also a trend plus a sawtooth that is seen twice.
-    fewest = COMB_CYCLES if len(find_shifts(record.blocks, fit.residual)) else FEWEST_REPEATS
+    fewest = COMB_CYCLES if ShiftScan(t, residual, residual, ()).jumps else FEWEST_REPEATS
     lags = np.arange(size // 16, int(size / fewest))
     products = np.fft.irfft(np.abs(np.fft.rfft(values, 2 * size)) ** 2)[lags]
     sums, squares = np.cumsum(values), np.cumsum(values**2)
@@ -116,42 +116,12 @@ def repetition(fit: Fit) -> Comb | None:
     change = (squares[-1] - squares[lags - 1] + squares[size - lags] - 2 * products) / (
         size + 1 - lags
     ) - mean**2
-    likeness = change / (np.maximum.accumulate(change) + 1e-300)
+    likeness = change / (np.maximum.accumulate(change) + TINY)
     frequency = size / lags[np.argmin(likeness + 0.02 * lags / size)]
     if likeness.min() >= 0.05 or not record.lowest <= frequency <= record.highest:
         return None
     most = min(8, len(record) // 8, int(record.ceiling / frequency))
     return Comb(float(frequency), list(range(1, max(most, 1) + 1)))
-
-
-def dense_comb(scan: Scan) -> Comb | None:
-    """A cycle seen a few times, whose many harmonics crowd together and pass for continuum."""
-    record = scan.record
-    low, high = max(record.lowest, COMB_CYCLES), min(record.highest / 4, 24.0)
-    if low >= high:
-        return None
-    table = np.arange(int(min(scan.top, 64 * high) / scan.spacing) + 1) * scan.spacing
-    ratios = np.minimum(scan.power(table) / scan.continuum(table)[0], TALLEST_TOOTH)
-    ratios[scan.distance(table) < APART] = 1.0
-    fundamentals = np.arange(low, high, 1 / 128)
-    teeth = np.interp(np.outer(np.arange(1, 65), fundamentals), table, ratios, right=0.7)
-    counts = np.array([4, 8, 16, 32, 64])
-    totals = np.cumsum(teeth, axis=0)[counts - 1]
-    tails = [
-        log_tail(total, count, scan.spare) for total, count in zip(totals.max(axis=1), counts, strict=True)
-    ]
-    best = int(np.argmin(tails))
-    if tails[best] > -9:
-        return None
-    # Every seventh tooth of a comb is a comb too, so its fractions are tried over the same band.
-    frequency, options = fundamentals[totals[best].argmax()], []
-    for parts in range(1, int(frequency / low) + 1):
-        orders = np.arange(1, counts[best] * parts + 1)
-        total = np.interp(orders * frequency / parts, table, ratios, right=0.7).sum()
-        options.append(log_tail(total, len(orders), scan.spare))
-    parts = 1 + int(np.argmin(options))
-    most = min(counts[best] * parts, len(record) // 8, int(record.ceiling * parts / frequency), 128)
-    return Comb(float(frequency / parts), list(range(1, max(most, 1) + 1)))
 
 
 def comb_through(scan: Scan, frequency: float) -> Comb | None:

@@ -13,10 +13,10 @@ import numpy as np
 from periodfit.core.arrays import Floats, Ints, Mask
 from periodfit.core.observations import Observations, Times
 from periodfit.core.settings import Settings
-from periodfit.sine.detect import robust
 from periodfit.sine.detect.spikes import recurring_spikes
 from periodfit.sine.linear.fourier import Sweep
 from periodfit.sine.linear.record import Record
+from periodfit.sine.robust.outliers import Leaps, eventful, spread
 
 FEWEST_MEANS = 2**16
 SHORTEST_RUN = 4
@@ -45,9 +45,9 @@ def decimate(observations: Observations, settings: Settings) -> Decimated | None
     if rows < SHORTEST_RUN * FEWEST_MEANS or observations.errors is not None or observations.times.categories:
         return None
     record = Record(observations, settings)
-    leaps = robust.Leaps(observations.values)
+    leaps = Leaps(observations.values, np.zeros(rows), eventful(observations.values))
     spikes = recurring_spikes(record, leaps)
-    values = leaps.screened(record.may_be_extreme | (spikes.rows if spikes else False))
+    values = leaps.screened(observations.values, record.may_be_extreme | (spikes.rows if spikes else False))
     count = max(FEWEST_MEANS, MEANS_PER_CYCLE * max([_fastest_line(record, values), *record.given]))
     if rows < SHORTEST_RUN * count:
         return None
@@ -87,6 +87,6 @@ def _means(observations: Observations, starts: Ints) -> Observations:
     regressors = {name: mean(column) for name, column in times.regressors.items()}
     errors = None
     if np.ptp(counts):
-        errors = (robust.spread(np.diff(observations.values[:100_000])) or 1.0) / np.sqrt(2 * counts)
+        errors = (spread(np.diff(observations.values[:100_000])) or 1.0) / np.sqrt(2 * counts)
     runs = Times(elapsed, wall, months, regressors, middle.holidays)
     return Observations(observations.axis, runs, mean(observations.values), errors)

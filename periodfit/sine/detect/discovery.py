@@ -6,23 +6,28 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from periodfit.core.arrays import Floats, Mask, Rows
+from periodfit.core.arrays import TINY, Floats, Mask, Rows
 from periodfit.core.observations import Observations
 from periodfit.core.protocol import Progress
-from periodfit.sine.detect import robust
 from periodfit.sine.detect.categories import band_gains, rough_levels
 from periodfit.sine.detect.families import Catalogue
 from periodfit.sine.detect.finding import Finding
-from periodfit.sine.detect.growth import gain, growth_exponent, smooth_level
-from periodfit.sine.detect.outliers import outliers
+from periodfit.sine.detect.growth import growth_exponent
 from periodfit.sine.detect.search import Problem, search
 from periodfit.sine.detect.spikes import recurring_spikes
 from periodfit.sine.detect.state import State
+from periodfit.sine.detect.tides import TIDE
 from periodfit.sine.linear.fourier import thinned
+from periodfit.sine.linear.lattice import Base
 from periodfit.sine.linear.record import Record
 from periodfit.sine.linear.regression import Fit
+from periodfit.sine.robust.decomposition import Decomposition
+from periodfit.sine.robust.outliers import Leaps, eventful
+from periodfit.sine.robust.scale import gain, positivity
 
 MOST_PASSES = 3
+EXACT = 1e-10
+"""The residual, beside the values' spread, below which a fit is exact."""
 
 
 @dataclass(frozen=True)
@@ -35,14 +40,20 @@ class Scale:
     gain: Floats | float = 1.0
     exponent: float = 0.0
 
+    @property
+    def _stabilised(self) -> Floats:
+        """The level, with its moves above the last level shrunk as the noise there is, as in a launch."""
+        level = np.asarray(self.level)
+        return level[-1] + (level - level[-1]) / np.maximum(self.gain, 1)
+
     def inward(self, values: Floats) -> Floats:
         if self.exponent:
-            values = self.level + (values - self.level) / self.gain
+            values = self._stabilised + (values - self.level) / self.gain
         return (values - self.offset) / self.unit
 
     def outward(self, values: Floats) -> Floats:
         values = values * self.unit + self.offset
-        return self.level + (values - self.level) * self.gain if self.exponent else values
+        return self.level + (values - self._stabilised) * self.gain if self.exponent else values
 
 
 @dataclass(frozen=True)
@@ -61,10 +72,11 @@ class Discovery:
 def discover(record: Record, observations: Observations, progress: Progress) -> Discovery:
     levels = rough_levels(record, observations.values)
     raw = observations.values - levels @ record.design.values("category")
-    leaps, eventful = robust.Leaps(raw), robust.eventful(raw)
+    events = eventful(raw)
+    leaps = Leaps(raw, np.zeros(len(raw)), events)
     spikes = recurring_spikes(record, leaps)
     exempt = record.may_be_extreme | (spikes.rows if spikes else False)
-    cleaned = leaps.screened(exempt)
+    cleaned = leaps.screened(raw, exempt)
     size = float(np.abs(cleaned).max()) or 1.0
     scale = Scale(float(np.median(thinned(cleaned))), float((cleaned / size).std() * size) or size)
     values = scale.inward(cleaned)
@@ -74,12 +86,11 @@ def discover(record: Record, observations: Observations, progress: Progress) -> 
     for remaining in reversed(range(MOST_PASSES)):
         fit = finding.fit
         modelled = values - fit.residual
-        rows = robust.Surroundings(scale.inward(raw) - modelled)
-        spreads = robust.row_spreads(fit.cycles, robust.Surroundings(fit.residual).scatter, eventful)
-        wild = outliers(fit, rows.excursions, np.maximum(spreads, 1e-10), exempt | (spreads == 0))
-        cleaned = np.where(wild, scale.outward(modelled + rows.usual), raw)
-        if cleaned.min() >= 0:
-            scale = _with_growth(scale, fit, cleaned)
+        leaps = Leaps(scale.inward(raw) - modelled, fit.cycles, events, EXACT)
+        turns = (base.frequency * record.clock(base.clock).t for base in _repeating(fit))
+        wild = leaps.outliers(turns) & ~exempt & (leaps.spreads > 0)
+        cleaned = np.where(wild, scale.outward(modelled + leaps.usual), raw)
+        scale = _with_growth(scale, fit, cleaned)
         values, before = scale.inward(cleaned), values
         change = values - before
         gains = {} if record.frame.gains else band_gains(fit)
@@ -89,15 +100,25 @@ def discover(record: Record, observations: Observations, progress: Progress) -> 
         finding, state, converged = search(
             replace(problem, record=record, values=values), state, progress, fit
         )
-    return Discovery(finding, scale, values, wild, eventful, converged, levels)
+    return Discovery(finding, scale, values, wild, events, converged, levels)
+
+
+def _repeating(fit: Fit) -> list[Base]:
+    """Return the cycles that come back with the same shape, which a tide does not."""
+    return [base for base in dict.fromkeys(map(fit.lattice.base, fit.lattice.tones)) if base.name != TIDE]
 
 
 def _with_growth(scale: Scale, fit: Fit, cleaned: Floats) -> Scale:
-    record = fit.system.record
-    deseasonalised = cleaned - fit.cycles * (scale.unit * scale.gain)
-    means = record.blocks.means(deseasonalised)
-    if means.min() <= 0 or means.max() < max(1.05 * means.min(), 1e-4 * cleaned.max()):
+    """Return the scale with cycles and noise that grow with the level, as far as it has a natural zero."""
+    if not (share := round(positivity(cleaned), 1)):
         return Scale(scale.offset, scale.unit)
-    level = smooth_level(record, deseasonalised)
-    exponent = growth_exponent(fit, level, np.broadcast_to(scale.gain, level.shape))
-    return Scale(scale.offset, scale.unit, level, gain(level, exponent), exponent)
+    rows, size = len(cleaned), np.abs(cleaned).max() + TINY
+    steps, cycles = rows * fit.system.record.t, fit.cycles * (scale.unit * scale.gain)
+    periods = [rows / base.frequency for base in _repeating(fit)]
+    # Cycles of a steady size can outweigh a level that has fallen far. It is then measured without them.
+    for taken in (cycles, 0 * cycles):
+        parts = Decomposition(steps, cleaned / size, taken / size, np.ones(rows), periods, multiplies=True)
+        if (level := size * parts.level.at(steps)).min() > 0:
+            break
+    exponent = share * growth_exponent(fit, level, np.broadcast_to(scale.gain, level.shape))
+    return Scale(scale.offset, scale.unit, level, gain(level, level[-1], exponent), exponent)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from periodfit.core.arrays import TINY
 from periodfit.sine.detect.finding import Finding
 from periodfit.sine.detect.selection import log_tail
 from periodfit.sine.linear.fourier import TAU, phasors
@@ -95,7 +96,7 @@ def _odds_of_double(finding: Finding, name: str) -> float:
     floor = float(turned.real[(axis + 1024) % 2048].sum())
     alternation = (fit.system.basis.synthesise(fit.amplitudes * members) - floor) * np.cos(TAU * turns / 2)
     level = float(finding.scan.continuum(np.array([lattice.bases[name].frequency / 2]))[0][0])
-    information = float(alternation @ fit.system.noise.solve(alternation)) / level + 1e-300
+    information = float(alternation @ fit.system.noise.solve(alternation)) / level + TINY
     score = float(alternation @ fit.weighted) ** 2 / level**2 / information
     gains = TWIN_DIFFERENCES**2 * information
     factor = np.mean(np.exp(min(score, 50.0) / 2 * gains / (1 + gains)) / np.sqrt(1 + gains))

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from periodfit.core.arrays import Complexes, Floats
+from periodfit.core.arrays import ROUNDING, TINY, Complexes, Floats
 from periodfit.sine.detect.scan import NEAR, Scan
 from periodfit.sine.linear.blocks import Blocks, normalised
 from periodfit.sine.linear.fourier import phasors
@@ -31,8 +31,6 @@ MANY_MODES = 8
 LONG_RECORD = 5000
 NEXT_HARMONICS = 4.01
 """The multiple of the highest fitted frequency up to which tones are weighed."""
-ROUNDING = 1e-12
-"""The amplitude, beside the values' magnitude, that rounding alone can give."""
 
 
 class Evidence(NamedTuple):
@@ -88,6 +86,10 @@ def weigh(
         fitted = fit.amplitudes[slow[slow < len(held)]]
         judged = _judge_slow(fit, frequencies[slow], fitted, ROUNDING * magnitude)
         plain = np.array([tones[k] in stated and not fit.system.noise.red for k in slow])
+        # The block means hold a stronger neighbour's trained frequency, whose error would pass for this tone.
+        apart = np.abs(frequencies[slow, None] - held[fit.lattice.multiples.any(axis=1)])
+        beside = (distances[slow] < 1) & ((apart > 0) & (apart < 1)).any(axis=1)
+        judged[1] = np.where(beside, np.minimum(judged[1], neg_log_ps[slow]), judged[1])
         snr[slow[~plain]], neg_log_ps[slow[~plain]], variance[slow[~plain]] = judged[:, ~plain]
     columns = (frequencies, power, snr, neg_log_ps, variance, information)
     return dict(zip(tones, map(Evidence._make, np.transpose(columns).tolist()), strict=True))
@@ -121,7 +123,7 @@ def _in_order_of_strength(fit: Fit) -> tuple[Floats, Floats, Floats]:
     system, frequencies = fit.system, fit.lattice.frequencies
     count, split = len(frequencies), system.split
     gram, pairs = system.gram[split:, split:], fit.unknowns[split:]
-    diagonal = gram.diagonal().reshape(-1, 2).sum(axis=1) + 1e-300
+    diagonal = gram.diagonal().reshape(-1, 2).sum(axis=1) + TINY
     alone = ((gram @ pairs) ** 2).reshape(-1, 2).sum(axis=1) / diagonal
     strength = np.minimum(alone, np.abs(fit.amplitudes) ** 2 * diagonal / 4)
     order = np.argsort(-strength * (1 - 1e-3 * np.arange(count) / max(count, 1)), kind="stable")
@@ -206,6 +208,6 @@ def _compare(
     gain = (spare + 1) / 2 * np.log1p(2 * snr / spare) - np.log1p(snr)
     weights, evidence = normalised(without + gain)
     log_odds = max(float(evidence - normalised(without)[1]), 0.0)
-    typical = np.exp(weights @ np.log([snr + 1e-12, variance]).T)
+    typical = np.exp(weights @ np.log([snr + ROUNDING, variance]).T)
     # Log odds understate −log p; the factor makes the chance about right on simulated noise.
     return typical[0], min(1.2 * log_odds, float(neg_log_p(typical[0], spare / 2))), typical[1]

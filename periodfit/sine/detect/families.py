@@ -162,14 +162,14 @@ class Catalogue:
         found += [self.of_cycle(lattice, name) for name in cycles]
         if not self.tidal and self._harmonics.get("yearly"):
             found += [_side_bands(lattice, name) for name in ("daily", "weekly") if name in held]
-        if SAMPLING in self.bases:
-            found += filter(
-                None, (_folded(lattice, name) for name in held if name not in ("monthly", SAMPLING))
-            )
         leading = [name for name in cycles if lattice.bases[name].free][:3]
         for name, parts in product(leading, (2, 3)):
             if lattice.bases[name].frequency / parts >= FEWEST_REPEATS:
                 found.append(subharmonics(name, parts, 1 / parts))
+        if SAMPLING in self.bases:
+            found += filter(
+                None, (_folded(lattice, name) for name in held if name not in ("monthly", SAMPLING))
+            )
         return found + [_combinations(lattice, *pair) for pair in combinations(leading, 2)]
 
     def of_cycle(self, lattice: Lattice, name: str) -> Family:

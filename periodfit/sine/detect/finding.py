@@ -9,6 +9,7 @@ from itertools import compress, count
 
 import numpy as np
 
+from periodfit.core.arrays import ROUNDING
 from periodfit.sine.detect.aliases import Rival, best_rival
 from periodfit.sine.detect.candidates import Peaks, is_sparse, with_best_shape
 from periodfit.sine.detect.evidence import APART, MANY_MODES, Evidence, weigh
@@ -81,7 +82,7 @@ class Finding:
     @cached_property
     def exhausted(self) -> bool:
         """Whether the residual is nothing but rounding error."""
-        return bool(self.fit.residual.std() < 1e-12 * self.magnitude)
+        return bool(self.fit.residual.std() < ROUNDING * self.magnitude)
 
     @cached_property
     def kept(self) -> list[Tone]:
@@ -96,22 +97,13 @@ class Finding:
         tones = list(compress(self.lattice.tones, self.catalogue.searched(self.lattice.frequencies)))
         standing = [tone for tone in tones if tone in wanted or self._stands_alone(tone)]
         standing.sort(key=lambda tone: -evidence[tone].power)
-        clear = self.spaced(standing, self._least_gap, required)
-        echoes = self._echoes(clear)
-        kept = {tone for tone in clear if tone.base not in echoes}.union(required)
+        kept = {*self.spaced(standing, self._least_gap, required), *required}
         return [tone for tone in self.lattice.tones if tone in kept]
 
     @property
     def _least_gap(self) -> float:
         """Fitted tones may stay closer than new ones may start."""
         return APART * (0.25 if len(self.lattice.free) >= MANY_MODES else 0.6)
-
-    def _echoes(self, tones: list[Tone]) -> set[str]:
-        """The free cycles that have slid onto the period of a stronger one. `tones` are strongest first."""
-        bases = {tone.base: self.lattice.base(tone) for tone in tones if tone.is_harmonic}
-        at = np.array([base.frequency for base in bases.values()])
-        close = np.tril(np.abs(at[:, None] - at) < self._least_gap, -1).any(axis=1)
-        return {name for name in compress(bases, close) if bases[name].free and Tone(name) not in tones}
 
     def _stands_alone(self, tone: Tone) -> bool:
         unrepeated = tone.order > 1 and self.lattice.base(tone).frequency < FEWEST_REPEATS

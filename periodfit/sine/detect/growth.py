@@ -7,46 +7,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from periodfit.core.arrays import Floats
-from periodfit.sine.detect.shifts import find_shifts
-from periodfit.sine.linear.record import Record
+from periodfit.core.arrays import ROUNDING, TINY, Floats
 from periodfit.sine.linear.regression import Fit
 
 PRIOR_EXPONENT, PRIOR_SPREAD = 0.8, 0.5
 """Of positive series whose level moves, most have cycles that grow nearly in proportion."""
-LEAST_GAIN = 0.02
-BANDWIDTHS = np.array([0.8, 1.6, 3.2, 6.4, 20.0])
-"""In blocks."""
-
-
-def gain(level: Floats, exponent: float) -> Floats:
-    """The size of the cycles at each row, over their size at the last."""
-    return np.maximum(level / level[-1], LEAST_GAIN) ** exponent if exponent else np.ones(len(level))
-
-
-def smooth_level(record: Record, values: Floats) -> Floats:
-    """Local linear regression of the log of positive block means, with a cross-validated bandwidth.
-
-    Nothing is smoothed across a shift.
-    """
-    shifts = find_shifts(record.blocks, values)
-    starts = np.unique(np.concatenate([record.blocks.starts, shifts]))
-    counts = np.diff(starts, append=len(values))
-    t, means = (np.add.reduceat(column, starts) / counts for column in (record.t, values))
-    logs = np.log(np.maximum(means, record.blocks.means(values).min() / 2))
-    at = np.concatenate([t, record.t[[0, -1]], record.t[shifts - 1], record.t[shifts]])
-    stretch = np.searchsorted(record.t[shifts], at, side="right")
-    offsets = (t - at[:, None]) / (record.blocks.width * BANDWIDTHS[:, None, None])
-    weights = (np.exp(-(offsets**2) / 2) + 1e-30) * counts * (stretch[:, None] == stretch[: len(t)]) + 1e-60
-    weights /= weights.sum(axis=2, keepdims=True)
-    centres = (weights * offsets).sum(axis=2, keepdims=True)
-    # The ridge flattens the line where a block stands alone.
-    levers = (weights * (offsets - centres) ** 2).sum(axis=2, keepdims=True) + 0.01
-    smoothers = weights * (1 - centres * (offsets - centres) / levers)
-    smooth, own = smoothers @ logs, np.trace(smoothers, axis1=1, axis2=2) / len(t)
-    best = np.argmin((smooth[:, : len(t)] - logs) ** 2 @ counts / np.maximum(1 - own, 1e-6) ** 2)
-    order = np.argsort(at, kind="stable")
-    return np.exp(np.interp(record.t, at[order], smooth[best, order]))
 
 
 def growth_exponent(fit: Fit, level: Floats, applied: Floats) -> float:
@@ -82,10 +47,10 @@ def growth_exponent(fit: Fit, level: Floats, applied: Floats) -> float:
 def _slope(heights: Floats, sizes: Floats, weights: Floats, least_error: float) -> tuple[float, float]:
     """The slope of log size on log level, and its variance from the scatter."""
     weights = weights / weights.sum()
-    x, y = heights - weights @ heights, np.log(sizes + 1e-300)
+    x, y = heights - weights @ heights, np.log(sizes + TINY)
     y = y - weights @ y
-    lever = weights @ x**2 + 1e-12
+    lever = weights @ x**2 + ROUNDING
     slope = weights @ (x * y) / lever
     return float(slope), float(
-        2 * weights @ (y - slope * x) ** 2 / (len(x) - 2) / lever + least_error**2 + 1e-12
+        2 * weights @ (y - slope * x) ** 2 / (len(x) - 2) / lever + least_error**2 + ROUNDING
     )

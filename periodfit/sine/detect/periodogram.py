@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from periodfit.core.arrays import Floats
+from periodfit.core.arrays import TINY, Floats
 from periodfit.core.observations import Observations
 from periodfit.core.settings import Settings
 from periodfit.sine.detect.decimation import decimate
@@ -88,7 +88,7 @@ def _mark_lines(
         false_alarms(finding),
     )
     for tone in sorted(finding.kept, key=lambda tone: amplitudes[tone]):
-        evidence, alarm = finding.evidence[tone], max(alarms[tone], 1e-300)
+        evidence, alarm = finding.evidence[tone], max(alarms[tone], TINY)
         lobe = slice(*np.searchsorted(at, evidence.frequency + np.array([-0.5, 0.5])))
         if lobe.start == lobe.stop or SAMPLING in tone.terms:
             continue

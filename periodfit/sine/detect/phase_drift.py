@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from periodfit.core.arrays import Floats
+from periodfit.core.arrays import TINY, Floats
 from periodfit.sine.detect import tides
 from periodfit.sine.detect.evidence import MANY_MODES
 from periodfit.sine.detect.finding import Finding
@@ -107,4 +107,4 @@ def _share_of_drift(fit: Fit, t: Floats) -> Floats:
     pull = _pulls(fit, fit.residual)
     uses = lattice.multiples != 0
     is_own = (uses & (uses.sum(axis=0) == 1)).any(axis=1)
-    return ~is_own * 2 * pull**2 / (t @ t) / (fit.residual @ fit.residual + 1e-300)
+    return ~is_own * 2 * pull**2 / (t @ t) / (fit.residual @ fit.residual + TINY)

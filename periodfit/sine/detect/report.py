@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from periodfit.core.arrays import TINY
 from periodfit.core.lines import Line, Waveform
 from periodfit.core.observations import DAYS_PER_MONTH
 from periodfit.sine.detect import tides, waveforms
@@ -35,17 +36,22 @@ class _Report:
         finding, found = discovery.finding, discovery.finding.fit
         self._discovery, self._finding, self._record = discovery, finding, finding.record
         lattice, noise = found.lattice.holding(finding.kept), found.system.noise
-        priors = np.full(len(lattice.tones), VAGUE_PRIOR)
+        self._alarms = false_alarms(finding)
+        # A narrow dip is made of faint tones too. They keep the Wiener gain, by a prior of their own size.
+        evidence = [finding.evidence[tone] for tone in lattice.tones]
+        faint = np.array([not self._is_reported(tone) for tone in lattice.tones])
+        snr, information = np.array([(one.snr, one.information) for one in evidence]).T
+        priors = np.where(faint, np.minimum(4 * snr / information + TINY, VAGUE_PRIOR), VAGUE_PRIOR)
         self._fit = regress(self._record, discovery.values, lattice, noise, found, priors)
         self._lattice, self._span, self._unit = lattice, self._record.frame.span, discovery.scale.unit
         beside = 4 * skirts(finding.scan, lattice.frequencies) / noise.information(lattice.frequencies)
-        self._variances = np.maximum([finding.evidence[tone].variance for tone in lattice.tones], beside)
-        self._errors, self._alarms = tone_errors(finding, lattice), false_alarms(finding)
-        self._reported = [
-            index
-            for index in np.argsort(-np.abs(self._fit.amplitudes), kind="stable").tolist()
-            if self._is_reported(lattice.tones[index])
-        ]
+        self._variances = np.maximum([one.variance for one in evidence], beside)
+        # Where the rows cannot tell harmonics apart, their errors cancel at the phases that were seen.
+        distinct = np.minimum(information / noise.information(lattice.frequencies), 1)
+        self._shape_variances = self._variances * distinct * np.where(faint, snr / (1 + snr), 1) ** 2
+        self._errors = tone_errors(finding, lattice)
+        largest_first = np.argsort(-np.abs(self._fit.amplitudes), kind="stable")
+        self._reported = largest_first[~faint[largest_first]].tolist()
 
     def _is_reported(self, tone: Tone) -> bool:
         stands = self._alarms[tone] <= REPORTED_ALARM or tone in self._finding.catalogue.required
@@ -88,7 +94,7 @@ class _Report:
             fundamental=self._span / (doubt.fundamental if tone.is_harmonic else frequency),
             rival_period=self._rival_period(tone, doubt),
             label=_label(base, tone),
-            phase_error=min(math.degrees(math.hypot(error / (abs(amplitude) + 1e-300), drift)), 180.0),
+            phase_error=min(math.degrees(math.hypot(error / (abs(amplitude) + TINY), drift)), 180.0),
             greenwich_phase=tides.greenwich_phase(tone.base, turns, self._record)
             if base.name == tides.TIDE
             else None,
@@ -112,7 +118,7 @@ class _Report:
         return Waveform(
             period=line.fundamental,
             period_error=line.period_error * order,
-            mean=self._discovery.scale.offset + self._unit * waveforms.last_level(self._fit),
+            mean=self._discovery.scale.offset + self._unit * (waveforms.last_level(self._fit) + outline.mean),
             swing=self._unit * outline.swing,
             peak_time=self._elapsed(base.clock, outline.peak),
             peak_time_error=self._span * math.hypot(outline.peak_error, drift),
@@ -123,15 +129,12 @@ class _Report:
         )
 
     def _outline(self, index: int, fundamental: float) -> waveforms.Outline:
-        """With the faint tones too, shrunk, since a narrow dip is made of them."""
         lattice, first = self._lattice, self._lattice.tones[index]
-        shares = 1 - self._variances / np.maximum(np.abs(self._fit.amplitudes) ** 2, self._variances + 1e-300)
-        shares[self._reported] = 1
-        amplitudes, base = self._fit.amplitudes * shares, lattice.base(first)
+        amplitudes, base = self._fit.amplitudes, lattice.base(first)
         if base.name == tides.TIDE:
             own = [k for k, tone in enumerate(lattice.tones) if lattice.base(tone).name == tides.TIDE]
             error = math.sqrt(self._variances[own].sum() / 2) / (
-                TAU * fundamental * abs(amplitudes[index]) + 1e-300
+                TAU * fundamental * abs(amplitudes[index]) + TINY
             )
             return waveforms.tidal_outline(self._fit, [lattice.tones[k] for k in own], amplitudes[own], error)
         orders = np.round(lattice.frequencies / fundamental, 6)
@@ -140,10 +143,8 @@ class _Report:
             for k, tone in enumerate(lattice.tones)
             if tone.base == first.base and tone.is_harmonic and not orders[k] % 1
         ]
-        end = self._record.clock(base.clock).t[-1]
-        return waveforms.outline(
-            fundamental, orders[own], amplitudes[own], (self._variances * shares**2)[own], end
-        )
+        t = self._record.clock(base.clock).t
+        return waveforms.outline(fundamental, orders[own], amplitudes[own], self._shape_variances[own], t)
 
     def _zero(self, clock: str) -> float:
         """The time of the axis's zero on a clock."""

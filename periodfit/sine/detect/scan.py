@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from periodfit.core.arrays import Floats, Ints
+from periodfit.core.arrays import TINY, Floats, Ints
 from periodfit.sine.linear.regression import Fit
 
 NEAR = 4.0
@@ -153,7 +153,7 @@ class Scan:
         rows = min(len(self._residual), 50_000)
         misses, variances = self._noise.head(rows).innovations(self._residual[:rows])
         squares = misses**2 / variances
-        return float(np.clip(np.mean(squares**2) / (3 * squares.mean() ** 2 + 1e-300), 1, 3))
+        return float(np.clip(np.mean(squares**2) / (3 * squares.mean() ** 2 + TINY), 1, 3))
 
     def peaks(self, low: float, high: float, most: int) -> tuple[Floats, Floats]:
         """The frequency and power of the maxima that noise is least likely to have made, best first."""

@@ -10,14 +10,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from periodfit.core.arrays import Complexes, Floats
-from periodfit.sine.detect import robust, tides
+from periodfit.core.arrays import TINY, Complexes, Floats
+from periodfit.sine.detect import tides
 from periodfit.sine.detect.discovery import Discovery
 from periodfit.sine.detect.uncertainty import tone_errors
 from periodfit.sine.linear.cycles import Cycle
 from periodfit.sine.linear.fourier import TAU
 from periodfit.sine.linear.lattice import Tone, pieces
 from periodfit.sine.linear.regression import WIDE_PRIOR, Fit, regress
+from periodfit.sine.robust.outliers import Leaps, Surroundings
 
 HUBER = 1.7
 """Standard deviations past which a row pulls no harder. A short record gets more."""
@@ -63,12 +64,12 @@ def _robust_fit(discovery: Discovery, kept: dict[Tone, float]) -> Fit:
     found, values = discovery.finding.fit, discovery.values
     lattice, shares = found.lattice.holding(kept), np.array(list(kept.values()))
     information = np.array([discovery.finding.evidence[tone].information for tone in lattice.tones])
-    priors = np.minimum(4 / information * shares / np.maximum(1 - shares, 1e-300), WIDE_PRIOR)
+    priors = np.minimum(4 / information * shares / np.maximum(1 - shares, TINY), WIDE_PRIOR)
     fit = regress(found.system.record, values, lattice, found.system.noise, found, priors)
-    spreads = robust.row_spreads(fit.cycles, robust.Surroundings(fit.residual).scatter, discovery.eventful)
+    spreads = Leaps(fit.residual, fit.cycles, discovery.eventful).spreads
     limit = (HUBER + 50 / len(values)) * spreads
     for _ in range(2 if limit.min() > 1e-10 else 0):
-        deviations = robust.Surroundings(values - fit.values + fit.residual).excursions
+        deviations = Surroundings(values - fit.values + fit.residual).excursions
         pulled = values - deviations + np.clip(deviations, -limit, limit)
         fit = Fit(fit.system, pulled, *fit.system.solve(pulled, fit.unknowns))
     return fit

@@ -13,8 +13,8 @@ from typing import NamedTuple
 import numpy as np
 
 from periodfit.core.arrays import Floats, Mask
-from periodfit.sine.detect import robust
 from periodfit.sine.linear.record import Record
+from periodfit.sine.robust.outliers import GROSS, Leaps
 
 FEWEST_SPIKES = 4
 SPIKE_ALARM = 0.001
@@ -29,8 +29,8 @@ class Recurrence(NamedTuple):
     """Those of the spikes that recur."""
 
 
-def recurring_spikes(record: Record, leaps: robust.Leaps) -> Recurrence | None:
-    wild = leaps.beyond(robust.GROSS, record.may_be_extreme)
+def recurring_spikes(record: Record, leaps: Leaps) -> Recurrence | None:
+    wild = leaps.beyond(GROSS) & ~record.may_be_extreme
     if np.count_nonzero(wild) < FEWEST_SPIKES:
         return None
     found = (each for sign in (1, -1) for each in _recurrences(record, wild & (sign * leaps.sizes > 0)))

@@ -13,11 +13,11 @@ from typing import NamedTuple
 import numpy as np
 
 from periodfit.core.arrays import Floats
+from periodfit.sine.linear.cycles import TIDE
 from periodfit.sine.linear.fourier import TAU
 from periodfit.sine.linear.lattice import Base, Satellites
 from periodfit.sine.linear.record import Record
 
-TIDE = "tide"
 J2000 = 10957.5
 """In days since 1970."""
 # The mean solar day, then the mean longitudes of the moon, sun, lunar perigee, lunar node and perihelion.

@@ -69,7 +69,6 @@ def _combs(finding: Finding) -> Iterator[Trial]:
 
 def _comb_candidates(finding: Finding) -> Iterator[candidates.Comb | None]:
     yield candidates.repetition(finding.fit)
-    yield candidates.dense_comb(finding.scan)
     for peak in finding.peaks.frequencies[:1][finding.peaks.log_alarms[:1] < 0]:
         yield candidates.comb_through(finding.scan, peak)
 

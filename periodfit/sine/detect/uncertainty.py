@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from periodfit.core.arrays import Floats
+from periodfit.core.arrays import TINY, Floats
 from periodfit.sine.detect.finding import Finding
 from periodfit.sine.detect.scan import NEAR, Scan
 from periodfit.sine.linear.lattice import Lattice
@@ -22,7 +22,7 @@ def base_errors(finding: Finding) -> dict[str, float]:
     levels = np.array([finding.evidence[tone].variance for tone in lattice.tones]) * information / 4
     levels = np.maximum(np.minimum(levels, 1e3), skirts(scan, lattice.frequencies))
     powers = np.abs(fit.amplitudes) ** 2 * information / 4
-    shares = lattice.multiples.T**2 * powers + 1e-300
+    shares = lattice.multiples.T**2 * powers + TINY
     errors = np.sqrt(fit.frequency_step[1].diagonal() * shares.sum(axis=1) / (shares @ (1 / levels)))
     # A line that barely tops its own skirts is one spike of a broad peak, whose centre is far less sure.
     wandering = np.maximum(1 - scan.continuum(lattice.frequencies)[0] / levels, 0)

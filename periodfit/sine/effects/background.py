@@ -11,9 +11,9 @@ import numpy as np
 
 from periodfit.core.arrays import Floats, Ints
 from periodfit.core.observations import DAYS_PER_YEAR, Times
-from periodfit.sine.effects.days import day_of, weekday_of
 from periodfit.sine.effects.features import week_slots
-from periodfit.sine.effects.regression import Prior, winsorized_deviation
+from periodfit.sine.effects.regression import Prior
+from periodfit.sine.robust.shifts import ShiftScan
 
 if TYPE_CHECKING:
     from periodfit.sine.detect.detection import Detection
@@ -23,14 +23,13 @@ MOST_KNOTS, ROWS_PER_KNOT = 40, 10
 KNOT_DAYS = 42
 """A level that bent faster would follow the rush before a feast."""
 YEARLY_HARMONICS, MONTHLY_HARMONICS = 4, 4
-FEWEST_REPEATS = 2.5
+TABLE_REPEATS = 2.5
+"""The days or weeks that a table over their phase needs."""
 FINEST_SLOT = 1 / 48
 WAVES = 8
 """Of each detected cycle, the strongest get free amplitudes. The rest of its shape is scaled as a whole."""
 STRONG, WEEKEND = 0.3, (6, 5, 4)
 """The share of the noise by which a day of rest must differ from midweek, and the days that may be it."""
-JUMP, MOST_JUMPS = 3.5, 10
-"""Standard deviations of the change in the running mean at which a shift is tried, and how many are."""
 SHIFT = Prior(bar=20.0)
 WIDE = Prior("wide", 3.0)
 
@@ -42,7 +41,7 @@ def has_clocks(times: Times, step: float) -> bool:
 
 def other_cycles(detection: Detection, times: Times, step: float) -> list[Cycle]:
     """Those that the clocks do not hold."""
-    weekly = np.ptp(times.elapsed) >= 7 * FEWEST_REPEATS
+    weekly = np.ptp(times.elapsed) >= 7 * TABLE_REPEATS
     held = ("daily", "monthly", "yearly", "weekly")[: 3 + weekly] if has_clocks(times, step) else ()
     return [cycle for cycle in detection.cycles if cycle.name not in held]
 
@@ -51,7 +50,7 @@ def _slots_per_week(times: Times, step: float) -> int:
     if times.epoch is None or not 0 < step < 1.01:
         return 0
     per_day = round(1 / max(step, FINEST_SLOT))
-    return 7 * per_day if np.ptp(times.elapsed) >= FEWEST_REPEATS * (7 if per_day == 1 else 1) else 0
+    return 7 * per_day if np.ptp(times.elapsed) >= TABLE_REPEATS * (7 if per_day == 1 else 1) else 0
 
 
 class Background:
@@ -59,7 +58,7 @@ class Background:
         self._slots, local, span = _slots_per_week(times, step), times.days, float(np.ptp(times.elapsed))
         self.groups: Ints = np.zeros(len(times), np.int64)
         """The rows that share a phase of the week or, in a short record, of the day."""
-        self._weekly = bool(self._slots and span >= 7 * FEWEST_REPEATS)
+        self._weekly = bool(self._slots and span >= 7 * TABLE_REPEATS)
         if local is not None and self._slots:
             self.groups = week_slots(local, self._slots) % (self._slots if self._weekly else self._slots // 7)
         t = (times.elapsed - times.elapsed[0]) / (span or 1.0)
@@ -69,8 +68,6 @@ class Background:
         blocks = [(t[None], WIDE), (_rises(t, knots), Prior("level", 0.7, "noise"))]
         if local is not None:
             blocks += _seasons(local, times.months, span, self._slots > 7)
-        if local is not None and self._slots and not self._weekly:
-            blocks += _young_week(local)
         for cycle in other_cycles(detection, times, step) if detection else ():
             assert detection is not None
             blocks.append((_waves(cycle, detection, times), WIDE))
@@ -95,15 +92,10 @@ class Background:
         return {name: np.nan_to_num(table).ravel().tolist() for name, table in shapes.items()}
 
 
-def jumps(remainder: Floats, width: int) -> Floats:
-    """Steps where the mean of so many rows changes most, and the episodes between one and the next."""
-    sums, rows = np.r_[0, np.cumsum(remainder)], np.arange(width, len(remainder) - width + 1)
-    sizes = np.abs(sums[rows + width] - 2 * sums[rows] + sums[rows - width])
-    least, found = JUMP * winsorized_deviation(sizes) if len(rows) else 0.0, list[int]()
-    while len(rows) and len(found) < MOST_JUMPS and sizes[best := int(sizes.argmax())] > least:
-        found.append(rows[best])
-        sizes[max(best - width + 1, 0) : best + width] = 0
-    steps = 1.0 * (np.arange(len(remainder)) >= np.sort(found)[:, None])
+def jumps(times: Floats, remainder: Floats) -> Floats:
+    """Return a step at each jump of the level, and the episodes between one and the next."""
+    found = [jump.row for jump in ShiftScan(times, remainder, remainder, ()).jumps]
+    steps = 1.0 * (np.arange(len(remainder)) >= np.array(found)[:, None])
     return np.concatenate([steps, steps[:-1] - steps[1:]])
 
 
@@ -126,14 +118,6 @@ def _seasons(
         products = _harmonics(year, 1)[:, None] * _harmonics(2 * np.pi * local, 4)
         blocks.append((products.reshape(-1, len(local)), Prior("day by season", 0.1)))
     return blocks
-
-
-def _young_week(local: Floats) -> list[tuple[Floats, Prior]]:
-    """Too few weeks for a table still show a weekend, with a level and a rough shape of its own."""
-    days = weekday_of(day_of(local)) == np.arange(7)[:, None]
-    weekend = days[5:].any(axis=0)
-    shape = weekend * _harmonics(2 * np.pi * local, 2)
-    return [(weekend[None] * 1.0, Prior("weekend", 0.5)), (np.vstack([days, shape]), Prior("weekdays", 0.1))]
 
 
 def _harmonics(angles: Floats, count: int) -> Floats:

@@ -9,7 +9,7 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from periodfit.core.arrays import Floats
+from periodfit.core.arrays import ROUNDING, Floats
 from periodfit.sine.effects.days import day_of
 from periodfit.sine.effects.features import ANY, Feature
 from periodfit.sine.effects.inputs import Inputs
@@ -34,7 +34,7 @@ class Hints:
         """Whether the regressor, or its distance from its centre, tells of the residual at some lag."""
         columns = np.array([self._inputs.lagged(name, *lag) for lag in lags])
         columns = np.concatenate([columns, np.abs(columns)])
-        sizes = np.sqrt(columns.var(axis=1) * len(self._residual) + 1e-12)
+        sizes = np.sqrt(columns.var(axis=1) * len(self._residual) + ROUNDING)
         score = float(np.max(np.abs(columns @ self._residual) / sizes))
         self._hidden |= score > HIDING
         return self._hidden or score > HINT

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from periodfit.core.arrays import Floats, Mask
+from periodfit.core.arrays import ROUNDING, Floats, Mask
 from periodfit.core.findings import Curve, Effect
 from periodfit.core.normal import normal_quantiles
 from periodfit.core.observations import Observations, Times
@@ -189,7 +189,7 @@ class Action:
 
     def _parts(self, ordinary: Prediction, center: Floats) -> dict[str, Floats]:
         """Effects that multiply share out what they add together, each by its log."""
-        total = np.where(np.abs(self.total) < 1e-12, 1e-12, self.total)
+        total = np.where(np.abs(self.total) < ROUNDING, ROUNDING, self.total)
         rate = self._link.change(ordinary.center, total) / total
         pieces = {part: effect * rate * ~self.off for part, effect in self._effects.items()}
         for part, rows in self._switched.items():

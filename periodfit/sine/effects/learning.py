@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from periodfit.core.arrays import Floats, Ints, Mask
-from periodfit.core.grid import grid_rate
+from periodfit.core.grid import MOSTLY_ON_GRID, grid_rate
 from periodfit.core.observations import DAYS_PER_MONTH, Observations, Times
 from periodfit.sine.effects.background import SHIFT, Background
 from periodfit.sine.effects.candidates import finer_candidates, plain_candidates, scale_of
-from periodfit.sine.effects.days import Position, day_of, every_day
+from periodfit.sine.effects.days import WEEKDAYS, Position, day_of, every_day, weekday_of
 from periodfit.sine.effects.features import ANY, Backdrop, Feature
 from periodfit.sine.effects.hints import Hints
 from periodfit.sine.effects.inputs import Inputs
@@ -36,14 +36,13 @@ RARE_ROWS = 200
 ROUNDS = 6
 CONFIRMED = 3.0
 """Standard errors by which some position must still stand out, once the cycles have had their share."""
-ON_GRID = 0.9
 
 
 def row_length(times: Times) -> float:
     """0 unless most rows are a whole number of steps apart."""
     gaps = np.diff(times.elapsed[-2000:])
     gaps = gaps[gaps > 0]
-    rate = grid_rate(gaps, ON_GRID) if len(gaps) else None
+    rate = grid_rate(gaps, MOSTLY_ON_GRID) if len(gaps) else None
     step = 1 / rate if rate and rate * np.median(gaps) < 1.5 else 0.0
     # Jitter, or a night that daylight saving shortens, must not make a day reach into the next.
     return float(round(step)) if times.epoch is not None and abs(step - round(step)) < 0.01 * step else step
@@ -69,12 +68,15 @@ def learn(observations: Observations, step: float, detection: Detection | None =
 
 
 def _leads(observations: Observations, step: float) -> list[float]:
-    """A row of several days or months may be stamped with its first or with its last."""
+    """A row of several days or months may be stamped with its first or its last, and a week with any day."""
     times = observations.times
     if not (observations.axis.dated and (times.holidays or times.events)):
         return [0.0]
     shortest = DAYS_PER_MONTH if times.epoch is None else 1.0
-    return [0.0, step - shortest] if step > 1.5 * shortest else [0.0]
+    leads = [0.0, step - shortest] if step > 1.5 * shortest else [0.0]
+    if step == len(WEEKDAYS) and (local := times.days) is not None:
+        leads.append(float(weekday_of(day_of(local))[0]))
+    return list(dict.fromkeys(leads))
 
 
 def _positions(times: Times, values: Floats, step: float) -> list[Position]:

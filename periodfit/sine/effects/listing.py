@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from periodfit.core.arrays import Floats
+from periodfit.core.arrays import TINY, Floats
 from periodfit.core.findings import Curve, Effect
 from periodfit.sine.effects.features import ANY, Feature, bent
 from periodfit.sine.effects.known import Switch
@@ -121,4 +121,4 @@ def _typical_shape(solution: Solution, feature: Feature) -> float:
     if not feature.shape:
         return 1.0
     plain = solution.inputs.column(feature._replace(shape=""))
-    return float(solution.inputs.column(feature) @ plain / (plain @ plain + 1e-300))
+    return float(solution.inputs.column(feature) @ plain / (plain @ plain + TINY))

@@ -23,6 +23,7 @@ from periodfit.sine.effects.days import (
     Position,
     weekday_of,
 )
+from periodfit.sine.robust.scale import SOFTNESS, LogScale, positivity
 
 FALSE_ALARM = 0.01
 """A bound on the chance that a series without calendar effects gains one."""
@@ -107,8 +108,8 @@ def _scores(days: Ints, means: Floats) -> Floats:
     """Each day less its weekday's median and the running median, in standard deviations."""
     weekdays = weekday_of(days)
     means = means / (np.abs(means).max() or 1.0)
-    if means.min() >= 0:
-        means = np.log(means + 0.2 * means.mean() + 1e-300)
+    if positivity(means) > 0.5:
+        means = LogScale.of(means, means.mean() * SOFTNESS).inward(means)
     week = _by_weekday(means - _running_mean(means, 7), days)[weekdays]
     means = means - week
     padded = np.concatenate([means[RUN // 2 : 0 : -1], means, means[-2 : -RUN // 2 - 1 : -1]])

@@ -14,7 +14,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from periodfit.core.arrays import Floats, Ints, Mask
+from periodfit.core.arrays import ROUNDING, TINY, Floats, Ints, Mask
 
 HUBER = 2.5
 """Standard deviations past which a row pulls no harder."""
@@ -103,7 +103,7 @@ def regress(columns: Floats, priors: list[Prior], values: Floats, rows: Weightin
     groups, design = rows.groups, rows.whiten(columns)
     values, plain_gram = centred(values[None].copy(), groups)[0], design @ design.T
     residual, weights = values, np.ones(len(values))
-    size = max(winsorized_deviation(values), 1e-12)
+    size = max(winsorized_deviation(values), ROUNDING)
     variances, noise = (
         _Variances(priors, size),
         max(winsorized_deviation(rows.whiten(values)), LEAST_NOISE * size),
@@ -122,7 +122,7 @@ def regress(columns: Floats, priors: list[Prior], values: Floats, rows: Weightin
             active, mean, covariance = _solved(gram, sums, prior)
         used = np.maximum(1 - covariance.diagonal() / prior[active], 0)
         residual = values - mean @ columns[active]
-        offsets = np.bincount(groups, weights * residual) / np.maximum(np.bincount(groups, weights), 1e-12)
+        offsets = np.bincount(groups, weights * residual) / np.maximum(np.bincount(groups, weights), ROUNDING)
         values, residual = values - offsets[groups], residual - offsets[groups]
         whitened = rows.whiten(residual)
         spare = max(1 - (used.sum() + np.count_nonzero(offsets)) / len(values), 0.1)
@@ -211,7 +211,7 @@ class _Variances:
         overlap = gram[:, active]
         explained = overlap @ covariance
         information = gram.diagonal() - np.einsum("ij,ij->i", explained, overlap)
-        scores, floor = sums - overlap @ mean, 1e-7 * gram.diagonal() + 1e-300
+        scores, floor = sums - overlap @ mean, 1e-7 * gram.diagonal() + TINY
         updates = np.empty((MOST_ADDED, len(sums)))
         for count, update in enumerate(updates):
             allowed, known = (

@@ -8,13 +8,13 @@ from functools import partial
 
 import numpy as np
 
-from periodfit.core.arrays import Floats
-from periodfit.sine.detect import robust
+from periodfit.core.arrays import TINY, Floats
 from periodfit.sine.effects.background import Background, jumps
 from periodfit.sine.effects.candidates import plain_candidates
 from periodfit.sine.effects.inputs import Inputs
 from periodfit.sine.effects.known import Link
 from periodfit.sine.effects.regression import Weighting, centred, regress, winsorized_deviation
+from periodfit.sine.robust.scale import positivity
 
 ADDING_PREFERRED = 3.0
 """The log likelihood that multiplying must gain."""
@@ -63,7 +63,7 @@ def survey(
         tame = posterior.residual.clip(-3 * noise, 3 * noise)
         memory = min(_memory(tame), HOURLY_MEMORY if within_days else LONGEST_MEMORY)
         # Laplace's likelihood, with the Jacobian of the link.
-        cost = len(values) * math.log(link.unit * np.abs(posterior.residual).mean() + 1e-300)
+        cost = len(values) * math.log(link.unit * np.abs(posterior.residual).mean() + TINY)
         cost += inward.sum() + ADDING_PREFERRED if link.multiplies else 0
         shapes = background.shapes(inward - coefficients @ raw - posterior.residual + tame, noise)
         level = posterior.residual + coefficients[: own.start] @ columns[: own.start]
@@ -73,7 +73,7 @@ def survey(
             rows(memory),
             shapes,
             plain,
-            jumps(level, max(block, 4)),
+            jumps(inputs.times.elapsed, level),
             np.clip(posterior.residual / (noise or 1.0), -8, 8),
         )
 
@@ -84,7 +84,7 @@ def _links(values: Floats, may_multiply: bool) -> list[Link]:
     size = float(np.abs(values).max()) or 1.0
     links = [Link(False, float(np.median(values)), float((values / size).std()) * size or size)]
     low, mean = float(values.min()), float((values / size).mean()) * size
-    if may_multiply and low >= 0 and np.ptp(values) > 0.1 * mean:
+    if may_multiply and positivity(values) > 0.5 and np.ptp(values) > 0.1 * mean:
         floor = max(FLOOR * mean, float((values % 1 == 0).all()))
         links.append(Link(True, min(low - floor, 0.0), mean))
     return links
@@ -92,7 +92,7 @@ def _links(values: Floats, may_multiply: bool) -> list[Link]:
 
 def _memory(residual: Floats) -> float:
     """The correlation of each row with the next, if it is plainly positive."""
-    correlation = robust.memory(residual)
+    correlation = float(residual[1:] @ residual[:-1] / (residual @ residual + TINY))
     return correlation if correlation > 2 / math.sqrt(len(residual)) else 0.0
 
 

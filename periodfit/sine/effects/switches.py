@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from periodfit.core.arrays import Floats, Mask
+from periodfit.sine.effects.candidates import plain_candidates
 from periodfit.sine.effects.features import ANY, Feature
 from periodfit.sine.effects.inputs import Inputs
 from periodfit.sine.effects.known import Switch
@@ -17,7 +18,7 @@ TIED = 0.95
 """The share of rows that must hold the value exactly."""
 QUIET, FEWEST_QUIET = 0.1, 12
 """Or so many rows that spread by less than this share of the change from row to row elsewhere."""
-FEWEST_LEFT = 8
+FEWEST_LEFT, MEASURED_ROWS = 8, 2000
 
 
 def given_features(inputs: Inputs) -> Iterator[Feature]:
@@ -42,13 +43,15 @@ def find_switches(
         left = on & ~holds
         if not (holds & on).any() or left.sum() < FEWEST_LEFT or not np.ptp(elapsed[left]):
             continue
-        if rest := _rest(feature, holds, values, left):
+        if rest := _rest(feature, inputs, holds, values, left):
             switches.append(Switch(feature, *rest))
             on = left
     return switches, on
 
 
-def _rest(feature: Feature, holds: Mask, values: Floats, left: Mask) -> tuple[float, float] | None:
+def _rest(
+    feature: Feature, inputs: Inputs, holds: Mask, values: Floats, left: Mask
+) -> tuple[float, float] | None:
     own = np.sort(values[holds])
     value = float(own[len(own) // 2])
     if np.mean(own == value) >= TIED:
@@ -68,4 +71,14 @@ def _rest(feature: Feature, holds: Mask, values: Floats, left: Mask) -> tuple[fl
     if len(own) < FEWEST_QUIET:
         return None
     scatter = float(own[-1 - len(own) // 20] - own[len(own) // 20]) / 3.3
-    return (value, scatter) if scatter < QUIET * np.median(np.abs(np.diff(values[left]))) else None
+    is_quiet = scatter < QUIET * np.median(np.abs(np.diff(values[left])))
+    return (value, scatter) if is_quiet and scatter < QUIET * _own_movement(inputs, values, left) else None
+
+
+def _own_movement(inputs: Inputs, values: Floats, left: Mask) -> float:
+    """Return the usual change between the other rows, apart from what the inputs do to them."""
+    rows = np.flatnonzero(left)[-MEASURED_ROWS:]
+    some = Inputs(inputs.layout, inputs.times, rows)
+    columns = np.diff(some.matrix([feature for feature, _ in plain_candidates(some)])).T
+    changes = np.diff(values[rows])
+    return float(np.median(np.abs(changes - columns @ np.linalg.lstsq(columns, changes)[0])))

@@ -9,6 +9,8 @@ import numpy as np
 from periodfit.core.arrays import Complexes, Floats
 from periodfit.sine.linear.fourier import Clock, Waves
 
+TIDE = "tide"
+CLOCK_NAMES = ("daily", "weekly", "monthly", "yearly")
 SMALL = 100_000
 """Rows × waves up to which one matrix is quicker than a pass for each pair of knots."""
 
@@ -21,6 +23,14 @@ class Cycle:
     knots: Floats
     amplitudes: Complexes
     """Knots by waves. Linear between knots, and constant past the outer ones."""
+
+    @property
+    def is_tide(self) -> bool:
+        return self.name == TIDE
+
+    @property
+    def is_on_a_clock(self) -> bool:
+        return self.name in CLOCK_NAMES
 
     def at(self, t: Floats) -> Floats:
         if len(self.knots) == 1:

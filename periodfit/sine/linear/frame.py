@@ -10,6 +10,7 @@ from periodfit.core.arrays import Floats, Texts
 from periodfit.core.errors import UsageError
 from periodfit.core.observations import DAYS_PER_MONTH, Times
 from periodfit.sine.linear.columns import Column
+from periodfit.sine.linear.cycles import Cycle
 
 MOST_CATEGORIES = 200
 """Each is a column of the regression."""
@@ -66,6 +67,10 @@ class Frame:
             for text, gain in gains.items():
                 result[times.categories[name] == text] *= gain
         return result
+
+    def cycles_at(self, cycles: list[Cycle], times: Times) -> list[Floats]:
+        gain = self.cycle_gain(times)
+        return [cycle.at(self.time(times, cycle.clock)) * gain if len(times) else gain for cycle in cycles]
 
     def covariates(self, times: Times) -> list[Floats]:
         """Standardised regressors, then indicators of categories."""

@@ -13,7 +13,7 @@ from functools import cache, cached_property
 import numpy as np
 from scipy.linalg import lapack
 
-from periodfit.core.arrays import Floats
+from periodfit.core.arrays import TINY, Floats
 
 FITTED_ROWS = 4096
 SMALLEST_VARIANCE = 1e-30
@@ -79,7 +79,7 @@ class Noise:
         _, pivots, multipliers = self._factor
         changes = self._differenced(values)
         scale = float(changes @ lapack.dpttrs(pivots, multipliers, changes)[0]) / len(values)
-        return 0.5 * (len(values) * math.log(scale + 1e-300) + float(np.log(pivots).sum())), scale
+        return 0.5 * (len(values) * math.log(scale + TINY) + float(np.log(pivots).sum())), scale
 
     def last_state(self, values: Floats) -> float:
         """The red part at the last row."""
@@ -105,7 +105,7 @@ class Noise:
         gaps, shares = self._typical_rows
         loss = -np.expm1(-gaps / self.memory)
         passed = loss**2 + 4 * (1 - loss) * np.sin(np.pi * np.outer(frequencies, gaps)) ** 2
-        each = passed / (self.red * loss * (2 - loss) + white * passed + 1e-300)
+        each = passed / (self.red * loss * (2 - loss) + white * passed + TINY)
         return rows * (each @ shares) + 1 / (self.red + white)
 
 

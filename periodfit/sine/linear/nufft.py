@@ -13,7 +13,7 @@ from typing import cast
 
 import numpy as np
 
-from periodfit.core.arrays import Complexes, Floats
+from periodfit.core.arrays import ROUNDING, Complexes, Floats
 
 USES_FINUFFT = sys.platform != "darwin"
 
@@ -36,7 +36,7 @@ def to_modes(angles: Floats, count: int, tolerance: float) -> Transform:
 def to_points(sources: Floats, targets: Floats, sign: int) -> Transform:
     """Type 3: c ↦ Σⱼ cⱼ·exp(sign·2πi·target·sourceⱼ), at each target."""
     # FINUFFT refuses a tolerance below the rounding error of the largest phase.
-    tolerance = max(1e-12, 2e-14 * float(np.abs(sources).max() * np.abs(targets).max()))
+    tolerance = max(ROUNDING, 2e-14 * float(np.abs(sources).max() * np.abs(targets).max()))
     if not USES_FINUFFT:
         from periodfit.sine.linear import gridding
 

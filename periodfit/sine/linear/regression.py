@@ -12,7 +12,7 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import lapack
 
-from periodfit.core.arrays import Complexes, Floats
+from periodfit.core.arrays import ROUNDING, Complexes, Floats
 from periodfit.sine.linear.columns import COVARIATES, LEVEL, Kind
 from periodfit.sine.linear.fourier import TAU, window
 from periodfit.sine.linear.lattice import Basis, Lattice
@@ -27,7 +27,7 @@ LONGEST_STEP = 0.3
 
 def cholesky(matrix: Floats) -> Floats:
     """The lower factor, with the diagonal raised just enough for rounding and approximation errors."""
-    for lift in (1e-12, 1e-8, 1e-5, 1e-2, 1.0):
+    for lift in (ROUNDING, 1e-8, 1e-5, 1e-2, 1.0):
         lifted = np.array(matrix, order="F")
         lifted.flat[:: len(matrix) + 1] *= 1 + lift
         factor, failed = lapack.dpotrf(lifted, lower=True, overwrite_a=True)
@@ -190,7 +190,7 @@ class Fit:
         """The Gauss–Newton step of the trained bases, and their covariance under the fitted noise."""
         matrix, gradient = self.system.frequency_equations(self.amplitudes, self.weighted)
         # No frequency is less certain than the width of its peak.
-        covariance = np.linalg.inv(matrix + np.diag(4.0 + 1e-12 * matrix.diagonal()))
+        covariance = np.linalg.inv(matrix + np.diag(4.0 + ROUNDING * matrix.diagonal()))
         return covariance @ gradient, covariance
 
 

@@ -1,73 +1,86 @@
-"""The distribution of each future row, as its quantile at any normal score, and mixtures of two."""
+"""The distribution of each future row, as its quantile at any normal score z.
+
+    quantile(z) = median + Σ amplitudeⱼ · shapeⱼ(z)
+
+Every shape rises with z and is zero on one side of the median, and no amplitude is negative, so quantiles
+never cross. The shapes are ramps, a heavy tail, and the quantiles of the series' own residuals.
+"""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from periodfit.core.arrays import Floats, Ints
-from periodfit.core.normal import normal_chances
-from periodfit.sine.track.gates import SCORES
+from periodfit.core.arrays import TINY, Floats
+from periodfit.core.normal import normal_chances, normal_quantiles
 
-NODES = np.concatenate([-SCORES[::-1], [0], SCORES])
-OUTER_SCORES = np.delete(NODES, len(SCORES))
-STEEPEST_TAIL = 0.6
-"""The most by which a quantile's log outgrows the normal one, per unit of score, as in Student's t(2)."""
-GRID = np.sinh(np.linspace(-2.5, 2.5, 71))
-"""The scores at which two distributions are merged."""
+FARTHEST, SCORES_PER_UNIT = 9, 16
+SCORES = np.arange(FARTHEST * SCORES_PER_UNIT + 1) / SCORES_PER_UNIT
+"""The normal scores on one side at which the shapes are tabulated."""
+MASSES = np.exp(-(SCORES**2) / 2) / (np.sqrt(2 * np.pi) * SCORES_PER_UNIT)
+"""The probability of each."""
+RAMP_STARTS = normal_quantiles([0.5, 0.7, 0.9, 0.975])
+_PAST = np.maximum(SCORES - RAMP_STARTS[:, None], 0)
+FIXED_SHAPES = np.vstack([-np.diff(_PAST, axis=0, append=0), _PAST[-1] ** 2])
+"""The ramps add up to the normal distribution's quantiles."""
+RESIDUALS, SHAPES = len(FIXED_SHAPES), len(FIXED_SHAPES) + 1
+_PROBABILITIES = normal_chances(np.array([-SCORES, SCORES]))
+MERGED_SCORES = np.sinh(np.linspace(-2.5, 2.5, 71))
+"""Those at which two distributions are merged."""
+MOST_STRETCH = 4.0
+"""The most by which one side is widened or narrowed to give a known mean."""
 
 
-@dataclass(frozen=True)
-class Distribution:
+def shapes_of(residuals: Floats) -> Floats:
+    """Return sides × SHAPES × SCORES, as distances from the median. The lower side comes first."""
+    places = _PROBABILITIES * len(residuals) - 0.5
+    quantiles = np.interp(places, np.arange(len(residuals)), np.sort(residuals))
+    return np.array([np.vstack([FIXED_SHAPES, np.abs(side - side[0])]) for side in quantiles])
+
+
+class Distribution(NamedTuple):
     median: Floats
-    offsets: Floats
-    """The quantiles at −SCORES and SCORES, less the median, × rows."""
-
-    @property
-    def deviations(self) -> Floats:
-        """Those of normal rows with the same 80 % band."""
-        return (self.offsets[-3] - self.offsets[2]) / (2 * SCORES[1])
+    amplitudes: Floats
+    """Sides × SHAPES × rows."""
+    shapes: Floats
 
     def at(self, scores: Floats) -> Floats:
-        """`scores` is some × rows, or some × 1. Linear between the known quantiles."""
-        known = np.insert(self.offsets, len(SCORES), 0, axis=0)
-        below = np.zeros(scores.shape, np.int8)
-        for node in NODES[1:-1]:
-            below += scores > node
-        slopes = np.diff(known, axis=0) / np.diff(NODES)[:, None]
-        lines = np.array([known[:-1] - slopes * NODES[:-1, None], slopes])
-        if scores.shape[1] == 1:
-            intercept, slope = lines[:, below[:, 0]]
-        else:
-            intercept, slope = lines.reshape(2, -1).take(
-                below * np.int64(len(self.median)) + np.arange(len(self.median)), 1
-            )
-        offsets = intercept + slope * scores
-        beyond = np.nonzero(np.broadcast_to(np.abs(scores) > SCORES[-1], offsets.shape))
-        offsets[beyond] = _tails(known, np.broadcast_to(scores, offsets.shape)[beyond], beyond[1])
-        return self.median + offsets
+        """Return the quantiles at scores that are some × rows, or some × 1."""
+        places = np.minimum(np.abs(scores) * SCORES_PER_UNIT, len(SCORES) - 2)
+        below, upper = places.astype(np.int64), scores > 0
+        fractions, below = places - below, below + upper * len(SCORES)
+        total = np.zeros(np.broadcast_shapes(scores.shape, self.median.shape))
+        for shape, amplitudes in zip(
+            np.hstack(tuple(self.shapes)), self.amplitudes.swapaxes(0, 1), strict=True
+        ):
+            heights = shape.take(below) + fractions * np.diff(shape).take(below)
+            total += heights * np.where(upper, amplitudes[1], -amplitudes[0])
+        return self.median + total
+
+    def with_mean(self, mean: Floats, side: int, floor: float) -> Distribution:
+        """Return it with the lower (0) or the upper side (1) stretched to give this mean."""
+        median = self.median.clip(floor)
+        lower, upper = np.einsum("sjr,sj->sr", self.amplitudes, self.shapes @ MASSES)
+        lower = np.minimum(lower, (median - floor) / 2)
+        stretch = (
+            (mean - median + lower) / (upper + TINY) if side else (median - mean + upper) / (lower + TINY)
+        )
+        amplitudes = self.amplitudes.copy()
+        amplitudes[side] *= stretch.clip(1 / MOST_STRETCH, MOST_STRETCH)
+        return self._replace(amplitudes=amplitudes)
 
 
-def _tails(known: Floats, scores: Floats, rows: Ints) -> Floats:
-    """Each tail goes on growing heavier at the pace that it has between its last two quantiles."""
-    last, before = (known[np.where(scores < 0, place, -1 - place), rows] for place in (0, 1))
-    ratios = (np.abs(last) + 1e-300) / (np.abs(before) + 1e-300) * SCORES[-2] / SCORES[-1]
-    paces = (np.log(ratios) / (SCORES[-1] - SCORES[-2])).clip(0, STEEPEST_TAIL)
-    return last * np.abs(scores) / SCORES[-1] * np.exp((np.abs(scores) - SCORES[-1]) * paces)
-
-
-def mixture(first: Distribution, second: Distribution, chance: Floats, probabilities: Floats) -> Floats:
-    """Probabilities × rows: the quantiles when `second` holds with this chance, and otherwise `first`."""
-    masses = np.diff(normal_chances((GRID[1:] + GRID[:-1]) / 2), prepend=0, append=1)[:, None]
-    values = np.concatenate([first.at(GRID[:, None]), second.at(GRID[:, None])]).T
-    order = np.argsort(values, axis=1)
-    masses = np.take_along_axis(np.concatenate([masses * (1 - chance), masses * chance]).T, order, 1)
-    values, reached = np.take_along_axis(values, order, 1), masses.cumsum(axis=1) - masses / 2
-    rows, quantiles = np.arange(len(values)), np.empty((len(probabilities), len(values)))
-    for quantile, probability in zip(quantiles, probabilities, strict=True):
-        above = np.count_nonzero(reached < probability, axis=1).clip(1, values.shape[1] - 1)
-        low, high = reached[rows, above - 1], reached[rows, above]
-        share = ((probability - low) / (high - low + 1e-300)).clip(0, 1)
-        quantile[:] = values[rows, above - 1] + share * (values[rows, above] - values[rows, above - 1])
-    return quantiles
+def merged(first: Distribution, second: Distribution, share: Floats, probabilities: Floats) -> Floats:
+    """Return probabilities × rows: the quantiles if `second` holds with this probability, else `first`."""
+    edges = normal_chances((MERGED_SCORES[1:] + MERGED_SCORES[:-1]) / 2)
+    masses = np.diff(edges, prepend=0, append=1)[:, None]
+    values = np.concatenate([each.at(MERGED_SCORES[:, None]) for each in (first, second)])
+    order = np.argsort(values, axis=0)
+    masses = np.take_along_axis(np.concatenate([masses * (1 - share), masses * share]), order, 0)
+    values, reached = np.take_along_axis(values, order, 0), masses.cumsum(axis=0) - masses / 2
+    above = np.count_nonzero(reached < probabilities[:, None, None], axis=1).clip(1, len(values) - 1)
+    (low, high), (start, end) = (
+        [np.take_along_axis(each, above - step, 0) for step in (1, 0)] for each in (reached, values)
+    )
+    return start + (end - start) * ((probabilities[:, None] - low) / (high - low + TINY)).clip(0, 1)

@@ -1,4 +1,4 @@
-"""The state of the causal model: the recent rows one by one, and the older ones as block means.
+"""The state of the forecaster: the recent rows one by one, and the older ones as block means.
 
 Its size is bounded, so taking in rows costs the same however long the past is.
 """
@@ -6,24 +6,33 @@ Its size is bounded, so taking in rows costs the same however long the past is.
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from periodfit.core.arrays import Floats, Ints, Rows
+from periodfit.core.arrays import ROUNDING, Floats, Ints, Rows
 from periodfit.core.plain import require
 
-FEWEST_SLOTS, MOST_SLOTS = 2048, 20160
+CyclesAt = Callable[[Floats], tuple[Floats, Floats]]
+"""The fast and the slow detected cycles at some positions."""
+
+FEWEST_STEPS, MOST_STEPS = 2048, 20160
 """Kept one by one. The most is two weeks of minutes."""
 CYCLES_KEPT = 8
 """Of the main cycle, and four weeks in any case, from which `check` learns what a day can do."""
 MOST_BLOCKS = 512
+JITTER = 0.12
+"""The mean distance of rows from the middles of their time steps, which is 0.25 for random times."""
+ACCUMULATING = 60
+"""A series that has not fallen in so many rows is a running total, such as a meter's reading."""
 
 
 @dataclass(frozen=True)
 class Periods:
-    """In slots, or 0 where there is none."""
+    """In time steps, or 0 where there is none."""
 
     main: float = 0.0
     """The cycle that is followed as a table over phase."""
@@ -33,21 +42,21 @@ class Periods:
     slow: float = 0.0
     """The strongest cycle that is longer than the main one, and so counts as part of the level."""
 
-    waves: tuple[int, int] = (0, 0)
-    """How many the fast and the slow cycles have. The more were fitted, the more the past flatters them."""
+    slow_waves: int = 0
+    """How many the slow cycles have. The more were fitted, the more the past flatters them."""
     coherence: float = 0.0
     """The lead at which the main cycle's phase is unsure by a radian."""
     name: str = ""
     """The main cycle's, if it is a known clock."""
 
     def validate(self) -> None:
-        require(self.main == 0 or 2 <= self.main <= MOST_SLOTS, "main", f"0, or from 2 to {MOST_SLOTS}")
+        require(self.main == 0 or 2 <= self.main <= MOST_STEPS, "main", f"0, or from 2 to {MOST_STEPS}")
         require(
             self.repeats == 1 or (0 < self.repeats <= self.main / 2 and self.main % self.repeats == 0),
             "repeats",
             "a divisor",
         )
-        require(min(*self.waves, self.coherence) >= 0, "waves", "counts")
+        require(min(self.slow_waves, self.coherence) >= 0, "coherence", "0 or more")
         require(0 <= self.year < 1e30 and 0 <= self.slow < 1e30, "year", "a length")
 
     @property
@@ -55,17 +64,22 @@ class Periods:
         return self.main / self.repeats
 
     @property
+    def recurring(self) -> list[float]:
+        """Those at which a spike or an edge may come again."""
+        return sorted(period for period in {self.short, self.main, self.year} if period >= 2)
+
+    @property
     def window(self) -> int:
-        return int(np.clip(max(CYCLES_KEPT * self.main, self.year / 13), FEWEST_SLOTS, MOST_SLOTS))
+        return int(np.clip(max(CYCLES_KEPT * self.main, self.year / 13), FEWEST_STEPS, MOST_STEPS))
 
 
 @dataclass(frozen=True)
 class History:
-    """Cells in time order. Each is the weighted mean of the rows in one slot, or in one older block."""
+    """Bins in time order. Each is the weighted mean of the rows in one time step, or in one older block."""
 
     periods: Periods
     positions: Floats
-    """In slots."""
+    """In time steps."""
     weights: Floats
     """1 for a typical row."""
     values: Floats
@@ -73,7 +87,7 @@ class History:
     slow: Floats
     """The detected cycles up to the main period, and the longer ones."""
     blocks: int = 0
-    """How many of the first cells are blocks."""
+    """How many of the first bins are blocks."""
 
     def validate(self) -> None:
         require(
@@ -81,9 +95,9 @@ class History:
             "values",
             "as long as the other columns",
         )
-        require(0 <= self.blocks < len(self), "blocks", "fewer than the cells")
-        slots = np.rint(self.positions[self.blocks :])
-        require((np.diff(self.positions) > 0).all() and (np.diff(slots) > 0).all(), "positions", "rising")
+        require(0 <= self.blocks < len(self), "blocks", "fewer than the bins")
+        steps = np.rint(self.positions[self.blocks :])
+        require((np.diff(self.positions) > 0).all() and (np.diff(steps) > 0).all(), "positions", "rising")
         require(
             max(np.abs(column).max() for column in self._columns) < 1e100 and self.weights.min() > 0,
             "weights",
@@ -94,9 +108,9 @@ class History:
     def __len__(self) -> int:
         return len(self.values)
 
-    def __getitem__(self, cells: Rows) -> History:
-        blocks = int(np.count_nonzero(np.arange(len(self))[cells] < self.blocks))
-        positions, weights, values, fast, slow = (column[cells] for column in self._columns)
+    def __getitem__(self, bins: Rows) -> History:
+        blocks = int(np.count_nonzero(np.arange(len(self))[bins][:-1] < self.blocks))
+        positions, weights, values, fast, slow = (column[bins] for column in self._columns)
         return History(self.periods, positions, weights, values, fast, slow, blocks)
 
     @property
@@ -117,47 +131,45 @@ class History:
         return float(self.positions[-1] - self.positions[0]) + 1
 
     @cached_property
-    def recent(self) -> tuple[slice, Ints]:
-        """The cells within the window, and the place of each on its slots."""
+    def recent(self) -> slice:
+        """The bins within the window."""
         start = np.searchsorted(self.positions, self.end - self.periods.window + 0.5)
-        cells = slice(min(max(int(start), self.blocks), len(self) - 1), None)
-        slots = np.rint(self.positions[cells]).astype(np.int64)
-        return cells, slots - slots[0]
+        return slice(min(max(int(start), self.blocks), len(self) - 1), None)
 
     @cached_property
-    def irregular(self) -> bool:
-        """Whether rows lie anywhere in their slots, so that the cells judge the detected cycles poorly."""
-        positions = self.positions[self.recent[0]]
-        return bool(np.abs(positions - np.rint(positions)).mean() > 0.12)
+    def is_irregular(self) -> bool:
+        """Whether rows lie anywhere in their time steps, so that bins judge the detected cycles poorly."""
+        positions = self.positions[self.blocks :]
+        return bool(np.abs(positions - np.rint(positions)).mean() > JITTER)
 
-    def on_slots(self, column: Floats) -> Floats:
-        """A column over every slot of the window, with NaN where there was no row."""
-        cells, slots = self.recent
-        dense = np.full(slots[-1] + 1, np.nan)
-        dense[slots] = column[cells]
-        return dense
+    @cached_property
+    def floor(self) -> float:
+        """The last value of a running total, which cannot fall, and otherwise minus infinity."""
+        changes = np.diff(self.values)
+        accumulates = len(self) >= ACCUMULATING and changes.min() >= -ROUNDING and np.sum(changes > 0) > 2
+        return float(self.values[-1]) if accumulates else -math.inf
 
     def scatter(self) -> float:
-        """The standard deviation of the remainder within slots, while each cell is still one row."""
-        _, slots, counts = np.unique(np.rint(self.positions), return_inverse=True, return_counts=True)
-        within = self.remainder - (np.bincount(slots, self.remainder) / counts)[slots]
+        """The standard deviation of the remainder within steps, while each bin is still one row."""
+        _, steps, counts = np.unique(np.rint(self.positions), return_inverse=True, return_counts=True)
+        within = self.remainder - (np.bincount(steps, self.remainder) / counts)[steps]
         return float(np.sqrt(np.pi / 2) * np.abs(within).mean())
 
     def followed_by(self, rows: History) -> History:
-        """A row at the very time of the last cell replaces it, as a bin does once all its rows have come."""
+        """A row at the very time of the last bin replaces it, as a bin does once all its rows have come."""
         kept = self[:-1] if abs(rows.positions[0] - self.positions[-1]) < 1e-6 else self
         joined = map(np.concatenate, zip(kept._columns, rows._columns, strict=True))
         positions, weights, values, fast, slow = joined
         return History(self.periods, positions, weights, values, fast, slow, self.blocks).compacted()
 
     def compacted(self) -> History:
-        """With one cell per slot, and blocks for all that is older than the window."""
+        """With one bin per time step, and blocks for all that is older than the window."""
         history = self
-        slots = np.rint(self.positions[self.blocks :])
-        if not (slots[1:] > slots[:-1]).all():
+        steps = np.rint(self.positions[self.blocks :])
+        if not (steps[1:] > steps[:-1]).all():
             # A wall clock that is put back repeats an hour.
-            order = np.r_[: self.blocks, self.blocks + np.argsort(slots, kind="stable")]
-            history = self[order]._joined(np.r_[slots.min() - 1 - np.arange(self.blocks), np.sort(slots)])
+            order = np.r_[: self.blocks, self.blocks + np.argsort(steps, kind="stable")]
+            history = self[order]._joined(np.r_[steps.min() - 1 - np.arange(self.blocks), np.sort(steps)])
         old = len(history) - self.periods.window
         if old <= history.blocks:
             return history
@@ -170,7 +182,7 @@ class History:
         return replace(joined, blocks=len(joined) - self.periods.window)
 
     def _joined(self, keys: Floats) -> History:
-        """With one cell for each run of equal keys."""
+        """With one bin for each run of equal keys."""
         starts = np.flatnonzero(np.diff(keys, prepend=np.inf))
         weights = np.add.reduceat(self.weights, starts)
         positions, values, fast, slow = (
@@ -178,3 +190,32 @@ class History:
             for column in (self.positions, self.values, self.fast, self.slow)
         )
         return History(self.periods, positions, weights, values, fast, slow, self.blocks)
+
+
+def phases_of(positions: Floats | Ints, period: float) -> Ints:
+    return np.rint(positions % period).astype(np.int64) % round(period)
+
+
+class Regime(NamedTuple):
+    """The part of a history that a forecast is made from, without its outliers and episodes."""
+
+    history: History
+    level: Floats
+    """At each bin."""
+    gain: float
+    """The factor on the detected cycles ahead, which is 0 if the series rests at one value."""
+    shifts: Ints
+    """The first bin after each."""
+    shift_width: int
+    """The bins on each side over which a shift's size is measured."""
+    residuals: Floats
+    """Of the recent rows with their outliers, which the tails of the bands must allow for."""
+
+    @property
+    def ordinary_residuals(self) -> Floats:
+        """Without the outliers, as the experts see them."""
+        return (self.history.remainder - self.level)[self.history.blocks :]
+
+    @property
+    def residual_size(self) -> float:
+        return float(np.abs(self.ordinary_residuals).mean()) + ROUNDING**2

@@ -1,7 +1,7 @@
 """Whether the rows taken in since the fit hold cycles other than those that were detected.
 
 A cycle that has stopped, moved or newly begun leaves lines in the periodogram of the remainder. A change of
-level, an outage or a spike leaves none. The cost is a few transforms of at most `LONGEST` slots.
+level, an outage or a spike leaves none. The cost is a few transforms of at most `LONGEST` steps.
 """
 
 from __future__ import annotations
@@ -9,12 +9,12 @@ from __future__ import annotations
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from periodfit.core.arrays import Floats
+from periodfit.core.arrays import TINY, Floats
 from periodfit.sine.track.history import History
 
 SHORTEST, LONGEST = 48, 2048
-"""In slots, of the latest stretches that are tested."""
-FEWEST_CYCLES = 4
+"""In time steps, of the latest stretches that are tested."""
+TESTED_CYCLES = 4
 """Of the main cycle in a stretch, and of any other that is to count."""
 NEIGHBOURS = 21
 """The frequencies whose median power is the noise at the middle one."""
@@ -27,22 +27,30 @@ LEAST_GAIN = 0.3
 
 
 def is_stale(history: History) -> bool:
-    """The fit's last row is at slot 0."""
-    periods, taken = history.periods, min(history.end, history.recent[1][-1] + 1)
+    """The fit's last row is at position 0."""
+    remainder, fast = _on_steps(history, history.remainder), _on_steps(history, history.fast)
+    periods, taken = history.periods, min(history.end, len(remainder))
     # Two weeks tell a new pattern of the day from a week of holidays.
-    length = int(max(SHORTEST, 2 * periods.main if periods.repeats > 1 else FEWEST_CYCLES * periods.main))
+    length = int(max(SHORTEST, 2 * periods.main if periods.repeats > 1 else TESTED_CYCLES * periods.main))
     if taken < length:
         return False
-    remainder, fast = history.on_slots(history.remainder), history.on_slots(history.fast)
-    cycles = float(np.var((history.fast + history.slow)[history.recent[0]][-LONGEST:]))
+    cycles = float(np.var((history.fast + history.slow)[history.recent][-LONGEST:]))
     fit = len(remainder) - taken
-    for slots in {min(length * 4**power, taken, max(LONGEST, length)) for power in range(4)}:
-        lines, rest = _variances(remainder[-slots:], fast[-slots:])
+    for steps in {min(length * 4**power, taken, max(LONGEST, length)) for power in range(4)}:
+        lines, rest = _variances(remainder[-steps:], fast[-steps:])
         bar = max(NOTABLE * cycles, OVER_NOISE * rest)
         # What the fit itself left in the remainder, another fit would leave too.
-        if lines > bar and lines - _variances(remainder[:fit][-slots:], fast[:fit][-slots:])[0] > bar:
+        if lines > bar and lines - _variances(remainder[:fit][-steps:], fast[:fit][-steps:])[0] > bar:
             return True
     return False
+
+
+def _on_steps(history: History, column: Floats) -> Floats:
+    """Return a column over every time step of the window, with NaN where there was no row."""
+    steps = np.rint(history.positions[history.recent]).astype(np.int64)
+    dense = np.full(steps[-1] - steps[0] + 1, np.nan)
+    dense[steps - steps[0]] = column[history.recent]
+    return dense
 
 
 def _variances(remainder: Floats, cycles: Floats) -> tuple[float, float]:
@@ -52,13 +60,13 @@ def _variances(remainder: Floats, cycles: Floats) -> tuple[float, float]:
         return 0.0, 0.0
     x, t = remainder[seen] - remainder[seen].mean(), seen - seen.mean()
     shape = cycles[seen] - cycles[seen].mean()
-    if (change := (shape @ x) / (shape @ shape + 1e-300)) > LEAST_GAIN - 1:
+    if (change := (shape @ x) / (shape @ shape + TINY)) > LEAST_GAIN - 1:
         x -= change * shape
     filled = np.zeros(len(remainder))
     filled[seen] = x - t * (t @ x) / (t @ t)
     power = np.abs(np.fft.rfft(filled)[1:]) ** 2 * 2 / (len(filled) * len(seen))
     around = np.sort(sliding_window_view(power, NEIGHBOURS))[:, NEIGHBOURS // 2]
     noise = np.pad(around, NEIGHBOURS // 2, "edge")
-    power, noise = power[FEWEST_CYCLES - 1 :], noise[FEWEST_CYCLES - 1 :]
+    power, noise = power[TESTED_CYCLES - 1 :], noise[TESTED_CYCLES - 1 :]
     lines = power > LINE * noise + 1e-18
     return float(power[lines].sum()), float(power[~lines].sum())

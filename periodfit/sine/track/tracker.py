@@ -1,4 +1,4 @@
-"""The causal model: the detected cycles, and a bounded history from which every forecast is made."""
+"""The forecaster of one series: the detected cycles, and a bounded history that every forecast comes from."""
 
 from __future__ import annotations
 
@@ -9,75 +9,79 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from periodfit.core.arrays import Floats, Mask
+from periodfit.core.arrays import ROUNDING, Floats, Mask
 from periodfit.core.findings import Change, Findings
 from periodfit.core.observations import Observations, Times
 from periodfit.core.plain import require
 from periodfit.core.protocol import Foresight, Prediction
 from periodfit.sine.linear.cycles import Cycle
 from periodfit.sine.linear.frame import Frame
-from periodfit.sine.track import means, paths
-from periodfit.sine.track.forecasts import Forecasts
-from periodfit.sine.track.glitches import glitches
+from periodfit.sine.robust.outliers import Leaps, eventful
+from periodfit.sine.robust.scale import gain
+from periodfit.sine.track import findings
+from periodfit.sine.track.forecasts import SAME_TIME, Forecast, Forecasts
+from periodfit.sine.track.grid import TimeGrid
 from periodfit.sine.track.history import History
-from periodfit.sine.track.levels import STATIONARY
-from periodfit.sine.track.slots import Slots, choose_periods, is_slow
+from periodfit.sine.track.mixture import STATIONARY
+from periodfit.sine.track.paths import normal_scores
+from periodfit.sine.track.periods import choose_periods, is_slow
 
 if TYPE_CHECKING:
     from periodfit.sine.detect.detection import Detection
 
 WEIGHT_RANGE = (0.01, 4.0)
-"""Of a row with a stated error, beside the typical row."""
+"""The least and the most weight of a row with a stated error, beside the typical row."""
 SEA_YEARS = 10
-"""Over fewer, a change of sea level is weather, and a tide's mean is taken to stay where it is."""
+"""Over fewer years, a change of sea level is weather, and a tide's mean is taken to stay where it is."""
+CATMULL_ROM = np.array([[0, 2, 0, 0], [-1, 0, 1, 0], [2, -5, 4, -1], [-1, 3, -3, 1]]) / 2
+"""From four evenly spaced values to the coefficients of the spline between the middle two."""
 
 
 @dataclass(frozen=True)
 class Tracker:
-    """Converts between a series' times and unit, and the slots and values of `Forecasts`."""
+    """Converts between a series' times and unit, and the positions and values of `Forecasts`."""
 
     frame: Frame
     cycles: list[Cycle]
     periods: list[float]
-    """Of each cycle, in slots."""
+    """Each cycle's, in time steps."""
     exponent: float
-    slots: Slots
+    grid: TimeGrid
     unit: float
     """The history's values are in this, so that few are above 1."""
     history: History
     trend: str = "auto"
     scatter: float = 0.0
-    """The standard deviation of rows about the mean of their slot."""
+    """The standard deviation of rows about the mean of their time step."""
     dropped: int = 0
-    """Outliers that were too old for the history to hold."""
-    excess: float = 0.0
-    """What they add to the sum of its values."""
+    """The outliers that were too old for the history to hold."""
     typical_error: float = 1.0
-    """Of the rows' stated errors."""
+    """The median of the rows' stated errors."""
 
     @classmethod
     def of(cls, observations: Observations, detection: Detection, trend: str = "auto") -> Tracker:
         times, cycles, frame = observations.times, detection.cycles, detection.frame
-        slots = Slots.of(times, on_wall=any(cycle.clock == "wall" for cycle in cycles))
-        pieces = [piece * detection.gain for piece in _pieces(frame, cycles, times)]
+        grid = TimeGrid.of(times, on_wall=any(cycle.clock == "wall" for cycle in cycles))
+        pieces = [piece * detection.gain for piece in frame.cycles_at(cycles, times)]
         periods = choose_periods(
-            observations, observations.values - sum(pieces), slots, cycles, detection.periods
+            observations, observations.values - sum(pieces), grid, cycles, detection.periods
         )
         unit = float(np.abs(observations.values[~detection.outliers]).max(initial=0)) or 1.0
-        lengths, nothing = [period / slots.width for period in detection.periods], np.empty(0)
+        lengths, nothing = [period / grid.width for period in detection.periods], np.empty(0)
         history = History(periods, nothing, nothing, nothing, nothing, nothing)
-        is_tide = bool(cycles) and cycles[0].name == "tide"
-        if trend == "auto" and is_tide and frame.span / slots.width < SEA_YEARS * periods.year:
+        is_short = frame.span / grid.width < SEA_YEARS * periods.year
+        if trend == "auto" and cycles and cycles[0].is_tide and is_short:
             trend = STATIONARY
-        empty = cls(frame, cycles, lengths, detection.exponent, slots, unit, history, trend)
+        empty = cls(frame, cycles, lengths, detection.exponent, grid, unit, history, trend)
         if observations.errors is not None:
             empty = replace(empty, typical_error=float(np.median(observations.errors)))
-        rows = empty.cells(observations, pieces)
+        rows = empty.bins(observations, pieces)
         # In the window a wild row is judged afresh, since later rows may show that it recurs.
         wild = detection.outliers & (np.arange(len(rows)) < len(rows) - periods.window)
         history = (rows[~wild] if wild.any() else rows).compacted()
-        scatter, excess = rows[-periods.window :].scatter(), means.excess_of(rows, wild)
-        return replace(empty, history=history, scatter=scatter, dropped=int(wild.sum()), excess=excess)
+        return replace(
+            empty, history=history, scatter=rows[-periods.window :].scatter(), dropped=int(wild.sum())
+        )
 
     def validate(self) -> None:
         require(len(self.periods) == len(self.cycles), "periods", "as many as the cycles")
@@ -85,132 +89,121 @@ class Tracker:
         require(min(self.unit, self.typical_error) > 0, "unit", "positive")
 
     def taking_in(self, observations: Observations) -> Tracker:
-        return replace(self, history=self.history.followed_by(self.cells(observations)))
+        return replace(self, history=self.history.followed_by(self.bins(observations)))
 
-    def cells(self, observations: Observations, pieces: Sequence[Floats] | None = None) -> History:
-        """One for each row. `pieces` are the cycles there, if they are known already."""
+    def bins(self, observations: Observations, pieces: Sequence[Floats] | None = None) -> History:
+        """Return one for each row. `pieces` are the cycles there, if they are known already."""
         errors, rows = observations.errors, len(observations)
-        pieces = _pieces(self.frame, self.cycles, observations.times) if pieces is None else pieces
+        pieces = self.frame.cycles_at(self.cycles, observations.times) if pieces is None else pieces
         weights = (
             np.ones(rows) if errors is None else ((self.typical_error / errors) ** 2).clip(*WEIGHT_RANGE)
         )
-        positions, values = self.slots.positions(observations.times), observations.values / self.unit
+        positions, values = self.grid.positions(observations.times), observations.values / self.unit
         return History(self.history.periods, positions, weights, values, *self._fast_and_slow(pieces, rows))
 
     def _fast_and_slow(self, pieces: Sequence[Floats], rows: int) -> tuple[Floats, Floats]:
         fast, slow = sums = np.zeros((2, rows))
         for piece, period in zip(pieces, self.periods, strict=True):
-            sums[int(is_slow(period, self.history.periods.main))] += piece
-        sums /= self.unit
+            sums[int(is_slow(period, self.history.periods.main))] += piece / self.unit
         return fast, slow
+
+    def _cycles_at(self, positions: Floats) -> tuple[Floats, Floats]:
+        """Return the cycles at positions that are no row's, by reading every clock as the grid's own."""
+        t = self.frame.time(Times(self.grid.readings(positions)))
+        return self._fast_and_slow([cycle.at(t) for cycle in self.cycles], len(t))
 
     @cached_property
     def forecasts(self) -> Forecasts:
-        return Forecasts(self.history, self.exponent, self.trend, self.scatter)
+        return Forecasts(self.history, self._cycles_at, self.exponent, self.trend, self.scatter)
 
     def predict(self, times: Times, probabilities: Sequence[float] = (), parts: bool = False) -> Prediction:
-        pieces, positions = _pieces(self.frame, self.cycles, times), self.slots.positions(times)
+        pieces, positions = self.frame.cycles_at(self.cycles, times), self.grid.positions(times)
         fast, slow = self._fast_and_slow(pieces, len(times))
-        forecast, rounding = self.forecasts.at(positions, fast, slow), np.zeros(len(times))
-        between = (np.abs(positions - np.rint(positions)) > 1e-4) & (positions > self.history.end)
-        if self.slots.on_grid and between.any():
-            rounding[between] = self._between_slots(times[between]) + (fast + slow - forecast.center)[between]
-        center, named = (forecast.center + rounding) * self.unit, {}
-        if parts:
-            named = self._parts(pieces, (forecast.periodic + rounding) * self.unit, forecast.gains)
-            named = {"trend": center - sum(named.values()), **named}
-        return Prediction(center, (forecast.quantiles(probabilities) + rounding) * self.unit, named)
+        forecast, correction = Forecast(self.forecasts, positions, fast, slow), np.zeros(len(times))
+        between = (np.abs(positions - np.rint(positions)) > SAME_TIME) & forecast.ahead
+        if self.grid.on_grid and between.any():
+            correction[between] = (
+                self._between_steps(positions[between]) + (fast + slow - forecast.center)[between]
+            )
+        center = (forecast.center + correction) * self.unit
+        named = self._parts(pieces, forecast, center) if parts else {}
+        return Prediction(center, (forecast.quantiles(probabilities) + correction) * self.unit, named)
 
-    def _between_slots(self, times: Times) -> Floats:
-        """What the forecast adds to the detected cycles, by a Catmull–Rom spline through the slots around.
+    def _between_steps(self, positions: Floats) -> Floats:
+        """Return what the forecast adds to the detected cycles, by a spline through the time steps around.
 
-        Tables and short memory know only whole slots, and straight lines between would put kinks in a tide.
+        Tables and autoregressions know only whole steps, and straight lines would put kinks in a tide.
         """
-        positions = self.slots.positions(times)
         around = np.maximum(np.floor(positions) + np.arange(-1, 3)[:, None], self.history.end + 1)
-        slots, first, places = np.unique(around, return_index=True, return_inverse=True)
-        rows = first % len(times)
-        whole = self.slots.moved(times[rows], slots - positions[rows])
-        fast, slow = self._fast_and_slow(_pieces(self.frame, self.cycles, whole), len(slots))
-        a, b, c, d = (self.forecasts.at(slots, fast, slow).center - fast - slow)[places.reshape(around.shape)]
-        x = positions % 1
-        return b + x * (c - a + x * (2 * a - 5 * b + 4 * c - d + x * (3 * (b - c) + d - a))) / 2
+        steps, places = np.unique(around, return_inverse=True)
+        fast, slow = self._cycles_at(steps)
+        added = Forecast(self.forecasts, steps, fast, slow).center - fast - slow
+        added = added[places.reshape(around.shape)]
+        return np.polynomial.polynomial.polyval(positions % 1, CATMULL_ROM @ added, tensor=False)
 
-    def _parts(self, pieces: Sequence[Floats], periodic: Floats, gains: Floats) -> dict[str, Floats]:
-        """Each cycle by its name. What the tables add to the fast ones counts as the main cycle's."""
-        parts: dict[str, Floats] = {}
-        periods, main = self.history.periods, None
+    def _parts(self, pieces: Sequence[Floats], forecast: Forecast, center: Floats) -> dict[str, Floats]:
+        """Return the trend and each cycle by its name. What the tables add counts as the main cycle's."""
+        parts, shares, periods = {"trend": forecast.trend * self.unit}, forecast.shares, self.history.periods
+        main = ""
         for cycle, period, piece in zip(self.cycles, self.periods, pieces, strict=True):
             slow = is_slow(period, periods.main)
-            parts[cycle.name] = parts.get(cycle.name, 0) + piece * gains[int(slow)]
-            periodic = periodic - (0 if slow else piece * gains[0])
-            main = main or (None if slow else cycle.name)
-        if main or periods.main:
-            parts[main or periods.name] = parts.get(main or periods.name, 0) + periodic
-        return parts
+            parts[cycle.name] = parts.get(cycle.name, 0) + piece * shares[int(slow)]
+            main = main or ("" if slow else cycle.name)
+        main = main or periods.name or "trend"
+        return parts | {main: center - sum(part for name, part in parts.items() if name != main)}
 
     def draw(self, times: Times, count: int, rng: np.random.Generator) -> Floats:
-        cycles = self._fast_and_slow(_pieces(self.frame, self.cycles, times), len(times))
-        return paths.draw(self, self.slots.positions(times), *cycles, count, rng) * self.unit
+        positions, pieces = self.grid.positions(times), self.frame.cycles_at(self.cycles, times)
+        forecast = Forecast(self.forecasts, positions, *self._fast_and_slow(pieces, len(times)))
+        scores = normal_scores(self.forecasts.mixtures[-1].experts, positions - self.history.end, count, rng)
+        return forecast.drawn(scores, rng) * self.unit
 
     def foresight(self) -> Foresight:
-        history, bank = self.history, self.forecasts.banks[0]
-        cells, seen = history.recent[0], bank.history
-        positions = history.positions[cells]
-        usual = history.fast[cells] + history.slow[cells]
-        kept = np.isin(positions, seen.positions)
-        usual[kept] = (bank.seasons.past + seen.slow)[np.searchsorted(seen.positions, positions[kept])]
-        values, periods = history.values[cells] * self.unit, history.periods
-        lengths = sorted({length * self.slots.width for length in (periods.short, periods.main) if length})
+        history, mixture = self.history, self.forecasts.mixtures[0]
+        recent, seen = history[history.recent], mixture.regime.history
+        usual, kept = recent.fast + recent.slow, np.isin(recent.positions, seen.positions)
+        foreseen = seen.fast + seen.slow + mixture.experts.views.best_table
+        usual[kept] = foreseen[np.searchsorted(seen.positions, recent.positions[kept])]
+        lengths = {history.periods.short, history.periods.main} - {0}
         return Foresight(
-            self.slots.readings(positions),
-            values,
+            self.grid.readings(recent.positions),
+            recent.values * self.unit,
             usual * self.unit,
-            self.slots.width,
-            lengths,
-            history.weights[cells],
-            self.slots.on_wall,
+            self.grid.width,
+            sorted(length * self.grid.width for length in lengths),
+            recent.weights,
+            self.grid.on_wall,
         )
 
-    def in_episodes(self, times: Times) -> Mask:
-        """The rows of past episodes, and of a fresh shift or an outage that is still going on."""
-        return self.forecasts.regimes.in_episodes(self.slots.positions(times), ongoing=True)
-
-    def share_in_episodes(self) -> float:
-        """Of the squared residual about a straight line."""
-        history = self.history
-        odd = self.forecasts.regimes.in_episodes(history.positions, ongoing=True)
-        if not odd.any() or (~odd).sum() < 8:
-            return 0.0
-        x = history.remainder - self.forecasts.regimes.glitches
-        line = np.polynomial.Polynomial.fit(history.positions[~odd], x[~odd], 1)
-        squares = history.weights * (x - line(history.positions)) ** 2
-        return float(squares[odd].sum() / squares.sum())
+    def in_episodes(self, times: Times, ongoing: bool = True) -> Mask:
+        """Return the rows of past episodes and, with `ongoing`, those since a shift that may be undone."""
+        parts, t = self.forecasts.parts, self.history.positions
+        inside = np.zeros(len(t), bool)
+        for start, stop, _ in parts.episodes:
+            inside[start:stop] = True
+        if ongoing and self.forecasts.regimes.is_passing:
+            inside[parts.shifts[-1] :] = True
+        return inside[np.searchsorted((t[1:] + t[:-1]) / 2, self.grid.positions(times))]
 
     def set_aside(self, observations: Observations) -> Mask:
-        rows, regimes = self.cells(observations), self.forecasts.regimes
-        gain = self.forecasts.hindsight.at(rows.positions)[1]
-        rows = replace(rows, fast=rows.fast * gain, slow=rows.slow * gain)
-        return regimes.in_episodes(rows.positions, ongoing=False) | (glitches(rows) != 0)
+        rows, level = self.bins(observations), self.forecasts.parts.level
+        cycles = (rows.fast + rows.slow) * gain(level.at(rows.positions), level.values[-1], self.exponent)
+        leaps = Leaps(rows.values - cycles, cycles, eventful(rows.values), ROUNDING)
+        outliers = leaps.outliers(rows.positions / period for period in self.history.periods.recurring)
+        return self.in_episodes(observations.times, ongoing=False) | (
+            outliers & ~self.in_episodes(observations.times)
+        )
 
     def findings(self) -> Findings:
         def converted(change: Change) -> Change:
-            start, end = self.slots.readings(np.array([change.start, change.end or 0.0])).tolist()
+            start, end = self.grid.readings(np.array([change.start, change.end or 0.0])).tolist()
             size, error = float(change.size * self.unit), change.error * self.unit
             return Change(change.kind, start, None if change.end is None else end, size, error)
 
         forecasts = self.forecasts
-        departure, wild = forecasts.regimes.departure, int(np.count_nonzero(forecasts.regimes.glitches))
         return Findings(
-            slope=forecasts.slope() * self.unit / self.slots.width,
-            changes=list(map(converted, forecasts.changes())),
-            may_end=bool(departure and departure.chance > 0.5),
-            set_aside=self.dropped + wild,
+            slope=findings.slope(forecasts) * self.unit / self.grid.width,
+            changes=list(map(converted, findings.changes(forecasts))),
+            may_end=forecasts.regimes.is_passing and forecasts.parts.unconfirmed is None,
+            set_aside=self.dropped + int(forecasts.parts.outliers.sum()),
         )
-
-
-def _pieces(frame: Frame, cycles: list[Cycle], times: Times) -> list[Floats]:
-    gain = frame.cycle_gain(times)
-    return [
-        cycle.at(frame.time(times, cycle.clock)) * gain if len(times) else np.empty(0) for cycle in cycles
-    ]

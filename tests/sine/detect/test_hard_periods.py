@@ -6,6 +6,8 @@ from scipy.signal import lfilter
 
 from periodfit.sine.detect import search
 
+pytestmark = pytest.mark.statistical
+
 
 def wave(time, period, phase=0.0):
     return np.cos(2 * np.pi * time / period + phase)
@@ -23,6 +25,19 @@ def test_about_one_noise_series_in_a_hundred_has_a_line(found, rng):
         alarms += bool(found(15_000 + np.arange(rows), noise, dated=True).lines)
     # At 1 %, more than nine come once in sixty draws; at 3 %, six times in seven.
     assert alarms <= 9
+
+
+def test_a_transit_beside_a_slow_wave_keeps_its_own_period(found, rng):
+    time = np.arange(0, 90, 1 / 48.94)
+    truth = 0.004 * wave(time, 12.3) - 0.003 * (np.abs((time + 0.9) % 5.7214 - 2) < 0.07)
+    periods = [found(time, rng.normal(truth, 0.0003)).periods[:2] for _ in range(6)]
+    assert np.isclose(periods, [12.3, 5.7214], rtol=0.003).all(axis=1).sum() >= 5
+
+
+def test_a_dip_at_every_fifth_of_a_few_rows_has_the_period_five(found, rng):
+    rows = np.arange(39)
+    periods = [fundamentals(found(rows, rng.normal(-1.0 * (rows % 5 == 2), 0.05)))[-1] for _ in range(20)]
+    assert np.isclose(periods, 5, rtol=0.02).sum() >= 18
 
 
 def test_noise_that_alternates_is_no_cycle(found, rng):

@@ -6,6 +6,8 @@ import pytest
 from periodfit.core.settings import Settings
 from periodfit.sine.detect.periodogram import periodogram
 
+pytestmark = pytest.mark.statistical
+
 
 def wave(time, period, phase=0.0):
     return np.cos(2 * np.pi * time / period + phase)

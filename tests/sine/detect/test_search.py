@@ -10,6 +10,8 @@ from scipy.signal import lfilter
 import periodfit
 from periodfit.sine.detect import tides
 
+pytestmark = pytest.mark.statistical
+
 
 def wave(time, period, phase=0.0):
     return np.cos(2 * np.pi * np.asarray(time) / period + phase)

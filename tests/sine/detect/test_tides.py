@@ -5,6 +5,8 @@ from scipy.signal import find_peaks
 from periodfit.sine.detect import tides
 from periodfit.sine.detect.tide_tables import filled_in
 
+pytestmark = pytest.mark.statistical
+
 
 def equilibrium(days):
     """The arguments of four constituents in degrees, each with its 18.6-year or 4.4-year modulation."""

@@ -13,6 +13,8 @@ from periodfit.core.observations import Axis, Observations, Times
 from periodfit.core.settings import Settings
 from periodfit.sine import model
 
+pytestmark = pytest.mark.statistical
+
 TIME = np.arange(900)
 DAYS = pd.date_range("2021-01-01", periods=900)
 
@@ -156,3 +158,10 @@ def test_a_regressor_that_only_drifts_is_not_blamed_for_a_drifting_level():
         fitted, at = fit(rng.normal(level, 2), x, DAYS[:500], past=400)
         sizes.append(np.ptp(fitted.forecast(at=at, components=True).part_x))
     assert np.quantile(sizes, 0.8) < 1.5
+
+
+def test_an_ordinary_category_is_no_switch(rng):
+    for _ in range(8):
+        kind = rng.choice(["none", "leaflet", "tv"], 900, p=[0.6, 0.2, 0.2])
+        effects = fit(rng.normal(100 + 20 * (kind == "leaflet") + 40 * (kind == "tv")), kind)[0].effects()
+        assert sorted(effects.effect[effects.effect.abs() > 3]) == pytest.approx([20, 40], abs=1)

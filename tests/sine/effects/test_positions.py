@@ -6,6 +6,8 @@ from scipy.signal import lfilter
 from periodfit.sine.effects.days import RULES, Calendar, Position
 from periodfit.sine.effects.positions import find_positions
 
+pytestmark = pytest.mark.statistical
+
 NO_HOLIDAYS = np.empty(0, np.int64)
 NOISES = [
     lambda rng, days: rng.normal(size=len(days)),

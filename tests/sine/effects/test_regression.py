@@ -1,6 +1,9 @@
 import numpy as np
+import pytest
 
 from periodfit.sine.effects.regression import Prior, Weighting, centred, regress
+
+pytestmark = pytest.mark.statistical
 
 
 def test_wide_priors_give_least_squares_with_a_mean_for_each_group(rng):

@@ -8,6 +8,8 @@ from dateutil.easter import easter
 
 import periodfit
 
+pytestmark = pytest.mark.statistical
+
 DAYS = pd.date_range("2017-01-01", "2022-12-31")
 WEEK = np.array([1.2, 1.1, 1.0, 1.0, 1.3, 0.8, 0.5])[DAYS.day_of_week]
 LAST_YEAR = DAYS.year == 2022
@@ -143,3 +145,16 @@ def test_a_holiday_is_not_blamed_for_a_change_of_level(rng, end):
     past = np.asarray(stamps < "2022-08-01")
     table = fit(rng.normal(truth, 2), stamps, past, holidays="US")[1]
     assert np.abs(table.forecast - truth[~past]).max() < 5
+
+
+@pytest.mark.parametrize("weekday", [0, 5, 6], ids=["monday", "saturday", "sunday"])
+def test_weekly_totals_show_each_holiday_whichever_day_they_are_stamped_with(rng, weekday):
+    days = pd.date_range("2017-01-02", periods=7 * 312)
+    feasts = days.isin(pd.to_datetime([easter(year) for year in range(2017, 2023)]) - pd.Timedelta(days=2))
+    feasts |= on("05-01", "10-03", stamps=days)
+    stamps, lost = days[weekday::7], 60 * feasts.reshape(-1, 7).sum(axis=1)
+    past, misses = stamps.year < 2022, []
+    for _ in range(6):
+        table = fit(rng.normal(700 - lost, 8), stamps, past, holidays="DE")[1]
+        misses.append(np.abs(table.forecast - 700 + lost[~past])[lost[~past] > 0].max())
+    assert np.sort(misses)[-2] < 20

@@ -77,6 +77,7 @@ def test_information_is_near_the_exact_quadratic_form(record_of):
     )
 
 
+@pytest.mark.statistical
 def test_noise_parameters_are_recovered(rng):
     t = np.linspace(-0.5, 0.5, 4000)
     values = lfilter([1], [1, -0.9], rng.normal(size=4000)) + rng.normal(0, 2, 4000)

@@ -7,6 +7,8 @@ from scipy.signal import lfilter
 
 import periodfit
 
+pytestmark = pytest.mark.statistical
+
 WEEK = np.array([90, 100, 105, 110, 130, 70, 50.0])
 
 

@@ -8,11 +8,10 @@ import pytest
 from scipy.signal import lfilter
 
 import periodfit
-from periodfit.sine.track.autoregression import Autoregressions
-from periodfit.sine.track.distribution import NODES, Distribution, mixture
-from periodfit.sine.track.history import MOST_BLOCKS, History, Periods
-from periodfit.sine.track.levels import discounted_sums
-from periodfit.sine.track.tables import Fold, Tables
+from periodfit.sine.track.autoregression import burg, forecast_weights
+from periodfit.sine.track.distribution import RESIDUALS, SHAPES, Distribution, merged, shapes_of
+from periodfit.sine.track.experts import EXPERTS, Experts
+from periodfit.sine.track.history import MOST_BLOCKS, History, Periods, Regime
 
 
 def history_of(positions, values):
@@ -21,41 +20,58 @@ def history_of(positions, values):
 
 
 def normal(mean, deviation):
-    return Distribution(np.array([mean]), deviation * np.delete(NODES, len(NODES) // 2)[:, None])
+    amplitudes = np.zeros((2, SHAPES, 1))
+    amplitudes[:, : RESIDUALS - 1] = deviation
+    return Distribution(np.array([mean]), amplitudes, shapes_of(np.zeros(1)))
 
 
-def test_discounted_sums_are_the_plain_sums(rng):
-    t, terms = np.cumsum(rng.exponential(3, 77)), rng.normal(size=(2, 77))
-    memories = np.array([0.5, 20, np.inf])
-    kernels = np.tril(np.exp(-np.abs(t[:, None] - t) / memories[:, None, None]))
-    np.testing.assert_allclose(
-        discounted_sums(terms, t, memories), np.einsum("mij,kj->kmi", kernels, terms), atol=1e-12
-    )
+def experts_of(values):
+    history, level = history_of(range(len(values)), values), np.full(len(values), 10.0)
+    return Experts(Regime(history, level, 1.0, np.empty(0, int), 3, values), 0.0, "auto")
 
 
-def test_an_autoregression_finds_its_process_and_runs_it_forward(rng):
+def forecasts_of(values, origin, leads):
+    """By expert."""
+    experts, nothing = experts_of(values), np.zeros(len(leads))
+    shifts = experts.views.shifts[:, [origin]]
+    forecasts = experts.at(np.array([origin]), leads, nothing, nothing, np.array([10.0]), shifts)
+    return dict(zip(EXPERTS, forecasts, strict=True))
+
+
+def test_an_autoregression_finds_its_process(rng):
     series = lfilter([1], [1, -1.2, 0.6], rng.normal(size=20_000))
-    fitted = Autoregressions(series[None], 40)
-    rows = list(series[-2:])
+    expected = np.r_[1.2, -0.6, np.zeros(30)]
+    np.testing.assert_allclose(burg(series[None], np.ones(len(series), bool))[0], expected, atol=0.05)
+
+
+def test_forecast_weights_are_the_plain_recursion(rng):
+    coefficients, rows = rng.normal(0, 0.05, 32), list(rng.normal(size=32))
+    expected = forecast_weights(coefficients[None], 40)[0] @ rows[::-1]
     for _ in range(40):
-        rows.append(1.2 * rows[-1] - 0.6 * rows[-2])
-    response = lfilter([1], [1, -1.2, 0.6], np.arange(40) == 0)
-    np.testing.assert_allclose(fitted.responses[0], response, atol=0.05)
-    np.testing.assert_allclose(fitted.forecasts[0], rows[2:], atol=0.2)
-    expected = fitted.errors(np.array([1.0, 8.0]))[0, :, 1]
-    np.testing.assert_allclose(expected, np.sqrt(2 / np.pi * np.cumsum(response**2)[[0, 7]]), rtol=0.04)
+        rows.append(coefficients @ rows[:-33:-1])
+    np.testing.assert_allclose(expected, rows[32:], atol=1e-12)
 
 
-@pytest.mark.parametrize("ahead", [1, 4])
-def test_a_table_never_sees_the_cycle_that_it_forecasts(rng, ahead):
-    values, ones = rng.normal(10, 1, (12, 7)), np.ones((12, 7))
-    altered = values + rng.normal(0, 0.5, values.shape) * (np.arange(12)[:, None] > 9 - ahead)
-    before, after = (
-        Tables(Fold(y, 0.1 * ones, 10 * ones, ones, 10 * ones, ones > 0), 10.0).past(ahead)
-        for y in (values, altered)
-    )
-    np.testing.assert_allclose(before[:, :10], after[:, :10])
-    assert not np.allclose(before[:, 10], after[:, 10])
+def test_simple_experts_are_what_their_names_say(rng):
+    values, leads = rng.normal(10, 1, 480), np.arange(1.0, 49)
+    found, days = forecasts_of(values, 399, leads), values[:400][-72:].reshape(3, 24)
+    np.testing.assert_allclose(found["steady", "last"], values[399])
+    np.testing.assert_allclose(found["steady", "cycle"], days[-1].mean())
+    np.testing.assert_allclose(found["steady", "all"], values[:400].mean())
+    np.testing.assert_allclose(found["last main", "none"], np.tile(days[-1], 2))
+    np.testing.assert_allclose(found["usual main", "none"], np.tile(np.median(days, axis=0), 2))
+
+
+def test_a_table_or_a_window_never_sees_the_rows_that_it_forecasts(rng):
+    values, leads = rng.normal(10, 1, 480), np.arange(1.0, 80)
+    before, after = (forecasts_of(values + 3 * k * (np.arange(480) > 399), 399, leads) for k in (0, 1))
+    # The scale, the autoregressions, the medians and the life of a slope are fitted to all rows.
+    causal = [
+        (view, rule) for view, rule in EXPERTS if "log" not in view and rule in ("none", "last", "cycle")
+    ]
+    for expert in causal:
+        np.testing.assert_allclose(before[expert], after[expert], err_msg=str(expert))
+    assert len(causal) > 10
 
 
 def test_normal_quantiles_stay_normal_between_and_beyond_the_known_ones():
@@ -66,7 +82,7 @@ def test_normal_quantiles_stay_normal_between_and_beyond_the_known_ones():
 @pytest.mark.parametrize(("mean", "deviation", "chance"), [(10, 1, 0.3), (0.5, 3, 0.5), (-40, 0.2, 0.07)])
 def test_a_mixture_has_the_chances_of_its_parts(mean, deviation, chance):
     probabilities = np.array([0.025, 0.1, 0.4, 0.9, 0.975])
-    quantiles = mixture(normal(0, 1), normal(mean, deviation), np.array([chance]), probabilities)[:, 0]
+    quantiles = merged(normal(0, 1), normal(mean, deviation), np.array([chance]), probabilities)[:, 0]
     reached = [
         (1 - chance) * NormalDist().cdf(q) + chance * NormalDist(mean, deviation).cdf(q) for q in quantiles
     ]

@@ -1,0 +1,1 @@
+"""What is decided once about a series, robustly, for all stages: its scale, outliers, shifts and level."""
