@@ -80,9 +80,10 @@ def test_information_is_near_the_exact_quadratic_form(record_of):
 @pytest.mark.statistical
 def test_noise_parameters_are_recovered(rng):
     t = np.linspace(-0.5, 0.5, 4000)
-    values = lfilter([1], [1, -0.9], rng.normal(size=4000)) + rng.normal(0, 2, 4000)
-    noise = fit_noise(t, np.diff(t), values, None, None)
-    assert (noise.white, noise.red, noise.memory * 4000) == pytest.approx((4, 5.26, 9.5), rel=0.3)
+    draws = lfilter([1], [1, -0.9], rng.normal(size=(15, 4000))) + rng.normal(0, 2, (15, 4000))
+    noises = [fit_noise(t, np.diff(t), values, None, None) for values in draws]
+    found = np.mean([(noise.white, noise.red, noise.memory * 4000) for noise in noises], axis=0)
+    assert found == pytest.approx([4, 5.26, 9.5], rel=0.3)
     assert fit_noise(t, np.diff(t), rng.normal(size=4000), None, None).red == 0
 
 
