@@ -27,6 +27,7 @@ def test_white_noise_is_covered_as_promised(observed, rng):
     assert 0.78 < np.mean(coverages) < 0.84
 
 
+@pytest.mark.statistical
 def test_bands_of_a_random_walk_widen_and_cover(observed, rng):
     coverages, growths = [], []
     for values in rng.normal(size=(40, 750)).cumsum(axis=1):
