@@ -120,5 +120,5 @@ def _with_growth(scale: Scale, fit: Fit, cleaned: Floats) -> Scale:
         parts = Decomposition(steps, cleaned / size, taken / size, np.ones(rows), periods, multiplies=True)
         if (level := size * parts.level.at(steps)).min() > 0:
             break
-    exponent = share * growth_exponent(fit, level, np.broadcast_to(scale.gain, level.shape))
+    exponent = share * growth_exponent(fit, cleaned, level, np.broadcast_to(scale.gain, level.shape))
     return Scale(scale.offset, scale.unit, level, gain(level, level[-1], exponent), exponent)

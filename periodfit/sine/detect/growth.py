@@ -14,8 +14,8 @@ PRIOR_EXPONENT, PRIOR_SPREAD = 0.8, 0.5
 """Of positive series whose level moves, most have cycles that grow nearly in proportion."""
 
 
-def growth_exponent(fit: Fit, level: Floats, applied: Floats) -> float:
-    """Regress the size of the cycles, and of the noise, on the level across stretches of the record.
+def growth_exponent(fit: Fit, values: Floats, level: Floats, applied: Floats) -> float:
+    """Regress the size of the cycles, and of the changes between rows, on the level of each stretch.
 
     `applied` is the gain that the fitted values were already divided by.
     """
@@ -31,7 +31,9 @@ def growth_exponent(fit: Fit, level: Floats, applied: Floats) -> float:
     heights, scales = np.log(sums(level) / counts), sums(applied) / counts
     misses, variances = fit.system.noise.innovations(fit.residual)
     noise = sums(np.abs(misses) / np.sqrt(variances)) / counts
-    slopes = [(PRIOR_EXPONENT, PRIOR_SPREAD**2), _slope(heights, noise * scales, np.ones(stretches), 0.1)]
+    # The fit's residual would mislead here: cycles of the wrong size fill it where the level is low.
+    spreads = sums(np.abs(np.diff(values - level, prepend=values[1] - level[1]))) / counts
+    slopes = [(PRIOR_EXPONENT, PRIOR_SPREAD**2), _slope(heights, spreads, np.ones(stretches), 0.1)]
     if fit.lattice.tones:
         weighted = fit.system.noise.solve(fit.cycles)
         energy = sums(weighted * fit.cycles)
