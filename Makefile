@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 PIP = -m pip install --quiet --disable-pip-version-check
 PYTEST = -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
@@ -31,7 +31,7 @@ bench: .venv-bench/installed
 lock:
 	$(PYTHON) -m venv --clear .venv
 	$(BIN)/python $(PIP) --editable '.[dev]'
-	$(BIN)/python -m pip freeze --exclude periodfit | sed 's/+cpu$$//' > requirements.lock
+	$(BIN)/python -m pip freeze --exclude periodfit > requirements.lock
 	touch .venv/installed
 
 build/lowest.txt: pyproject.toml
