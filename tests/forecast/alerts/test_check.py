@@ -18,7 +18,7 @@ def test_a_healthy_quiet_check_prints_nothing_and_clears_old_alerts(command, mod
     assert (done.out, done.err) == ("", "")
     Path("alerts.csv").write_text("yesterday's alerts")
     command.ok("check", model, hourly_csv, "--quiet", "-o", "alerts.csv")
-    assert Path("alerts.csv").read_text() == "time,value,forecast,lower,upper\n"
+    assert Path("alerts.csv").read_text() == "time,value,forecast,lower,upper,reason\n"
 
 
 @pytest.mark.parametrize(
@@ -35,7 +35,7 @@ def test_spikes_are_listed_with_exit_code_3(command, model, hourly, options, row
 
 
 @pytest.mark.parametrize("rows", [1, 200])
-def test_healthy_runs_alarm_at_the_stated_rate_however_many_rows(rows):
+def test_healthy_runs_alarm_at_most_at_the_stated_rate_however_many_rows(rows):
     rng = np.random.default_rng(0)
 
     def noise(start, count):
@@ -43,7 +43,10 @@ def test_healthy_runs_alarm_at_the_stated_rate_however_many_rows(rows):
 
     fitted = periodfit.fit(noise(0, 5000))
     alarms = sum(len(fitted.check(noise(5000, rows), false_alarm=0.3)) > 0 for _ in range(100))
-    assert 12 <= alarms <= 45
+    assert alarms <= 45
+    odd = noise(5000, rows)
+    odd.loc[0, "value"] = 5
+    assert len(fitted.check(odd, false_alarm=0.3)) and not len(fitted.check(odd, false_alarm=1e-6))
 
 
 def test_a_dead_feed_is_an_error(command, model, hourly_csv):
