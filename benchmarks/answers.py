@@ -2,7 +2,7 @@
 
 python -m benchmarks.answers [FOLDER] [--only SECTION...] [--series N]
 
-FOLDER has a tasks.csv, whose column `file` names tables of id,time,value. Times are of one CPU.
+FOLDER has tables of id,time,value as NAME.csv.gz. Times are of one CPU.
 """
 
 from __future__ import annotations
@@ -25,15 +25,14 @@ from threadpoolctl import threadpool_limits
 import periodfit
 
 ORIGINS, WEEK, AHEAD = 8, 168, 48
-TOTAL_ROWS = 24
+TOTAL_ROWS, LONGEST_PAST = (7, 30, 90), 5000
 
 
 def real_series(folder: Path | None) -> Iterator[tuple[str, pd.DataFrame]]:
-    for file in pd.read_csv(folder / "tasks.csv").file if folder else ():
-        table = pd.read_csv(folder / file)
-        if not pd.api.types.is_numeric_dtype(table.time):
-            first = table[table.id == table.id[0]].dropna()
-            yield file.partition(".")[0], first[["time", "value"]].assign(time=pd.to_datetime(first.time))
+    """The first series of each source."""
+    for path in sorted(folder.glob("*.csv.gz")) if folder else ():
+        table = pd.read_csv(path, parse_dates=["time"])
+        yield path.name.partition(".")[0], table[table.id == table.id[0]][["time", "value"]][-LONGEST_PAST:]
 
 
 def _cuts(rows: int, after: int) -> list[int]:
@@ -60,23 +59,6 @@ def updates(folder: Path | None, count: int) -> None:
         rows.append((name, errors[1] / errors[0], errors[2] / errors[0], warned))
     table = pd.DataFrame(rows, columns=["series", "updated", "not updated", "warned"]).set_index("series")
     print(table.round(3), "\ngeometric mean", np.exp(np.log(table.iloc[:, :2]).mean()).round(3).to_dict())
-
-
-def warnings_of_change(folder: Path | None, count: int) -> None:
-    """How often 30 updates of 24 rows each ask for a refit."""
-    asked = {}
-    for name, series in real_series(folder):
-        if len(series) > 1500:
-            asked[name] = 0
-            for cut in _cuts(len(series), 720)[::2]:
-                model = periodfit.fit(series[:cut])
-                with warnings.catch_warnings(record=True, action="always") as caught:
-                    for start in range(cut, cut + 720, 24):
-                        model = model.update(series[start : start + 24])
-                asked[name] += bool(caught)
-    print(
-        f"{sum(asked.values())} of {len(asked) * ORIGINS // 2} runs:", {k: n for k, n in asked.items() if n}
-    )
 
 
 def hourly(count: int, days: int) -> pd.DataFrame:
@@ -157,16 +139,16 @@ def totals(folder: Path | None, count: int) -> None:
         for name, rows in kinds.items()
     }
     real = [series for _, series in real_series(folder)]
-    cases["real"] = [
-        (one[max(cut - 5000, 0) : cut + TOTAL_ROWS], TOTAL_ROWS)
-        for one in real
-        for cut in _cuts(len(one), TOTAL_ROWS)
-    ]
+    for rows in TOTAL_ROWS:
+        long_enough = (one for one in real if len(one) > 6 * rows)
+        cases[f"real, {rows} rows"] = [
+            (one[: cut + rows], rows) for one in long_enough for cut in _cuts(len(one), rows)
+        ]
     for name, series in cases.items():
         if series:
             truth, mean, *edges = np.transpose([_sum_of_last(*case) for case in series])
             held = [np.mean((edges[k] <= truth) & (truth <= edges[-1 - k])) for k in (1, 0)]
-            ratio = "" if name == "real" else f", sum {mean.sum() / truth.sum():.3f}"
+            ratio = "" if name.startswith("real") else f", sum {mean.sum() / truth.sum():.3f}"
             print(f"{name}: {held[0]:.2f} and {held[1]:.2f} of {len(series)}{ratio}")
 
 
@@ -179,7 +161,6 @@ def _sum_of_last(series: pd.DataFrame, rows: int) -> list[float]:
 
 SECTIONS = {
     "updates": updates,
-    "warnings": warnings_of_change,
     "cost": cost,
     "paths": paths,
     "totals": totals,
@@ -193,6 +174,6 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     with threadpool_limits(1):
         for section in arguments.only:
-            if arguments.folder or section not in ("updates", "warnings"):
+            if arguments.folder or section != "updates":
                 print(f"\n{SECTIONS[section].__doc__}")
                 SECTIONS[section](arguments.folder, arguments.series)

@@ -40,6 +40,8 @@ class Fitted:
         extremes: bool | None = False,
         total: Span | None = None,
         crossing: float | Sequence[float] | None = (),
+        direction: str | None = None,
+        events: Any | None = None,
     ) -> pd.DataFrame: ...
     def update(
         self,
@@ -62,6 +64,7 @@ class Fitted:
         resample: Span | None = None,
         aggregate: str | None = None,
         max_age: Span | None = None,
+        events: Any | None = None,
     ) -> Fitted: ...
     def decompose(self, *, step: Span | None = None, plot: PathLike | None = None) -> pd.DataFrame: ...
     def spectrum(
@@ -78,6 +81,8 @@ class Fitted:
         from_: Instant | None = None,
         last: Span | None = None,
         incidents: bool | None = False,
+        new: bool | None = False,
+        direction: str | None = None,
         plot: PathLike | None = None,
         time: Column | None = None,
         value: Column | Sequence[Column] | None = (),
@@ -96,6 +101,7 @@ class Fitted:
         resample: Span | None = None,
         aggregate: str | None = None,
         max_age: Span | None = None,
+        events: Any | None = None,
     ) -> pd.DataFrame: ...
     def plot(
         self,
@@ -110,6 +116,7 @@ class Fitted:
         components: bool | None = False,
         paths: int | None = 0,
         seed: int | None = 0,
+        events: Any | None = None,
     ) -> Figure: ...
     def plot_spectrum(self, path: PathLike | None = None) -> Figure: ...
     def save(self, path: PathLike) -> None: ...

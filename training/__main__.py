@@ -3,7 +3,7 @@
     python -m training FOLDER
 
 FOLDER holds the real series that `sources.csv` lists and pins. The gate is first trained without a third of
-those sources and scored on them, and then trained on all. It takes about half an hour on two cores.
+those sources and scored on them, and then trained on all. It takes about 40 minutes on two cores.
 """
 
 from __future__ import annotations
@@ -24,18 +24,18 @@ from periodfit.sine.track import gate
 from training import descent, real
 from training.fingerprint import fingerprint
 from training.samples import Samples, joined, samples, tracker_of
-from training.simulator import Example, diffusing, simulate
+from training.simulator import Example, diffusing, simulate, skewed, stationary
 
-SIMULATED, DIFFUSING, COMPETITIONS = "simulated", "diffusing", "competitions"
-SIMULATORS = {SIMULATED: simulate, DIFFUSING: diffusing}
-PARCELS, PARCEL = {SIMULATED: 56, DIFFUSING: 6}, 250
+SIMULATED, COMPETITIONS = "simulated", "competitions"
+SIMULATORS = {SIMULATED: simulate, "diffusing": diffusing, "skewed": skewed, "stationary": stationary}
+PARCELS, PARCEL = {SIMULATED: 52, "diffusing": 6, "skewed": 10, "stationary": 10}, 250
 """Simulated series come in parcels of so many, with seeds from 0 up. The benchmarks score later seeds."""
 WINDOWS = 150
 """The cuts of each real source."""
-ORIGINS = {SIMULATED: 2, COMPETITIONS: 1}
+ORIGINS = {SIMULATED: 2, "skewed": 1, "stationary": 1, COMPETITIONS: 1}
 REAL_ORIGINS = 3
 """The origins from which each example is forecast."""
-SHARES = {SIMULATED: 0.565, DIFFUSING: 0.035, COMPETITIONS: 0.1}
+SHARES = {SIMULATED: 0.4, "diffusing": 0.04, "skewed": 0.08, "stationary": 0.11, COMPETITIONS: 0.07}
 """Of the rows that are drawn. The real sources have the rest, in equal parts."""
 MEMBERS, STEPS = 4, 12_000
 

@@ -15,11 +15,11 @@ from training.samples import PLACES, SCORES, Samples
 
 Tensors = dict[str, Tensor]
 
-WIDTH, BATCH, RATE, DECAY = 64, 512, 3e-3, 0.15
-SERIES_NOISE, LEAD_NOISE = 0.5, 0.1
+WIDTH, BATCH, RATE, DECAY = 64, 512, 3e-3, 0.1
+SERIES_NOISE, LEAD_NOISE = 0.5, 0.05
 """The noise that is added to the context, in its standard deviations. Without much of it on the features of a
 whole series, the gate learns to recognise the series and to remember its future."""
-IDEAL, PRECISE = torch.tensor([0.35, 0.5]), 0.03
+IDEAL, PRECISE = torch.tensor([0.35, 1.5]), 0.03
 """The weight of the log distance from the ideal median or mean, where that is known, and the distance in past
 losses below which it no longer matters. It teaches precision."""
 FARTHEST_ODDS = 4.0
@@ -41,7 +41,7 @@ SHAPES_AND_MEANS = torch.tensor(np.c_[FIXED_SHAPES[:, PLACES], FIXED_SHAPES @ MA
 
 
 def quantiles(parameters: gate.Parameters, rows: Tensors) -> tuple[Tensor, Tensor]:
-    """Return rows × ALL_SCORES, and each row's mean."""
+    """Return rows × ALL_SCORES, and rows × sides: what each side adds to the mean beyond those quantiles."""
     answer = gate.forward(
         parameters, gate.GateInputs(*(rows[name].float() for name in gate.GateInputs._fields)), torch
     )
@@ -49,16 +49,18 @@ def quantiles(parameters: gate.Parameters, rows: Tensors) -> tuple[Tensor, Tenso
     amplitudes = answer.amplitudes * rows["season"][:, None, None]
     offsets = amplitudes[:, :, :RESIDUALS] @ SHAPES_AND_MEANS
     offsets = offsets + amplitudes[:, :, RESIDUALS:] * rows["shape"]
-    lower, upper = median - offsets[:, 0, :-1], median + offsets[:, 1, :-1]
-    return torch.cat([lower, median, upper], 1), median[:, 0] + offsets[:, 1, -1] - offsets[:, 0, -1]
+    missed = offsets[:, :, -1] - offsets[:, :, :-1] @ CRPS_WEIGHTS[: len(SCORES)]
+    return torch.cat([median - offsets[:, 0, :-1], median, median + offsets[:, 1, :-1]], 1), missed
 
 
 def losses(parameters: gate.Parameters, rows: Tensors) -> Tensor:
     """Return each row's. Below a floor a quantile is as good as on it, but for a slight pull back."""
     floor = torch.minimum(rows["floor"], rows["truth"])[:, None]
-    free, mean = quantiles(parameters, rows)
-    limited = free + 0.98 * (floor - free).clip(0)
-    centres = torch.stack([limited[:, len(SCORES)], mean + (limited - free) @ CRPS_WEIGHTS], 1)
+    free, missed = quantiles(parameters, rows)
+    lift = (floor - free).clip(0)
+    limited, is_unbounded = free + 0.98 * lift, lift[:, len(SCORES) - 1] == 0
+    mean = (free + lift) @ CRPS_WEIGHTS + missed[:, 1] - missed[:, 0] * is_unbounded
+    centres = torch.stack([limited[:, len(SCORES)], mean], 1)
     distances = (centres - rows["ideal"].nan_to_num()).abs() * rows["ideal"].isfinite()
     # Rows at quiet phases count for more, or a closed shop's band would cost nothing.
     pinball = _pinball(limited, rows["truth"]) / rows["quiet"]

@@ -109,6 +109,9 @@ def _opening_hours(rng: Generator, parts: Parts) -> None:
     shut = (turns + rng.random()) % 1 < max(rng.uniform(0.1, 0.7), 1 / parts.period)
     if parts.period >= 24 and rng.random() < 0.6:
         shut |= (turns + rng.integers(7)) % 7 >= 5
+    if rng.random() < 0.3:
+        # The hours have changed, one way or the other.
+        shut &= (parts.rows < parts.ago(rng, 2 * parts.period)) == (rng.random() < 0.5)
     parts.factor[shut] *= rng.choice([0, 0, log_uniform(rng, 0.002, 0.1)])
 
 

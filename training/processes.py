@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import TypeVar
 
 import numpy as np
 from numpy.random import Generator
@@ -13,14 +12,13 @@ from periodfit.core.arrays import Floats
 
 Shape = Callable[[Floats], Floats]
 """Of the phase in turns, with about unit variance."""
-Choice = TypeVar("Choice")
 
 
 def log_uniform(rng: Generator, low: float, high: float) -> float:
     return float(np.exp(rng.uniform(np.log(low), np.log(max(high, low)))))
 
 
-def pick(rng: Generator, odds: Mapping[Choice, float]) -> Choice:
+def pick[Choice](rng: Generator, odds: Mapping[Choice, float]) -> Choice:
     chances = np.array(list(odds.values()))
     return list(odds)[rng.choice(len(odds), p=chances / chances.sum())]
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.random import Generator
+from scipy.signal import lfilter
 
 from periodfit.core.arrays import Floats, Mask
 from periodfit.core.observations import DAYS_PER_YEAR, Axis, Observations, Times
@@ -47,7 +48,7 @@ class Example:
 def simulate(seed: int, kind: str | None = None) -> Example:
     """`kind` is STEADY, WANDERING or a fault's name."""
     rng = np.random.default_rng(seed)
-    if kind is None and (special := pick(rng, {_survey: 4, _plain: 6, _walk: 3, None: 87})):
+    if kind is None and (special := pick(rng, {_survey: 4, _walk: 3, None: 93})):
         return special(rng)
     kind = kind or pick(
         rng, {STEADY: 9, WANDERING: 14} | dict.fromkeys(FAULTS, 0.8) | dict.fromkeys(COMMON_FAULTS, 1.8)
@@ -82,6 +83,10 @@ def simulate(seed: int, kind: str | None = None) -> Example:
     values, ideal = _measured(rng, parts, size * _uneven(rng, noise, steady, cycles), steady)
     if parts.accumulates:
         values, white = np.maximum(values, 0).cumsum(), False
+    if rng.random() < (0.3 if parts.accumulates else 0.04):
+        # The readings are coarse, as a disk's whole percents are.
+        resolution = log_uniform(rng, 0.05, 1) * values[:seen].std() + 1e-9
+        values, white = np.floor(values / resolution) * resolution, False
     time, kept = _sampling(rng, rows, seen, step)
     everything, past = Observations(Axis(0.0, step and 1.0), Times(time), values), np.arange(rows) < seen
     return Example(
@@ -100,10 +105,11 @@ def _survey(rng: Generator) -> Example:
     return Example(STEADY, rows[:seen], rows[seen:], ideal[seen:])
 
 
-def _plain(rng: Generator) -> Example:
-    """Independent daily amounts or counts, often skewed, whose mean may follow the week."""
+def skewed(seed: int) -> Example:
+    """Independent daily amounts or counts, whose mean may follow the week. Totals need that mean."""
+    rng = np.random.default_rng([seed, 2])
     seen = int(log_uniform(rng, 200, 4000))
-    week = np.exp(rng.choice([0, 0, rng.uniform(0, 0.8)]) * processes.week(rng))[np.arange(2 * seen) % 7]
+    week = np.exp(rng.choice([0, rng.uniform(0, 1)]) * processes.week(rng))[np.arange(2 * seen) % 7]
     occurs = rng.random(len(week)) < rng.choice([1, log_uniform(rng, 0.03, 0.9)])
     amounts = [
         rng.lognormal(0, rng.uniform(0.2, 1.2), len(week)) * occurs * week,
@@ -115,6 +121,23 @@ def _plain(rng: Generator) -> Example:
     return Example(
         STEADY, rows[:seen], rows[seen:], mean=week[seen:] * values[:seen].sum() / week[:seen].sum()
     )
+
+
+def stationary(seed: int) -> Example:
+    """A normal autoregression, perhaps with a steady cycle. Its bands should hedge against nothing."""
+    rng = np.random.default_rng([seed, 3])
+    seen = int(log_uniform(rng, 200, 3000))
+    # Memory shows only in the first few rows, so some futures are that short.
+    time = np.arange(float(seen + pick(rng, {3: 1, seen // 2: 2})))
+    memory = rng.choice([0, rng.uniform(-0.9, 0), rng.uniform(0, 0.9), rng.uniform(0.8, 0.97)])
+    noise = lfilter([np.sqrt(1 - memory**2)], [1, -memory], rng.normal(size=len(time)))
+    period = pick(rng, {7: 1, log_uniform(rng, 4, seen / 10): 4})
+    cycle = pick(rng, {0: 1, log_uniform(rng, 0.5, 15): 2}) * processes.shape(rng, period, True)(
+        time / period
+    )
+    values = cycle + noise + rng.choice([0, log_uniform(rng, 3, 300)])
+    rows = Observations(Axis(0.0, 1.0 if period == 7 else None), Times(time), values)
+    return Example(STEADY, rows[:seen], rows[seen:], None if memory else (values - noise)[seen:])
 
 
 def _walk(rng: Generator) -> Example:

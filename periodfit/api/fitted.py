@@ -19,6 +19,7 @@ from periodfit.forecast.effects import effect_tables
 from periodfit.forecast.id_types import typed_id
 from periodfit.forecast.table import frame
 from periodfit.output import plots, words
+from periodfit.output.alert_tables import reports
 from periodfit.output.files import check_outputs, writing
 from periodfit.output.tables import save_tables
 
@@ -59,14 +60,15 @@ class Fitted:
         """What was read and found, in a paragraph."""
         return self._models.summary()
 
-    @takes(*groups.FORECASTING)
+    @takes(*groups.FORECASTING, *groups.EVENTS)
     def forecast(self, **options: Any) -> pd.DataFrame:
         """`time,forecast` and the bands. `at` may also be a DataFrame or a sequence of times."""
-        return frame(self._models.forecast_tables(options), self._id_type)
+        models = self._models.with_events(options.get("events"))
+        return frame(models.forecast_tables(options), self._id_type)
 
-    @takes(*groups.READING)
+    @takes(*groups.READING, *groups.EVENTS)
     def update(self, data: Source, **options: Any) -> Fitted:
-        """A new `Fitted` that has taken in the later rows of `data`, and keeps this one's cycles."""
+        """A new `Fitted` that has taken in the rows of `data`, and keeps this one's cycles."""
         return Fitted(updated(self._models, data, options)[0])
 
     @takes(*groups.DECOMPOSING)
@@ -105,13 +107,13 @@ class Fitted:
         checked = checking.checked(self._models, data, options)
         if options.get("plot") is not None:
             plots.saved(plots.draw_check(checked), options["plot"])
-        return frame((result.report() for result in checked.values()), self._id_type)
+        return frame(reports(checked), self._id_type)
 
-    @takes(*groups.PLOTTING)
+    @takes(*groups.PLOTTING, *groups.EVENTS)
     def plot(self, path: PathLike | None = None, **options: Any) -> Figure:
         """Draw the history, the forecast and its bands, and save the figure if given a path."""
-        models = self._models
-        check_outputs({"path": path}, paths(*models.sources, options.get("at")))
+        models = self._models.with_events(options.get("events"))
+        check_outputs({"path": path}, paths(*models.sources, options.get("at"), options.get("events")))
         return plots.saved(forecast_figure(models, options), path)
 
     def plot_spectrum(self, path: PathLike | None = None) -> Figure:

@@ -15,11 +15,12 @@ from periodfit.forecast.options import (
 )
 from periodfit.forecast.spectrum_options import SpectrumOptions
 from periodfit.output.options import PlotFile
-from periodfit.reading.options import ReadOptions, TrainingOptions, When
+from periodfit.reading.options import MoreEvents, ReadOptions, TrainingOptions, When
 
 Groups = tuple[type, ...]
 
 READING: Groups = (ReadOptions,)
+EVENTS: Groups = (MoreEvents,)
 WORKERS: Groups = (WorkerOptions,)
 MODELLING: Groups = (TrainingOptions, Settings, LimitOptions, NetworkOptions)
 FITTING: Groups = (*MODELLING, *WORKERS)
@@ -28,4 +29,4 @@ FORECASTING: Groups = (*PLOTTING, Digest)
 SPECTRUM: Groups = (SpectrumOptions,)
 DECOMPOSING: Groups = (DecomposeOptions, PlotFile)
 BACKTESTING: Groups = (BacktestOptions, Levels, PlotFile, *FITTING)
-CHECKING: Groups = (AlertOptions, PlotFile, *READING)
+CHECKING: Groups = (AlertOptions, PlotFile, *READING, *EVENTS)

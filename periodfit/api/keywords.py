@@ -9,7 +9,7 @@ from difflib import get_close_matches
 from functools import wraps
 from inspect import Parameter, cleandoc, signature
 from itertools import groupby
-from typing import Any, TypeVar
+from typing import Any
 
 from periodfit.api.groups import FORECASTING
 from periodfit.core.options import Option, PathLike, declared
@@ -17,11 +17,10 @@ from periodfit.core.paths import resolved
 from periodfit.output.files import STANDARD_STREAM
 from periodfit.output.named_files import check_named_files
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 DOCSTRING_WIDTH = 100
 
 
-def takes(*groups: type) -> Callable[[Function], Function]:
+def takes[Function: Callable[..., Any]](*groups: type) -> Callable[[Function], Function]:
     """The function receives in its `**options` those that the caller gave. Any other keyword is refused."""
     options = declared(*groups)
 

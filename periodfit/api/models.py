@@ -5,21 +5,24 @@ Rows are left in chunks, which a command writes as they come.
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any
+from typing import Any, BinaryIO
 
-from periodfit.core.errors import UsageError
+from periodfit.core.errors import PeriodfitWarning, UsageError
 from periodfit.core.options import PathLike, build
 from periodfit.core.protocol import Progress
 from periodfit.forecast import results
 from periodfit.forecast.age import warn_if_old
 from periodfit.forecast.batch import Id, Workers, silent
+from periodfit.forecast.feed import Feed
 from periodfit.forecast.forecaster import Forecaster
 from periodfit.forecast.options import DecomposeOptions
 from periodfit.forecast.table import Table, aligned
 from periodfit.output import model_file, words
+from periodfit.reading.events import read_events
 from periodfit.reading.options import ReadOptions
 from periodfit.reading.series import Series
 
@@ -35,10 +38,14 @@ class Models:
     """Why each series that is missing from the batch could not be fitted."""
     sources: Sequence[PathLike] = ()
     """The data files, which no output may overwrite."""
+    waiting: Mapping[Id, Feed] = field(default_factory=dict)
+    """The series that an update has met with too few rows for a fit."""
 
     @classmethod
-    def load(cls, path: PathLike, keywords: Mapping[str, Any]) -> Models:
-        return cls(*model_file.load(path), build(Workers, keywords))
+    def load(cls, path: PathLike, keywords: Mapping[str, Any], file: BinaryIO | None = None) -> Models:
+        """`file` is that at the path, if it is open already."""
+        forecasters, reading, waiting = model_file.load(path, file)
+        return cls(forecasters, reading, build(Workers, keywords), waiting=waiting)
 
     @property
     def first(self) -> Forecaster:
@@ -50,12 +57,34 @@ class Models:
         reading = replace(self.reading, id=(), value=() if self.reading.value[1:] else self.reading.value)
         return Models({None: self.forecasters[id]}, reading, history=history, sources=self.sources)
 
+    def with_events(self, source: object) -> Models:
+        """Return the models with more dates of their events, from a path or a DataFrame if one is given."""
+        if source is None:
+            return self
+        self.first.causal("--events")
+        events = read_events(source, self.reading)
+        known = {name for one in self.forecasters.values() for name in one.timeline.reading.events}
+        if unknown := sorted(set(events.names) - known - {""}):
+            message = f"{events.source}: the model has no effect for {unknown[0]!r}: fit again to learn it"
+            warnings.warn(message, PeriodfitWarning, stacklevel=2)
+        timelines = {
+            id: one.timeline.with_events(events.spans(one.timeline, id))
+            for id, one in self.forecasters.items()
+        }
+        changed = {
+            id: replace(one, timeline=timelines[id])
+            for id, one in self.forecasters.items()
+            if timelines[id] != one.timeline
+        }
+        changed = {id: one.holding(one.rows) if len(one.rows) else one for id, one in changed.items()}
+        return replace(self, forecasters={**self.forecasters, **changed}) if changed else self
+
     def summary(self) -> str:
         found = words.findings(self.forecasters, self.history.get(None))
         return f"{words.reading(self.history)} {found}".strip()
 
     def dumps(self) -> bytes:
-        return model_file.dumps(self.forecasters, self.reading)
+        return model_file.dumps(self.forecasters, self.reading, self.waiting)
 
     def forecast_tables(self, keywords: Mapping[str, Any], progress: Progress = silent) -> Iterable[Table]:
         request = results.Request.of(keywords, self.reading)

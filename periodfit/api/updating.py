@@ -7,20 +7,22 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from periodfit.api.keywords import paths
+from periodfit.api.later import later_rows, reading_of
 from periodfit.api.models import Models
-from periodfit.api.pairing import Pair, paired
 from periodfit.api.sources import Source
 from periodfit.core.errors import DataError, UsageError
-from periodfit.core.options import build, flag
+from periodfit.core.options import flag
 from periodfit.core.protocol import Progress
 from periodfit.forecast.batch import Id, silent
-from periodfit.forecast.feed import followed_by
-from periodfit.forecast.update import update
+from periodfit.forecast.feed import Feed, merged
+from periodfit.forecast.forecaster import Forecaster
+from periodfit.forecast.update import FEWEST_TIMES, Updated, UpdateJob, update
+from periodfit.reading.events import read_events
 from periodfit.reading.options import ReadOptions
 from periodfit.reading.series import Coverage, Series
+from periodfit.reading.time_arguments import time_ranges
+from periodfit.timeline.spans import overlapping
 
 
 def updated(
@@ -28,51 +30,80 @@ def updated(
 ) -> tuple[Models, dict[Id, Series]]:
     """The same models if nothing was new, and each series' new rows. One that fails stays as it was."""
     models.first.causal("update")
-    reading = _reading(models, keywords)
-    items = paired(models, data, reading)
-    items |= _without_events(models, items)
-    results = dict(models.workers.each(partial(update, reading), items, progress))
+    reading, fitted = reading_of(models, keywords), models.reading
+    for name in ("resample", "aggregate"):
+        if str(getattr(reading, name)) != str(getattr(fitted, name)):
+            raise UsageError(f"{flag(name)} is that of the fit, and only a new fit can change it")
+    models, excluded = models.with_events(keywords.get("events")), reading.exclude[len(fitted.exclude) :]
+    found = later_rows(models, data, reading)
+    found |= _without_rows(models, found, bool(excluded))
+    jobs: dict[Id, UpdateJob | DataError] = {}
+    for id, series in found.items():
+        if isinstance(series, DataError):
+            jobs[id] = series
+        elif id in models.forecasters:
+            jobs[id] = UpdateJob(models.forecasters[id], series, excluded)
+        else:
+            jobs[id] = UpdateJob(_stand_in(models, id, series, keywords), series, excluded, is_waiting=True)
+    results = dict(models.workers.each(partial(update, reading), jobs, progress))
     rows = {id: result.rows for id, result in results.items()}
-    if not any(
-        len(result.rows) or result.forecaster.feed != models.forecasters[id].feed
-        for id, result in results.items()
-    ):
+    if not excluded and not any(result.has_changed for result in results.values()):
         return models, rows
+    forecasters = {
+        **models.forecasters,
+        **{id: one.forecaster for id, one in results.items() if one.forecaster},
+    }
+    waiting = {**models.waiting, **{id: result.feed for id, result in results.items()}}
     return replace(
         models,
-        forecasters={**models.forecasters, **{id: result.forecaster for id, result in results.items()}},
-        history={id: _extended(past, rows.get(id)) for id, past in models.history.items()},
+        forecasters=forecasters,
+        waiting={id: feed for id, feed in waiting.items() if id not in forecasters},
+        reading=replace(fitted, exclude=reading.exclude),
+        history={id: _history(models, id, results.get(id), reading) for id in forecasters if models.history},
         sources=list(dict.fromkeys([*models.sources, *paths(data)])),
     ), rows
 
 
-def _reading(models: Models, keywords: Mapping[str, Any]) -> ReadOptions:
-    fitted, reading = models.reading, build(ReadOptions, keywords, models.reading)
-    for name in ("resample", "aggregate"):
-        if str(getattr(reading, name)) != str(getattr(fitted, name)):
-            raise UsageError(f"{flag(name)} is that of the fit, and only a new fit can change it")
-    return reading
+def _stand_in(models: Models, id: Id, series: Series, keywords: Mapping[str, Any]) -> Forecaster:
+    """Return the first forecaster with the feed of a series that has none, and the events that all share."""
+    like, *others = models.forecasters.values()
+    shared = {
+        name: [
+            span for span in spans if all(span in one.timeline.reading.events.get(name, ()) for one in others)
+        ]
+        for name, spans in like.timeline.reading.events.items()
+    }
+    events = {name: spans for name, spans in shared.items() if spans}
+    reading = replace(like.timeline.reading, events=events, fill_codes={}, holiday_days=None)
+    timeline = replace(like.timeline, reading=reading)
+    if keywords.get("events") is not None:
+        timeline = timeline.with_events(read_events(keywords["events"], models.reading).spans(timeline, id))
+    feed = models.waiting.get(id) or replace(Feed.empty(like.rows), refit_at=FEWEST_TIMES)
+    return replace(like, timeline=timeline, feed=feed, name=series.name)
 
 
-def _without_events(models: Models, pairs: Mapping[Id, Pair | DataError]) -> dict[Id, Pair]:
-    """In a log, an id without rows had no events while the others had."""
-    other = next((pair[1] for pair in pairs.values() if isinstance(pair, tuple)), None)
-    if other is None or other.coverage is None:
+def _without_rows(models: Models, found: Mapping[Id, Series | DataError], every: bool) -> dict[Id, Series]:
+    """In a log, an id without rows had no events while the others had. An exclusion is for `every` id."""
+    if (other := next((one for one in found.values() if isinstance(one, Series)), None)) is None:
         return {}
-    empty = replace(other.only(slice(0)), coverage=Coverage.of(other.coverage.ends))
+    empty = replace(
+        other.only(slice(0)), coverage=Coverage.of(other.coverage.ends if other.coverage else other.stamps)
+    )
     return {
-        id: (forecaster, replace(empty, name=f"series {id!r}"))
+        id: replace(empty, name=f"series {id!r}", notes=())
         for id, forecaster in models.forecasters.items()
-        if id not in pairs and forecaster.timeline.reading.pooled
+        if id not in found and (every or forecaster.timeline.reading.pooled)
     }
 
 
-def _extended(past: Series, rows: Series | None) -> Series:
-    if not rows:
-        return past
-    if rows.stamps[0] == past.stamps[-1]:
-        past = past.only(slice(-1))
-    whole = replace(followed_by(past, rows), notes=(), held_out=None)
-    return (
-        whole if whole.stamps.is_monotonic_increasing else whole.only(np.argsort(whole.stamps, kind="stable"))
+def _history(models: Models, id: Id, result: Updated | None, reading: ReadOptions) -> Series:
+    """Return all the rows that a model in memory has seen."""
+    if not (result and result.forecaster):
+        return models.history[id]
+    timeline, past = result.forecaster.timeline, models.history.get(id, result.feed.rows)
+    rows = merged(past, result.rows)
+    excluded = overlapping(
+        time_ranges(timeline.last, reading.exclude, timeline.reading.date_order), rows.stamps
     )
+    rows = merged(rows.only(~excluded & (rows.stamps <= timeline.last)), result.forecaster.rows)
+    return replace(rows, name=past.name, label=past.label)

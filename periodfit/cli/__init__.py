@@ -54,6 +54,8 @@ def _run() -> int:
 
     os.environ.update(ONE_THREAD)
     gc.set_threshold(GC_THRESHOLD)
+    # After a signal, loky's helper process would tell the user of the semaphores that it then frees.
+    sys.warnoptions.append("ignore:resource_tracker")
     import logging
 
     from periodfit.cli.app import execute

@@ -5,7 +5,7 @@ from periodfit.cli.steps import finish_forecast
 from periodfit.output.options import PlotFile, Writing
 
 
-@takes(*groups.FORECASTING, Writing, PlotFile, *groups.WORKERS)
+@takes(*groups.FORECASTING, *groups.EVENTS, Writing, PlotFile, *groups.WORKERS)
 def predict(model: SavedModel, options: Keywords) -> int:
     """Forecast from a saved model, without the data.
 
@@ -17,4 +17,5 @@ def predict(model: SavedModel, options: Keywords) -> int:
     with Run(options, [model]) as run:
         from periodfit.api.models import Models
 
-        return finish_forecast(run, Models.load(model, options), options)
+        models = Models.load(model, options).with_events(options.get("events"))
+        return finish_forecast(run, models, options)

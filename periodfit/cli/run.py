@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from periodfit.cli.messages import Bar, complain, summarize
 from periodfit.cli.options import Keywords
@@ -72,10 +72,10 @@ class Run:
         if path := self._options.get(option):
             self._files.append((path, encode(tables(), path)))
 
-    def lock_model(self) -> None:
-        """Until the run ends, no other can replace the model that this one saves."""
-        if path := self._options.get("save"):
-            self._stack.enter_context(locked(path))
+    def lock_model(self) -> BinaryIO | None:
+        """Until the run ends, no other can replace the model that this one saves. Returns that file."""
+        path = self._options.get("save")
+        return self._stack.enter_context(locked(path)) if path else None
 
     def add_model(self, dumps: Callable[[], bytes]) -> None:
         if path := self._options.get("save"):

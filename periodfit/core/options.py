@@ -12,7 +12,7 @@ from dataclasses import dataclass, field, fields, replace
 from datetime import date, timedelta
 from functools import cache
 from types import NoneType, UnionType
-from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
+from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from periodfit.core.errors import UsageError
 
@@ -21,7 +21,6 @@ Span = str | float | timedelta
 """A length of time as the user gave it, such as "30d"."""
 Instant = str | float | date
 PathLike = str | os.PathLike[str]
-Group = TypeVar("Group")
 
 
 @dataclass(frozen=True)
@@ -94,7 +93,7 @@ def given(keywords: Mapping[str, Any], *groups: type) -> dict[str, Any]:
     return {keyword: value for keyword, value in values.items() if not isinstance(value, tuple) or value}
 
 
-def build(group: type[Group], keywords: Mapping[str, Any], base: Group | None = None) -> Group:
+def build[Group](group: type[Group], keywords: Mapping[str, Any], base: Group | None = None) -> Group:
     """The group with those of the keywords that belong to it. The rest is as in `base`, or the default."""
     options = declared(group)
     values = {options[keyword].field_name: value for keyword, value in given(keywords, group).items()}

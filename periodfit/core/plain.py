@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 import base64
+import zlib
 from collections.abc import Callable, Hashable
 from dataclasses import fields, is_dataclass
 from datetime import date, timedelta
 from functools import cache, partial
 from types import NoneType, UnionType
-from typing import Any, Literal, TypeVar, Union, cast, get_args, get_origin, get_type_hints
+from typing import Any, Literal, Union, cast, get_args, get_origin, get_type_hints
 
 import numpy as np
 
-Kind = TypeVar("Kind")
 Decoder = Callable[[Any], Any]
 LONG = 256
-"""A longer column is saved in base 64. As a list, each number would become a Python object when loaded."""
+"""A longer column is compressed and saved in base 64. As a list, each number would become a Python object."""
+COMPRESSED, MOST_BYTES = "zlib:", 1 << 30
 
 
 class Damaged(ValueError):
@@ -37,7 +38,7 @@ def plain(value: Any) -> Any:
     if type(value) in _SCALARS:
         return value
     if isinstance(value, np.ndarray) and value.ndim == 1 and value.dtype == float and len(value) > LONG:
-        return base64.b64encode(value.astype("<f8").data).decode()
+        return COMPRESSED + base64.b64encode(zlib.compress(value.astype("<f8").data, level=1)).decode()
     if isinstance(value, np.ndarray):
         return np.ascontiguousarray(value).view(float) if value.dtype.kind in "fc" else value.tolist()
     if isinstance(value, np.generic):
@@ -52,7 +53,7 @@ def plain(value: Any) -> Any:
     return value
 
 
-def decoded(kind: type[Kind], value: Any) -> Kind:
+def decoded[Kind](kind: type[Kind], value: Any) -> Kind:
     """The inverse of `plain`, or `Damaged`. Only fields with defaults may be left out.
 
     A dataclass that has a method `validate` is asked to, once its fields are in place.
@@ -152,15 +153,21 @@ def _fixed(decoders: list[Decoder], value: Any) -> tuple[Any, ...]:
 
 def _array(element: str, value: Any) -> np.ndarray:
     try:
-        array = np.frombuffer(base64.b64decode(value), "<f8") if type(value) is str else np.asarray(value)
+        array = np.frombuffer(_bytes(value), "<f8") if type(value) is str else np.asarray(value)
         suits = (
             array.ndim and array.dtype.kind in _ELEMENTS[element] if array.size else type(value) is not str
         )
         if suits and np.isfinite(array).all():
             return array.astype(float).view(complex) if element == "complex" else array.astype(element)
-    except ValueError:
+    except ValueError, zlib.error:
         pass
     raise Damaged("must be an array of numbers")
+
+
+def _bytes(text: str) -> bytes:
+    """Formats before 5 did not compress."""
+    data = base64.b64decode(text.removeprefix(COMPRESSED))
+    return zlib.decompressobj().decompress(data, MOST_BYTES) if text.startswith(COMPRESSED) else data
 
 
 def _record(

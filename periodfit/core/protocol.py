@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
-from periodfit.core.arrays import Floats, Mask
+from periodfit.core.arrays import Floats, Mask, Rows
 from periodfit.core.findings import Findings
 from periodfit.core.lines import Line
 from periodfit.core.observations import Observations, Times
@@ -28,19 +28,21 @@ class Prediction:
 
 @dataclass(frozen=True)
 class Foresight:
-    """The recent rows as they came, less any known effects, beside the cycles that were foreseen for each."""
+    """Some rows without their known effects, beside the cycles that the rows before each foretold."""
 
-    times: Floats
-    """As `Times.elapsed`, or as `Times.wall` if the cycles follow that clock."""
     values: Floats
     cycles: Floats
-    """The values less these are the level and the noise, with any incidents still in them."""
-    step: float
-    periods: list[float]
-    """Those that are followed as tables over phase, shortest first."""
-    weights: Floats
-    """How many typical rows each value is the mean of."""
-    on_wall: bool
+    sizes: Floats
+    """Of the cycles and the noise, beside their size at the end of the fit."""
+    gains: Floats
+    """What the effects multiply each row by."""
+    doubts: Floats
+    """The standard error of the effects, in that row's own unit."""
+    is_ordinary: Mask
+    """False where the series is switched off, or on a special day too unsure to tell of the others."""
+
+    def __getitem__(self, rows: Rows) -> Foresight:
+        return Foresight(*(column[rows] for column in vars(self).values()))
 
 
 class Model(Protocol):
@@ -61,25 +63,27 @@ class CausalModel(Model, Protocol):
     """A model that keeps a state, and runs forward through the rows."""
 
     def taking_in(self, observations: Observations) -> CausalModel:
-        """The model after these later rows. It keeps its cycles, and needs none of the old rows.
+        """The model with these rows in place of any in their time steps. It keeps its cycles."""
 
-        A row at the very time of its last one replaces that one.
-        """
+    def without(self, times: Times) -> CausalModel:
+        """The model without the rows that it `holds` at these times. It must take some in again."""
+
+    def holds(self, times: Times, most: int | None = None) -> Mask:
+        """The rows that are recent enough to be held one by one, up to so many."""
 
     def is_stale(self) -> bool:
         """Whether the rows taken in since the fit no longer follow its cycles."""
 
-    def ordinary(self, observations: Observations) -> Observations:
-        """The rows less any known effects, as `foresight` holds them."""
+    def draws(
+        self, times: Times, counts: Iterable[int], rng: np.random.Generator
+    ) -> Iterator[tuple[Floats, Prediction]]:
+        """For each count, so many joint draws: their normal scores, and the quantiles of `predict` there."""
 
-    def telling(self, observations: Observations) -> Mask:
-        """The rows that say something of the ordinary series: not those at which it is switched off."""
+    def foresight(self, observations: Observations) -> Foresight:
+        """What is needed to tell how unusual the errors of recent or later rows are."""
 
-    def draw(self, times: Times, count: int, rng: np.random.Generator) -> Floats:
-        """Paths × times: joint draws, whose margins are the distributions that `predict` gives."""
-
-    def foresight(self) -> Foresight:
-        """What is needed to tell how unusual a new error is."""
+    def narrowest_band(self, first: float, last: float) -> float:
+        """The narrowest side of the ordinary series' 80 % band between these leads."""
 
     def set_aside(self, observations: Observations) -> Mask:
         """Which of the fitted rows were taken for outliers, or for an episode that came and went."""

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from periodfit.core.errors import DataError, PeriodfitError, PeriodfitWarning, UsageError
 from periodfit.core.protocol import Progress
@@ -17,8 +17,6 @@ from periodfit.forecast.options import WorkerOptions
 
 Id = str | None
 """A series' id in a batch. The only series of a plain file has None."""
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 Outcome = tuple[Any, list[str]]
 """A task's result or its `PeriodfitError`, and the warnings it gave."""
 
@@ -41,7 +39,7 @@ def silent(fraction: float, state: str) -> None:
 
 @dataclass(frozen=True)
 class Workers(WorkerOptions):
-    def each(
+    def each[Item, Result](
         self,
         task: Callable[[Id, Item, Progress], Result],
         items: Mapping[Id, Item | PeriodfitError],

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from statistics import NormalDist
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, cast
 
 import numpy as np
@@ -15,6 +14,7 @@ from periodfit.core.arrays import Floats, Mask
 from periodfit.core.errors import DataError, PeriodfitWarning
 from periodfit.core.findings import Findings
 from periodfit.core.lines import Line
+from periodfit.core.normal import normal_quantiles
 from periodfit.core.observations import Observations
 from periodfit.core.plain import decoded, plain, require
 from periodfit.core.protocol import CausalModel, Model, Prediction, Progress
@@ -26,10 +26,15 @@ from periodfit.forecast.feed import Feed
 from periodfit.forecast.id_types import FROM_TEXT, id_type_of
 from periodfit.forecast.limits import Limits
 from periodfit.forecast.recipe import Recipe
+from periodfit.forecast.saved_feed import SavedFeed
 from periodfit.forecast.spacing import step_of
 from periodfit.reading.series import Series, count_of
-from periodfit.timeline import clock
 from periodfit.timeline.timeline import Regressors, Timeline
+
+MOST_ROWS = 30_000
+"""Those that a model holds, however many share a time step."""
+SAVED_SETTINGS = ("periods", "min_period", "max_period", "trend")
+"""Those of the default model, with which an update fits a series that the model lacks."""
 
 
 @dataclass(frozen=True)
@@ -42,10 +47,9 @@ class Forecaster:
     """How far the series moves within a typical week: the doubt about an hour or weekday never observed."""
     name: str
     """What messages call the series."""
+    feed: Feed
     settings: Settings = Settings()
-    """As fitted. A loaded model needs none."""
     id_type: str = "text"
-    feed: Feed = Feed()
 
     @property
     def value_name(self) -> str:
@@ -76,9 +80,14 @@ class Forecaster:
             )
         if parts and not prediction.parts:
             prediction.parts["model"] = prediction.center
-        unfamiliar = ~self.timeline.familiar(stamps)
-        if unfamiliar.any():
-            _widen(prediction, unfamiliar, probabilities, self.weekly_swing)
+        return self._widened(prediction, stamps, normal_quantiles(probabilities).reshape(-1, 1))
+
+    def _widened(self, prediction: Prediction, stamps: pd.Index, scores: Floats) -> Prediction:
+        """Return it with wider quantiles at the hours and weekdays that were never observed."""
+        if (unfamiliar := ~self.timeline.familiar(stamps)).any():
+            center, doubt = prediction.center, scores * self.weekly_swing
+            wide = center + np.sign(scores) * np.hypot(prediction.quantiles - center, doubt)
+            return replace(prediction, quantiles=np.where(unfamiliar, wide, prediction.quantiles))
         return prediction
 
     @property
@@ -93,15 +102,41 @@ class Forecaster:
             )
         return cast(CausalModel, self.model)
 
-    def draw(self, stamps: pd.Index, regressors: Regressors, count: int, rng: np.random.Generator) -> Floats:
-        """Paths × times."""
-        with one_thread():
-            paths = self.causal("--paths").draw(self.timeline.times(stamps, regressors), count, rng)
-        if not np.isfinite(paths).all():
-            raise DataError(f"{self.name}: the paths are not finite: try a shorter --horizon")
-        unfamiliar = ~self.timeline.familiar(stamps)
-        paths[:, unfamiliar] += self.weekly_swing * rng.standard_normal((count, 1))
-        return self.limits.clip(paths)
+    def draws(
+        self, stamps: pd.Index, regressors: Regressors, counts: Iterable[int], rng: np.random.Generator
+    ) -> Iterator[Floats]:
+        """For each count, so many paths × times. They have the quantiles of `predict`."""
+        draws = self.causal("--paths").draws(self.timeline.times(stamps, regressors), counts, rng)
+        while True:
+            with one_thread():
+                if not (drawn := next(draws, None)):
+                    return
+            scores, paths = drawn
+            if not np.isfinite(paths.quantiles).all():
+                raise DataError(f"{self.name}: the paths are not finite: try a shorter --horizon")
+            yield self.limits.clip(self._widened(paths, stamps, scores).quantiles)
+
+    @property
+    def rows(self) -> Series:
+        """The recent rows that the model holds. Only the default model holds any."""
+        return replace(self.feed.rows, name=self.name, timeline=self.timeline, notes=())
+
+    def holding(self, rows: Series) -> Forecaster:
+        """Return it with these rows in place of those that it holds. It keeps only the most recent."""
+        rows, model = replace(rows, timeline=self.timeline), self.causal("update")
+        observations = rows.observations()
+        held = model.holds(observations.times)
+        if len(self.rows):
+            model = model.without(self.rows.observations().times)
+        # The model is last given just the rows that it keeps, so that a saved one is restored to the bit.
+        while True:
+            if not held.all():
+                rows = rows.only(held)
+                observations = rows.observations()
+            with one_thread():
+                model = model.taking_in(observations)
+            if (held := model.holds(observations.times, MOST_ROWS)).all():
+                return replace(self, model=model, feed=replace(self.feed, rows=rows))
 
     def findings(self, series: Series | None = None) -> Findings:
         """With the fitted rows, the outliers outside episodes are counted among those."""
@@ -112,20 +147,6 @@ class Forecaster:
         if series is None:
             return findings
         return replace(findings, set_aside=int(self.lone_outliers(series, findings).sum()))
-
-    def kept_rows(self) -> Series | None:
-        """The recent rows that a causal model holds, unless it holds them less some effects."""
-        if not self.is_causal or self.timeline.reading.regressors or self.findings().effects:
-            return None
-        with one_thread():
-            kept = cast(CausalModel, self.model).foresight()
-        timeline = self.timeline
-        if kept.on_wall:
-            ticks = np.round((kept.times + timeline.axis.origin) * clock.DAY).astype(np.int64)
-            stamps: pd.Index = clock.from_wall(ticks, timeline.zone)
-        else:
-            stamps = timeline.stamps_at(kept.times)
-        return Series(self.name, stamps, kept.values, timeline)
 
     def lone_outliers(self, series: Series, findings: Findings) -> Mask:
         aside = self.set_aside(series)
@@ -150,38 +171,35 @@ class Forecaster:
         return lines[0].period if lines else None
 
     def state(self) -> dict[str, Any]:
-        entry, limits = self.entry, self.limits
-        small = Saved(
+        """What follows from the rows that it holds is left out."""
+        entry, limits, model = self.entry, self.limits, self.model
+        if len(self.rows):
+            model = self.causal("--save").without(self.rows.observations().times)
+        saved = Saved(
             entry.name,
             entry.solver,
             limits.state(),
             self.weekly_swing,
             {},
             {},
+            SavedFeed.of(self.feed),
             limits.are_stated,
             self.id_type,
-            self.feed,
+            {name: getattr(self.settings, name) for name in SAVED_SETTINGS},
         )
-        return plain(small) | {"timeline": self.timeline.state(), "state": self.model.state()}
+        return plain(saved) | {"timeline": self.timeline.state(), "state": model.state()}
 
     @classmethod
     def restore(cls, state: dict[str, Any], name: str) -> Forecaster:
         saved = decoded(Saved, state)
         entry, timeline = registry.find(saved.model, saved.solver), Timeline.restore(saved.timeline)
-        if saved.feed.last_bin:
-            kinds = {name: isinstance(value, str) for name, value in saved.feed.last_bin.regressors.items()}
-            expected = {name: name in timeline.reading.categories for name in timeline.reading.regressors}
-            require(kinds == expected, "feed", "a bin with the model's regressors")
-        return cls(
-            entry,
-            entry.load().restore(saved.state),
-            timeline,
-            replace(Limits.stated(saved.limits), are_stated=saved.limits_stated),
-            saved.weekly_swing,
-            name,
-            id_type=saved.id_type,
-            feed=saved.feed,
-        )
+        feed, model = saved.feed.restored(name, timeline), entry.load().restore(saved.state)
+        if len(feed.rows):
+            with one_thread():
+                model = model.taking_in(feed.rows.observations())
+        limits = replace(Limits.stated(saved.limits), are_stated=saved.limits_stated)
+        settings = decoded(Settings, saved.settings)
+        return cls(entry, model, timeline, limits, saved.weekly_swing, name, feed, settings, saved.id_type)
 
 
 @dataclass(frozen=True)
@@ -194,9 +212,10 @@ class Saved:
     weekly_swing: float
     timeline: dict[str, Any]
     state: dict[str, Any]
+    feed: SavedFeed
     limits_stated: bool = False
     id_type: str = "text"
-    feed: Feed = Feed()
+    settings: dict[str, Any] = field(default_factory=dict)
 
     def validate(self) -> None:
         require(self.id_type in FROM_TEXT, "id_type", "a type of id")
@@ -211,7 +230,7 @@ def train(recipe: Recipe, id: Id, series: Series, progress: Progress) -> Forecas
     except DataError as error:
         # Models see only arrays, so their messages cannot name the file.
         raise DataError(f"{series.name}: {error}") from error
-    return Forecaster(
+    forecaster = Forecaster(
         recipe.entry,
         model,
         series.timeline,
@@ -220,8 +239,13 @@ def train(recipe: Recipe, id: Id, series: Series, progress: Progress) -> Forecas
         name=series.name,
         settings=settings,
         id_type=id_type_of([series]),
-        feed=Feed(series.last_bin),
+        feed=Feed.empty(series),
     )
+    if not forecaster.is_causal:
+        return forecaster
+    recent = replace(series.only(slice(-2 * MOST_ROWS, None)), held_out=None)
+    held = forecaster.causal("fit").holds(recent.observations().times, MOST_ROWS)
+    return forecaster.holding(recent.only(held))
 
 
 def _limits(recipe: Recipe, series: Series, model: Model) -> Limits:
@@ -240,10 +264,3 @@ def _weekly_swing(observations: Observations) -> float:
     starts = np.flatnonzero(np.diff(np.floor((elapsed - elapsed[0]) / 7), prepend=-1))
     swings = np.maximum.reduceat(values, starts) - np.minimum.reduceat(values, starts)
     return float(max(np.median(swings), np.abs(np.diff(values)).mean()))
-
-
-def _widen(prediction: Prediction, rows: Mask, probabilities: Sequence[float], doubt: float) -> None:
-    center = prediction.center[rows]
-    for quantile, probability in zip(prediction.quantiles, probabilities, strict=True):
-        score = NormalDist().inv_cdf(probability)
-        quantile[rows] = center + np.sign(score) * np.hypot(quantile[rows] - center, score * doubt)

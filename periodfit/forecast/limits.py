@@ -53,7 +53,7 @@ class Limits:
             limits = cls(_end(low, -math.inf), _end(high, math.inf), are_stated=True)
             if limits.low < limits.high and "..." not in str(bounds):
                 return limits
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             pass
         raise UsageError(f"--bounds is LOW..HIGH with LOW below HIGH, such as 0..100 or 5.., not {bounds!r}")
 

@@ -9,6 +9,7 @@ from periodfit.core.options import Instant, PathLike, Span, option
 from periodfit.core.settings import require_seed
 
 MOST_PATHS = 100_000
+DIRECTIONS = ("high", "low")
 
 
 @dataclass(frozen=True)
@@ -86,8 +87,16 @@ class Digest:
         (),
         keyword="crossing",
     )
+    direction: str | None = option(
+        "SIDE",
+        "The side beyond the threshold of --crossing.",
+        unset="away from where the forecast starts",
+        choices=DIRECTIONS,
+    )
 
     def __post_init__(self) -> None:
+        if self.direction and not self.crossings:
+            raise UsageError(f"--direction {self.direction} needs a threshold, as in --crossing 95")
         for threshold in self.crossings:
             if not isinstance(threshold, Real) or not math.isfinite(threshold):
                 raise UsageError(f"--crossing is a finite number, not {threshold!r}")
@@ -124,12 +133,14 @@ class BacktestOptions:
 class AlertOptions:
     PANEL = "Alerts"
 
-    false_alarm: float = option("P", "The chance that a healthy run alarms.", 0.001)
+    false_alarm: float = option("P", "The most chance that a healthy run alarms.", 0.001)
     start: Instant | None = option("TIME", "Check only the rows from this time on.", keyword="from_")
     last: Span | None = option("DURATION", "Check only the newest rows, such as the last 1h of the file.")
     incidents: bool = option(
         "", "Group the abnormal rows into incidents, and add the gaps in the data.", False
     )
+    new: bool = option("", "Leave out an incident that had begun before the rows that are checked.", False)
+    direction: str | None = option("SIDE", "Report only the rows on this side.", choices=DIRECTIONS)
 
     def __post_init__(self) -> None:
         if not 0 < self.false_alarm < 1:

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from periodfit.core.arrays import Floats
 from periodfit.core.errors import DataError, PeriodfitWarning, UsageError
 from periodfit.core.options import build, flag, given
 from periodfit.core.protocol import Progress
@@ -42,6 +43,7 @@ class Request:
     options: ForecastOptions
     draws: Draws
     digest: Digest
+    reading: ReadOptions
 
     @classmethod
     def of(cls, keywords: Mapping[str, Any], reading: ReadOptions) -> Request:
@@ -58,7 +60,8 @@ class Request:
         when = build(When, keywords)
         if when.at is not None:
             when = replace(when, at=read_at(when.at, reading))
-        return cls(when, *(build(group, keywords) for group in (Levels, ForecastOptions, Draws, Digest)))  # type: ignore[arg-type]
+        levels, options = build(Levels, keywords), build(ForecastOptions, keywords)
+        return cls(when, levels, options, build(Draws, keywords), build(Digest, keywords), reading)
 
     @property
     def drawing_option(self) -> str | None:
@@ -77,9 +80,10 @@ class Request:
 def forecast_tables(request: Request, id: Id, forecaster: Forecaster) -> Iterator[Table]:
     future, digest = request.plan(forecaster.timeline, forecaster.main_period(), id), request.digest
     if digest.total is not None:
+        answers.require_every_row(forecaster.rows, request.reading)
         columns = answers.totals(forecaster, future, digest.total, request.levels, request.draws, id)
     elif digest.crossings:
-        columns = answers.crossings(forecaster, future, digest.crossings, request.draws.seed, id)
+        columns = answers.crossings(forecaster, future, digest, request.draws.seed, id)
     else:
         rows = partial(_rows, request, id, forecaster)
         if (
@@ -94,7 +98,7 @@ def forecast_tables(request: Request, id: Id, forecaster: Forecaster) -> Iterato
 
 
 def _rows(request: Request, id: Id, forecaster: Forecaster, future: Future) -> Iterator[Table]:
-    paths = np.empty((0, len(future.stamps)))
+    paths: Floats = np.empty((0, len(future.stamps)))
     if request.draws.paths:
         paths = np.concatenate(
             list(answers.drawn(forecaster, future, request.draws.paths, request.draws.seed, id))

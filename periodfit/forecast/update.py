@@ -8,44 +8,119 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from periodfit.core.errors import PeriodfitWarning
+from periodfit.core.errors import DataError, PeriodfitWarning
 from periodfit.core.grid import LOGGER_JITTER
 from periodfit.core.protocol import Progress
 from periodfit.core.threads import one_thread
 from periodfit.forecast.batch import Id
-from periodfit.forecast.forecaster import Forecaster
+from periodfit.forecast.feed import Feed, merged
+from periodfit.forecast.forecaster import Forecaster, train
+from periodfit.forecast.recipe import Recipe
 from periodfit.forecast.spacing import step_of
+from periodfit.reading.fill_codes import codes_by_column
+from periodfit.reading.last_bin import points
 from periodfit.reading.options import ReadOptions
+from periodfit.reading.resample import usable
 from periodfit.reading.series import Series, count_of
+from periodfit.reading.time_arguments import time_ranges
 from periodfit.timeline import clock
 from periodfit.timeline.grid import Grid
+from periodfit.timeline.spans import overlapping
 from periodfit.timeline.timeline import Timeline
 
 LATEST = 15
 """The rows by which a change of the feed's schedule is judged."""
+FEWEST_TIMES = 2
+"""Those that a fit needs. A series that an update adds is fitted anew each time that its rows double."""
+
+
+@dataclass(frozen=True)
+class UpdateJob:
+    forecaster: Forecaster
+    """For a series that has none yet, that of another with this one's feed."""
+    series: Series
+    excluded: tuple[object, ...] = ()
+    """The spans of --exclude that the model had not been told of."""
+    is_waiting: bool = False
+    """Whether the series has had too few rows for a fit."""
 
 
 @dataclass(frozen=True)
 class Updated:
-    forecaster: Forecaster
+    forecaster: Forecaster | None
+    """None while the series has too few rows."""
+    feed: Feed
     rows: Series
-    """Those that were taken in."""
+    """Those that were new or had changed."""
+    has_changed: bool
 
 
-def update(options: ReadOptions, id: Id, item: tuple[Forecaster, Series], progress: Progress) -> Updated:
-    forecaster, series = item
-    rows, feed = forecaster.feed.new_rows(series, forecaster.timeline, options)
-    if not len(rows):
-        return Updated(forecaster if feed is forecaster.feed else replace(forecaster, feed=feed), rows)
-    with one_thread():
-        model = forecaster.causal("update").taking_in(rows.observations())
-        if model.is_stale():
-            _ask_for_refit(rows, "its recent rows no longer follow the model's cycles")
-    if (change := _schedule_change(rows)) is not None:
-        _ask_for_refit(rows, change)
-    timeline, limits = _moved_on(forecaster.timeline, rows.stamps), forecaster.limits.admitting(rows.values)
-    forecaster = replace(forecaster, model=model, timeline=timeline, limits=limits, feed=feed)
-    return Updated(forecaster, replace(rows, timeline=timeline))
+def update(options: ReadOptions, id: Id, job: UpdateJob, progress: Progress) -> Updated:
+    forecaster, before = job.forecaster, job.forecaster.feed
+    timeline = _with_fill_codes(forecaster, job.series, options)
+    new = usable(job.series, timeline, options)
+    if not before.refit_at:
+        new = new.only(np.asarray(new.stamps >= timeline.first))
+    excluded = time_ranges(timeline.last, job.excluded, timeline.reading.date_order)
+    feed = replace(before, rows=before.rows.only(~overlapping(excluded, before.rows.stamps)))
+    feed = feed.joined(new, options)
+    rows = replace(feed.rows, name=job.series.name, timeline=timeline, notes=new.notes)
+    news = _differing(rows, before.rows)
+    if 0 < feed.refit_at <= rows.stamps.nunique():
+        forecaster = _fitted(forecaster, id, replace(rows, last_bin=feed.last_bin), progress)
+    elif job.is_waiting:
+        return Updated(None, feed, news, not feed.equals(before))
+    elif len(rows):
+        forecaster = _taking_in(replace(forecaster, timeline=timeline), feed, rows, news)
+    elif len(before.rows):
+        raise DataError(f"{rows.name}: --exclude leaves the model no recent row: fit again")
+    has_changed = not forecaster.feed.equals(before) or forecaster.timeline != job.forecaster.timeline
+    return Updated(forecaster, forecaster.feed, replace(news, timeline=forecaster.timeline), has_changed)
+
+
+def _with_fill_codes(forecaster: Forecaster, new: Series, options: ReadOptions) -> Timeline:
+    """Return its timeline with the codes that a fit to the old rows and the new would find."""
+    timeline, reading = forecaster.timeline, forecaster.timeline.reading
+    new = replace(new, stamps=clock.in_zone(new.stamps, timeline.zone))
+    rows = new if options.totals else merged(forecaster.rows, new)
+    found = codes_by_column(rows.regressors | {reading.value_name: rows.values})
+    codes = {name: sorted({*reading.fill_codes.get(name, ()), *each}) for name, each in found.items()}
+    return replace(timeline, reading=replace(reading, fill_codes=reading.fill_codes | codes))
+
+
+def _differing(rows: Series, before: Series) -> Series:
+    """Rows that are older than all those held were taken in long ago."""
+    own, old = (points(each.stamps) + 1j * each.values for each in (rows, before))
+    return rows.only(~np.isin(own, old) & (own.real >= old.real.min(initial=np.inf) if len(old) else True))
+
+
+def _fitted(like: Forecaster, id: Id, rows: Series, progress: Progress) -> Forecaster:
+    recipe = Recipe(like.entry, like.settings, {}, like.limits if like.limits.are_stated else None)
+    forecaster = train(recipe, id, rows.head(len(rows)), progress)
+    refit_at = 2 * rows.stamps.nunique() * (len(forecaster.rows) == len(rows))
+    return replace(forecaster, id_type=like.id_type, feed=replace(forecaster.feed, refit_at=refit_at))
+
+
+def _taking_in(forecaster: Forecaster, feed: Feed, rows: Series, news: Series) -> Forecaster:
+    held = forecaster.rows
+    forecaster = replace(forecaster, feed=replace(feed, rows=held))
+    if rows.equals(held):
+        return forecaster
+    # A model of an earlier format may lack its last rows.
+    if forecaster.timeline.last in held.stamps[-1:] or rows.stamps[-1] > forecaster.timeline.last:
+        forecaster = replace(forecaster, timeline=_moved_on(forecaster.timeline, rows.stamps))
+    forecaster = forecaster.holding(rows)
+    if len(forecaster.rows) < len(rows):
+        forecaster = replace(forecaster, feed=replace(forecaster.feed, refit_at=0))
+    if not len(news):
+        return forecaster
+    if not feed.refit_at:
+        with one_thread():
+            if forecaster.causal("update").is_stale():
+                _ask_for_refit(rows, "its recent rows no longer follow the model's cycles")
+        if (change := _schedule_change(news)) is not None:
+            _ask_for_refit(rows, change)
+    return replace(forecaster, limits=forecaster.limits.admitting(news.values))
 
 
 def _ask_for_refit(rows: Series, reason: str) -> None:
@@ -64,11 +139,13 @@ def _schedule_change(rows: Series) -> str | None:
 
 
 def _moved_on(timeline: Timeline, stamps: pd.Index) -> Timeline:
-    if (last := stamps[-1]) <= timeline.last:
+    if (last := stamps[-1]) == timeline.last:
         return timeline
+    if last <= timeline.first:
+        raise DataError("--exclude leaves the model a single row: fit again")
     grid, cadence = Grid(timeline.cadence, timeline.dated, timeline.zone), timeline.cadence
     end = grid.coordinate(last)
-    cadence = replace(cadence, length=cadence.length + end - grid.coordinate(timeline.last))
+    cadence = replace(cadence, length=max(cadence.length + end - grid.coordinate(timeline.last), 0))
 
     def is_off_grid(coordinate: float) -> bool:
         return abs(((coordinate - cadence.anchor) / cadence.step + 0.5) % 1 - 0.5) > LOGGER_JITTER

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import pairwise
-from typing import TypeVar, cast
+from typing import cast
 
 import numpy as np
 import torch
@@ -35,8 +35,6 @@ RETUNING = 0.03
 """The pace of frequencies that start on detected lines. At full pace they leave them to fit the noise."""
 DEEP_SNAKE_RATE = 0.05
 """Snake's waves are only 1/a high, so from a random start its weights have far to grow."""
-
-Layer = TypeVar("Layer", bound=nn.Module)
 
 
 class Perceptron(Network):
@@ -171,6 +169,6 @@ def _suited_rate(network: Perceptron, job: Job) -> float:
     return DEEP_SNAKE_RATE if network.snakes else SCHEDULE.rate
 
 
-def _registered(layers: Iterable[Layer]) -> Sequence[Layer]:
+def _registered[Layer: nn.Module](layers: Iterable[Layer]) -> Sequence[Layer]:
     """A `ModuleList` that keeps the type of its items."""
     return cast(Sequence[Layer], nn.ModuleList(layers))

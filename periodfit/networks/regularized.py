@@ -93,7 +93,7 @@ def _tuned_grid(lines: Floats) -> Floats:
 
     Of a grid too wide to train, the neurons nearest to a line are kept: the others would stay silent.
     """
-    grid = np.arange(1.0, max(NARROWEST, lines.max(initial=0) + MARGIN) + 1)
+    grid = np.arange(1.0, max(NARROWEST, float(lines.max(initial=0)) + MARGIN) + 1)
     if not len(lines):
         return grid
     distances = reduce(np.minimum, (np.abs(grid - line) for line in lines))

@@ -5,29 +5,35 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
+from typing import BinaryIO
 
+from periodfit.core.errors import PeriodfitError
 from periodfit.core.options import PathLike
 from periodfit.core.paths import resolved
 from periodfit.output.files import is_stream
 
 
 @contextmanager
-def locked(path: PathLike) -> Iterator[None]:
+def locked(path: PathLike) -> Iterator[BinaryIO | None]:
     """Waits for its turn. The lock is on the file itself, so it leaves nothing behind and dies with its run.
 
     A file that does not exist yet needs none, and Windows cannot replace a file that is held open.
     """
     with ExitStack() as held:
-        if sys.platform != "win32" and not is_stream(path):
+        file = None
+        while not file and sys.platform != "win32" and not is_stream(path) and resolved(path).exists():
             import fcntl
 
-            with suppress(OSError):
-                while True:
-                    file = held.enter_context(resolved(path).open("r+b"))
-                    fcntl.flock(file, fcntl.LOCK_EX)
-                    # The run before may have put a new file in this one's place.
-                    if os.path.samestat(os.fstat(file.fileno()), resolved(path).stat()):
-                        break
+            try:
+                file = held.enter_context(resolved(path).open("r+b"))
+                fcntl.flock(file, fcntl.LOCK_EX)
+                # The run before may have put a new file in this one's place.
+                if not os.path.samestat(os.fstat(file.fileno()), resolved(path).stat()):
+                    file = None
                     held.close()
-        yield
+            except OSError as error:
+                raise PeriodfitError(
+                    f"{path}: cannot be locked against other runs: {error.strerror}"
+                ) from error
+        yield file

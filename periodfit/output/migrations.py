@@ -2,13 +2,20 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from periodfit.forecast.forecaster import Forecaster
 from periodfit.output.holiday_names import days_of_old_names
+from periodfit.reading.series import Series
 from periodfit.sine import frozen
-from periodfit.timeline.clock import DAY
+from periodfit.sine.model import SineModel
+from periodfit.sine.robust.level import UNITY, Level
+from periodfit.sine.robust.scale import gain
+from periodfit.timeline.clock import DAY, SECOND, from_wall
 
 
 def upgrade(document: dict[str, Any]) -> None:
@@ -19,6 +26,8 @@ def upgrade(document: dict[str, Any]) -> None:
             _from_second(series)
         if document["format"] < 4 and "tracker" in series["state"]:
             _from_third(series["state"])
+        if document["format"] < 5:
+            _from_fourth(series)
 
 
 def _from_first(state: dict[str, Any]) -> None:
@@ -46,6 +55,35 @@ def _from_third(state: dict[str, Any]) -> None:
     tracker.pop("excess", None)
     periods = tracker["history"]["periods"]
     _, periods["slow_waves"] = periods.pop("waves")
+
+
+def _from_fourth(series: dict[str, Any]) -> None:
+    """Format 4 held its recent rows only as bins, without their effects."""
+    regressors: dict[str, Any] = {name: [] for name in series["timeline"]["reading"].get("regressors", ())}
+    nothing: dict[str, Any] = {"times": [], "values": [], "errors": None, "regressors": regressors}
+    series["feed"] = {"rows": nothing, "strays": nothing, "last_bin": series.get("feed", {}).get("last_bin")}
+
+
+def with_rows(forecaster: Forecaster) -> Forecaster:
+    """Return a model of format 3 or 4 with rows for the bins that are just one. The others stay bins."""
+    model, timeline = forecaster.model, forecaster.timeline
+    if not isinstance(model, SineModel):
+        return forecaster
+    tracker, grid = model.tracker, model.tracker.grid
+    level = tracker.forecasts.parts.level
+    growth = Level(grid.readings(level.times), gain(level.values, level.values[-1], tracker.exponent))
+    model = replace(model, tracker=replace(tracker, growth=growth if tracker.exponent else UNITY))
+    forecaster, bins = replace(forecaster, model=model), tracker.history[tracker.history.blocks :]
+    if model.effects or timeline.reading.regressors or not len(bins := bins[bins.weights == 1]):
+        return forecaster
+    times = grid.readings(bins.positions)
+    if grid.on_wall:
+        ticks = np.round((times + timeline.axis.origin) * DAY / SECOND).astype(np.int64) * SECOND
+        stamps: pd.Index = from_wall(ticks, timeline.zone)
+    else:
+        stamps = timeline.stamps_at(times)
+    errors = None if tracker.typical_error == 1 else np.full(len(bins), tracker.typical_error)
+    return forecaster.holding(Series(forecaster.name, stamps, bins.values * tracker.unit, timeline, errors))
 
 
 def _holidays(frame: dict[str, Any], timeline: dict[str, Any]) -> dict[str, Any]:

@@ -6,7 +6,7 @@ import re
 import zlib
 from collections.abc import Mapping
 from datetime import timedelta
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 import orjson
@@ -15,43 +15,53 @@ from periodfit import __version__
 from periodfit.core.errors import DataError
 from periodfit.core.options import PathLike, build, declared
 from periodfit.core.paths import resolved
-from periodfit.core.plain import decoded, require
+from periodfit.core.plain import decoded, plain, require
 from periodfit.forecast.batch import Id
+from periodfit.forecast.feed import Feed
 from periodfit.forecast.forecaster import Forecaster
+from periodfit.forecast.saved_feed import SavedFeed
 from periodfit.reading.options import ReadOptions
 from periodfit.timeline.durations import parse_duration
 
-FORMAT = 4
+FORMAT = 5
 PROGRAM = "periodfit"
 MAX_CAUSE = 120
+JSON_START = re.compile(rb'\s*\{\s*"')
 REMEMBERED = {
     keyword: option.field_name for keyword, option in declared(ReadOptions).items() if option.remembered
 }
 """Reading options that hold for the feed's next file too. Each series' timeline keeps the rest."""
 
 
-def dumps(forecasters: Mapping[Id, Forecaster], reading: ReadOptions) -> bytes:
+def dumps(forecasters: Mapping[Id, Forecaster], reading: ReadOptions, waiting: Mapping[Id, Feed]) -> bytes:
     document = {
         "format": FORMAT,
         "program": PROGRAM,
         "version": __version__,
         "reading": {keyword: getattr(reading, name) for keyword, name in REMEMBERED.items()},
         "series": [{"id": id} | forecaster.state() for id, forecaster in forecasters.items()],
+        "waiting": {id: plain(SavedFeed.of(feed)) for id, feed in waiting.items()},
     }
     text = orjson.dumps(document, default=_as_text, option=orjson.OPT_SERIALIZE_NUMPY)
     return b"".join([memoryview(text)[:-1], _ending(memoryview(text)[:-1])])
 
 
-def load(path: PathLike) -> tuple[dict[Id, Forecaster], ReadOptions]:
+def load(
+    path: PathLike, file: BinaryIO | None = None
+) -> tuple[dict[Id, Forecaster], ReadOptions, dict[Id, Feed]]:
     """A file that is as this version wrote it is spared the trial, which takes milliseconds a series."""
-    from periodfit.output.migrations import upgrade
+    from periodfit.output.migrations import upgrade, with_rows
     from periodfit.output.trial import try_out
 
-    document, is_intact = _document(path)
+    document, is_intact = _document(path, file)
     try:
         upgrade(document)
         forecasters = _forecasters(document["series"], str(path))
-        reading = _reading(document["reading"])
+        if document["format"] < FORMAT:
+            forecasters = {id: with_rows(forecaster) for id, forecaster in forecasters.items()}
+        reading, timeline = _reading(document["reading"]), next(iter(forecasters.values())).timeline
+        saved = decoded(dict[str, SavedFeed], document.get("waiting", {}))
+        waiting: dict[Id, Feed] = {id: feed.restored(str(path), timeline) for id, feed in saved.items()}
         require(reading.is_batch == (None not in forecasters), "reading.id", "set only for a batch")
         for forecaster in () if is_intact else forecasters.values():
             try_out(forecaster)
@@ -60,7 +70,7 @@ def load(path: PathLike) -> tuple[dict[Id, Forecaster], ReadOptions]:
         raise DataError(
             f"{path}: the model is damaged ({cause[:MAX_CAUSE]}): fit again with --save"
         ) from error
-    return forecasters, reading
+    return forecasters, reading, waiting
 
 
 def _forecasters(series: list[dict[str, Any]], name: str) -> dict[Id, Forecaster]:
@@ -85,7 +95,7 @@ def is_model(path: PathLike) -> bool:
         if not resolved(path).is_file():
             return False
         with resolved(path).open("rb") as file:
-            return re.match(rb'\s*\{\s*"', file.read(256)) is not None
+            return JSON_START.match(file.read(256)) is not None
     except OSError:
         return False
 
@@ -96,14 +106,14 @@ def _as_text(option: object) -> str:
     return f"{parse_duration(option, '--resample').amount}s" if is_length else str(option)
 
 
-def _document(path: PathLike) -> tuple[dict[str, Any], bool]:
+def _document(path: PathLike, file: BinaryIO | None) -> tuple[dict[str, Any], bool]:
     """And whether it is as this version wrote it."""
     try:
-        document = orjson.loads(text := resolved(path).read_bytes())
+        document = orjson.loads(text := file.read() if file else resolved(path).read_bytes())
     except OSError as error:
         raise DataError(f"{path}: cannot be read: {error.strerror}") from error
     except orjson.JSONDecodeError as error:
-        cause = "the model file is cut off or damaged" if is_model(path) else "not a periodfit model"
+        cause = "the model file is cut off or damaged" if JSON_START.match(text) else "not a periodfit model"
         raise DataError(f"{path}: {cause}: make one with periodfit fit --save") from error
     if (
         not isinstance(document, dict)

@@ -21,7 +21,7 @@ from periodfit.output.text import printable
 PAGE_ROWS = 1000
 """Rows laid out at once: rich holds a whole table in memory, many times over."""
 FILE_WIDTH = 10_000
-TEXT_COLUMNS = ("id", "model", "time", "label", "note", "peak", "trough", "kind", "cycle", "name")
+TEXT_COLUMNS = ("id", "model", "time", "label", "note", "peak", "trough", "kind", "cycle", "name", "reason")
 
 
 def table_chunks(tables: Iterable[Table], to_terminal: bool) -> Iterator[bytes]:

@@ -8,7 +8,6 @@ from dataclasses import replace
 import numpy as np
 
 from periodfit.core.errors import PeriodfitWarning
-from periodfit.core.plain import require
 from periodfit.forecast.forecaster import Forecaster
 from periodfit.forecast.spectrum import line_table
 from periodfit.output import formats, words
@@ -39,14 +38,8 @@ def try_out(forecaster: Forecaster) -> None:
             list(formats.csv_chunks([line_table(None, forecaster)]))
         if forecaster.is_causal:
             model, rows = forecaster.causal(""), Series("", stamps, center, timeline, None, regressors)
-            forecaster.draw(stamps, regressors, 1, np.random.default_rng(0))
-            model.foresight()
+            next(forecaster.draws(stamps, regressors, [1], np.random.default_rng(0)))
+            model.foresight(rows.observations())
             model.taking_in(rows.observations()).is_stale()
         if forecaster.feed.last_bin:
-            held = forecaster.feed.last_bin.rows(timeline)
-            kinds = [
-                {name: x.dtype.kind == "U" for name, x in one.items()}
-                for one in (held.regressors, regressors)
-            ]
-            require(kinds[0] == kinds[1], "feed.last_bin.regressors", "those of the model")
-            timeline.times(held.stamps[[0, -1]])
+            timeline.times(forecaster.feed.last_bin.rows(timeline).stamps[[0, -1]])

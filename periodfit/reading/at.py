@@ -72,7 +72,7 @@ class At:
         stamps = read_stamps(sheet, parts, ReadOptions(), timeline, ids.codes if ids else None).index
         statuses = time_statuses(sheet, parts, stamps)
         if (bad := np.flatnonzero(statuses == RowStatus.UNREADABLE)).size:
-            raise DataError(unreadable_time(sheet, parts, bad[0]))
+            raise DataError(unreadable_time(sheet, parts, int(bad[0])))
         rows = np.flatnonzero(statuses == RowStatus.KEPT)
         if not len(rows):
             raise DataError("has no times for --at")

@@ -35,5 +35,5 @@ def plain(cells: pd.Series) -> pd.Series:
 def _whole_numbers(cells: pd.Series) -> pd.Series:
     try:
         return cells.astype("Int64")
-    except (OverflowError, TypeError):
+    except OverflowError, TypeError:
         return cells

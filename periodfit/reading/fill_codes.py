@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -24,7 +25,7 @@ _GAP = 0.25
 def fill_codes(values: Floats) -> list[float]:
     """The codes at either extreme that an empty gap parts from the real values, however often they occur."""
     suspects, real = [], values
-    while len(real) and (ends := {float(end) for end in (real.min(), real.max()) if _spelling(end)}):
+    while len(real) and (ends := {end for end in (float(real.min()), float(real.max())) if _spelling(end)}):
         suspects += sorted(ends)
         real = real[~np.isin(real, suspects)]
     if not suspects or len(real) < _FEWEST:
@@ -39,6 +40,11 @@ def fill_codes(values: Floats) -> list[float]:
         return bool(gap > _GAP * (high - low) or number < 0 <= low)
 
     return list(filter(is_code, suspects))
+
+
+def codes_by_column(columns: Regressors) -> dict[str, list[float]]:
+    every: dict[str, Any] = columns
+    return {name: found for name, x in every.items() if x.dtype.kind == "f" and (found := fill_codes(x))}
 
 
 def filled_rows(columns: Regressors, codes: Mapping[str, Sequence[float]]) -> Mask:

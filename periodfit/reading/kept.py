@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import warnings
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from periodfit.core.arrays import Ints, Mask
 from periodfit.core.errors import DataError, PeriodfitWarning, UsageError
-from periodfit.reading.fill_codes import fill_codes, filled_rows
+from periodfit.reading.fill_codes import codes_by_column, filled_rows
+from periodfit.reading.last_bin import points
 from periodfit.reading.options import ReadOptions
 from periodfit.reading.row_status import RowStatus, describe_statuses
 from periodfit.reading.rows import ParsedRows
@@ -23,7 +23,9 @@ from periodfit.timeline.spans import TimeSpan, overlapping
 
 _STRAY_DATE, _STRAY_NUMBER = 1, 5
 """A stray lies this many lengths of the record away from it. Dates get mistyped; numbers rarely do."""
-_MOST_STRAYS = 10
+MOST_STRAYS = 10
+_FUTURE = pd.Timedelta(days=2)
+"""A row is in the future if it is further ahead than another zone, or the end of its day, would put it."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ class Kept:
 
 
 def keep_rows(name: str, parsed: ParsedRows, group: Ints, options: ReadOptions, later: bool) -> Kept:
-    """Rows that come `later` than a fit are too few to tell strays or fill codes by."""
+    """Rows that come `later` than a fit are only put in order. Their model knows which of them count."""
     statuses = parsed.statuses[group]
     notes, usable = describe_statuses(statuses), statuses == RowStatus.KEPT
     if not usable.any():
@@ -71,7 +73,7 @@ def keep_rows(name: str, parsed: ParsedRows, group: Ints, options: ReadOptions, 
         held_out = rows[wanted & ~early]
         notes.append(f"left out {count_of(len(held_out), 'row')} after --train-until")
         wanted &= early
-    if excluded := time_ranges(stamps[0], options.exclude, order):
+    if excluded := [] if later else time_ranges(stamps[0], options.exclude, order):
         inside = wanted & overlapping(excluded, stamps)
         notes.append(f"left out {count_of(int(inside.sum()), 'row')} by --exclude")
         if not (wanted := wanted & ~inside).any():
@@ -87,9 +89,9 @@ def _in_time_order(stamps: pd.Index, rows: Ints) -> Ints:
 
 
 def _fill_codes(parsed: ParsedRows, rows: Ints, notes: list[str]) -> tuple[dict[str, list[float]], Mask]:
-    every: dict[str, Any] = parsed.regressors | {parsed.reading.value_name: parsed.values}
-    columns = {name: column[rows] for name, column in every.items() if column.dtype.kind == "f"}
-    codes = {name: found for name, column in columns.items() if (found := fill_codes(column))}
+    every = parsed.regressors | {parsed.reading.value_name: parsed.values}
+    columns = {name: column[rows] for name, column in every.items()}
+    codes = codes_by_column(columns)
     filled = filled_rows(columns, codes)
     if codes:
         listing = " or ".join(sorted({f"{code:.7g}" for found in codes.values() for code in found}))
@@ -97,15 +99,23 @@ def _fill_codes(parsed: ParsedRows, rows: Ints, notes: list[str]) -> tuple[dict[
     return codes, filled
 
 
-def _without_strays(name: str, stamps: pd.Index, notes: list[str]) -> Mask:
-    """Leave out the odd row far from all others, such as 1970-01-01 from a clock that was never set."""
-    times, near = clock.sort_keys(stamps), np.ones(len(stamps), bool)
-    few = min(1 + len(times) // 200, _MOST_STRAYS)
+def near_the_rest(stamps: pd.Index) -> Mask:
+    """Return all but the odd row far from the others, such as 1970-01-01 from a clock that was never set."""
+    times, near = points(stamps), np.ones(len(stamps), bool)
+    few = min(1 + len(times) // 200, MOST_STRAYS)
     first, last = times[min(few, len(times) - 1)], times[max(-1 - few, -len(times))]
     if len(times) < 12 or first == last:
         return near
     reach = (_STRAY_DATE if isinstance(stamps, pd.DatetimeIndex) else _STRAY_NUMBER) * float(last - first)
-    near[:few], near[-few:] = times[:few] >= first - reach, times[-few:] <= last + reach
+    latest = last + reach
+    if isinstance(stamps, pd.DatetimeIndex) and last < (present := clock.tick(now(stamps.tz) + _FUTURE)):
+        latest = min(latest, max(present, last + few * np.diff(times[-few - 12 : -few]).max()))
+    near[:few], near[-few:] = times[:few] >= first - reach, times[-few:] <= latest
+    return near
+
+
+def _without_strays(name: str, stamps: pd.Index, notes: list[str]) -> Mask:
+    near = near_the_rest(stamps)
     if count := int(np.count_nonzero(~near)):
         notes.append(f"dropped {count_of(count, 'row')} far from the rest")
         stray = stamps[-1 if near[0] else 0]

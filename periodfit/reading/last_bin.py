@@ -10,7 +10,7 @@ import pandas as pd
 
 from periodfit.core.plain import require
 from periodfit.reading.options import MAX_ROWS, ReadOptions
-from periodfit.reading.rows import Measurements
+from periodfit.reading.series import Measurements
 from periodfit.timeline import clock
 from periodfit.timeline.bins import Bins
 from periodfit.timeline.cadence import Points
@@ -49,7 +49,7 @@ class LastBin:
     def rows(self, timeline: Timeline) -> Measurements:
         times = np.repeat([self.first, self.last], [1, self.count - 1])
         return Measurements(
-            clock.from_utc(times.astype(np.int64), timeline.zone) if timeline.dated else pd.Index(times),
+            stamps_of(times, timeline),
             np.full(self.count, float(self.value)),
             None if self.error is None else np.full(self.count, self.error),
             {name: np.full(self.count, value) for name, value in self.regressors.items()},
@@ -59,6 +59,11 @@ class LastBin:
 def points(stamps: pd.Index) -> Points:
     """Ticks on UTC, or the numbers themselves."""
     return clock.utc_ticks(stamps) if isinstance(stamps, pd.DatetimeIndex) else stamps.to_numpy(float)
+
+
+def stamps_of(times: Points, timeline: Timeline) -> pd.Index:
+    """The inverse of `points`."""
+    return clock.from_utc(times.astype(np.int64), timeline.zone) if timeline.dated else pd.Index(times)
 
 
 def _typical(column: Any) -> float | str:

@@ -9,7 +9,6 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import TypeVar
 
 from periodfit.core.errors import DataError, UsageError
 from periodfit.reading.cells import cell_kind
@@ -33,8 +32,6 @@ _LINES = 1000
 _PROBES = 24
 _PROBED_WIDTH = 2000
 """Characters of a line that are enough to tell its separator."""
-
-_Item = TypeVar("_Item")
 
 
 @dataclass(frozen=True)
@@ -129,7 +126,7 @@ def _has_figures(row: Row) -> bool:
     return any(re.fullmatch(r"[-+.,:/ \d]*\d", cell) for cell in row)
 
 
-def _probes(items: list[_Item]) -> list[_Item]:
+def _probes[Item](items: list[Item]) -> list[Item]:
     """A few items from the later part, which is beyond any preamble."""
     later = items[len(items) // 3 :]
     return later[:-4][:: len(later) // _PROBES + 1] + later[-4:]

@@ -58,7 +58,11 @@ class ReadOptions:
     )
     train_until: Instant | None = option("TIME", "Ignore later rows.")
     exclude: tuple[str | tuple[Instant | None, Instant | None], ...] = option(
-        "FROM..TO", "Leave these rows out. Both ends are inclusive, and either may be open.", (), accepts=str
+        "FROM..TO",
+        "Leave these rows out. Both ends are inclusive, and either may be open.",
+        (),
+        accepts=str,
+        remembered=True,
     )
     resample: Span | None = option("DURATION", "Join rows into bins, such as 1w.", remembered=True)
     aggregate: str | None = option(
@@ -104,6 +108,14 @@ class TrainingOptions(ReadOptions):
         used_by=_NEWTON,
         file="input",
     )
+    """A path or a DataFrame."""
+
+
+@dataclass(frozen=True)
+class MoreEvents:
+    PANEL = "What is known"
+
+    events: Any = option("FILE", "More dates of the model's events, as for a fit.", file="input")
     """A path or a DataFrame."""
 
 

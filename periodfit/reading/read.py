@@ -19,8 +19,8 @@ from periodfit.reading.last_bin import LastBin
 from periodfit.reading.options import ReadOptions
 from periodfit.reading.resample import as_fitted, resampled
 from periodfit.reading.row_status import RowStatus
-from periodfit.reading.rows import Measurements, ParsedRows, naming, read_rows
-from periodfit.reading.series import Coverage, Series, count_of, require_span
+from periodfit.reading.rows import ParsedRows, naming, read_rows
+from periodfit.reading.series import Coverage, Measurements, Series, count_of, require_span
 from periodfit.reading.sheet import open_sheet, source_name
 from periodfit.reading.wide import stacked
 from periodfit.timeline import clock
@@ -131,7 +131,8 @@ def _series(
     kept: Kept, options: ReadOptions, like: Timeline | None, pool: _Pool | None, label: Hashable | None = None
 ) -> Series:
     parsed, notes, coverage, last_bin = kept.parsed, list(kept.notes), None, None
-    data, reading = parsed.data(kept.stamps, kept.rows), replace(parsed.reading, fill_codes=kept.codes)
+    data = parsed.data(kept.stamps, kept.rows)
+    reading = replace(parsed.reading, fill_codes=kept.codes, unusable=len(kept.holes) / len(kept.rows))
     if options.resample is None:
         if repeats := np.count_nonzero(np.diff(clock.sort_keys(data.stamps)) == 0):
             notes.append(f"kept {count_of(int(repeats), 'row')} at a repeated time")
@@ -162,7 +163,7 @@ def _held_out(kept: Kept, series: Series, options: ReadOptions) -> Series | None
     rows = kept.held_out if options.resample is None else np.r_[kept.rows, kept.held_out]
     data = kept.parsed.data(kept.parsed.stamps.take(rows), rows)
     later = as_fitted(replace(series, **data._asdict()), series.timeline, options)
-    return later.only(np.asarray(later.stamps > series.timeline.last)) if isinstance(later, Series) else None
+    return later.only(np.asarray(later.stamps > series.timeline.last))
 
 
 def _binned(

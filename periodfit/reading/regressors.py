@@ -36,4 +36,4 @@ def read_regressor(sheet: Sheet, column: int, category: bool) -> Floats | Texts:
 
 
 def lacking(column: Floats | Texts) -> Mask:
-    return np.asarray(column == "" if column.dtype.kind == "U" else np.isnan(column))
+    return np.asarray(column == "" if column.dtype.kind == "U" else pd.isna(column))

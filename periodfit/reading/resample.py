@@ -10,11 +10,10 @@ import numpy as np
 import pandas as pd
 
 from periodfit.core.arrays import Floats, Ints, Mask, Texts
-from periodfit.core.errors import DataError, UsageError
+from periodfit.core.errors import UsageError
 from periodfit.reading.fill_codes import filled_rows
 from periodfit.reading.options import MAX_ROWS, ReadOptions
-from periodfit.reading.rows import Measurements
-from periodfit.reading.series import Coverage, Series, count_of
+from periodfit.reading.series import Coverage, Measurements, Series, count_of
 from periodfit.reading.time_arguments import time_ranges
 from periodfit.timeline import clock
 from periodfit.timeline.bins import Bins, Margins
@@ -32,28 +31,38 @@ _SLACK, _SLACK_OF_TOTALS = 0.1, 0.01
 """The share of a bin that may be absent beyond its usual margin. A total falls by as much; a mean hardly."""
 
 
-def as_fitted(series: Series, timeline: Timeline, options: ReadOptions) -> Series | DataError:
-    """Later rows in the zone and the whole bins of their own model, and without its fill codes."""
+def as_fitted(series: Series, timeline: Timeline, options: ReadOptions) -> Series:
+    """Return the usable ones of later rows, in the whole bins of their model if it has any."""
+    series = usable(series, timeline, options)
+    return binned(series, options) if options.resample is not None and len(series) else series
+
+
+def usable(series: Series, timeline: Timeline, options: ReadOptions) -> Series:
+    """Return later rows on the timeline of their model, without its fill codes and excluded times."""
     reading, coverage = timeline.reading, series.coverage or Coverage.of(series.stamps)
-    series = replace(series, stamps=clock.in_zone(series.stamps, timeline.zone), timeline=timeline)
+    stamps = clock.in_zone(series.stamps, timeline.zone)
     filled = filled_rows(series.regressors | {reading.value_name: series.values}, reading.fill_codes)
-    if filled.all():
-        return DataError(f"{series.name}: has no usable rows; each holds a fill code")
-    holes = coverage.holes.append(clock.in_zone(series.stamps[filled], getattr(coverage.holes, "tz", None)))
-    if filled.any():
-        note = f"dropped {count_of(int(filled.sum()), 'row')} with a fill code"
-        series = replace(series.only(~filled), notes=(*series.notes, note))
-    if options.resample is None:
-        return series
-    bins = Bins.of(options.resample, timeline.unit, timeline.first)
-    data, note = resampled(
-        Measurements(series.stamps, series.values, series.errors, series.regressors),
-        bins,
-        options,
-        Coverage(coverage.ends if reading.pooled else series.stamps[[0, -1]], holes),
-        reading.margins or bins.usual_margins(series.stamps),
-        time_ranges(timeline.last, options.exclude, reading.date_order),
+    excluded = overlapping(time_ranges(timeline.last, options.exclude, reading.date_order), stamps)
+    holes = coverage.holes.append(clock.in_zone(stamps[filled], getattr(coverage.holes, "tz", None)))
+    notes = (
+        *series.notes,
+        *[f"dropped {count_of(int(filled.sum()), 'row')} with a fill code"] * bool(filled.any()),
+        *[f"left out {count_of(int(excluded.sum()), 'row')} by --exclude"] * bool(excluded.any()),
     )
+    series = replace(series, stamps=stamps, timeline=timeline, notes=notes).only(~filled & ~excluded)
+    ends = coverage.ends if reading.pooled or not len(series) else series.stamps[[0, -1]]
+    return replace(series, coverage=Coverage(ends, holes))
+
+
+def binned(series: Series, options: ReadOptions, from_the_start: bool = False) -> Series:
+    """Return the whole bins of rows that are `usable`. `from_the_start` vouches for the first bin."""
+    assert series.coverage is not None
+    timeline = series.timeline
+    bins = Bins.of(options.resample, timeline.unit, timeline.first)
+    head, tail = timeline.reading.margins or bins.usual_margins(series.stamps)
+    excluded = time_ranges(timeline.last, options.exclude, timeline.reading.date_order)
+    margins = 1.0 if from_the_start else head, tail
+    data, note = resampled(series.measurements, bins, options, series.coverage, margins, excluded)
     return replace(series, **data._asdict(), notes=(*series.notes, note))
 
 

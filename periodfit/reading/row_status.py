@@ -43,7 +43,9 @@ _WORDS = {
 def describe_statuses(statuses: Statuses) -> list[str]:
     counts = np.bincount(statuses[statuses != RowStatus.KEPT], minlength=len(RowStatus))
     return [
-        text.format(rows=count_of(counts[status], "row")) for status, text in _WORDS.items() if counts[status]
+        text.format(rows=count_of(int(counts[status]), "row"))
+        for status, text in _WORDS.items()
+        if counts[status]
     ]
 
 
@@ -90,14 +92,14 @@ def judge_rows(
     statuses = time_statuses(sheet, parts, stamps)
     causes = {}
     if (bad := np.flatnonzero(statuses == RowStatus.UNREADABLE)).size:
-        causes[bad[0]] = unreadable_time(sheet, parts, bad[0]), "--time and --time-format"
+        causes[bad[0]] = unreadable_time(sheet, parts, int(bad[0])), "--time and --time-format"
     if (
         sheet.overflow is not None
         and (bad := np.flatnonzero(sheet.overflow & (statuses == RowStatus.KEPT))).size
     ):
         statuses[bad] = RowStatus.UNREADABLE
         causes[bad[0]] = (
-            f"{sheet.place(bad[0])}: more fields than the header",
+            f"{sheet.place(int(bad[0]))}: more fields than the header",
             "that commas in numbers are quoted",
         )
     for column, read in columns.items():

@@ -6,36 +6,22 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from periodfit.core.arrays import Floats, Ints, Rows
+from periodfit.core.arrays import Floats, Ints
 from periodfit.core.errors import PeriodfitError, PeriodfitWarning, UsageError
 from periodfit.reading.columns import choose_columns
 from periodfit.reading.ids import Ids, read_ids
 from periodfit.reading.options import ReadOptions
 from periodfit.reading.regressors import is_category, read_regressor
 from periodfit.reading.row_status import judge_rows
+from periodfit.reading.series import Measurements
 from periodfit.reading.sheet import Sheet
 from periodfit.reading.stamps import Stamps, read_stamps
 from periodfit.timeline.timeline import ReadingConventions, Regressors, Timeline
-
-
-class Measurements(NamedTuple):
-    """Usable rows in time order."""
-
-    stamps: pd.Index
-    values: Floats
-    errors: Floats | None
-    regressors: Regressors
-
-    def only(self, rows: Rows) -> Measurements:
-        errors = None if self.errors is None else self.errors[rows]
-        regressors = {name: column[rows] for name, column in self.regressors.items()}
-        return Measurements(self.stamps[rows], self.values[rows], errors, regressors)
 
 
 @dataclass(frozen=True)

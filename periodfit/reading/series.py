@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from periodfit.core.arrays import Floats, Rows
@@ -16,6 +17,20 @@ from periodfit.timeline.timeline import Regressors, Timeline
 
 if TYPE_CHECKING:
     from periodfit.reading.last_bin import LastBin
+
+
+class Measurements(NamedTuple):
+    """Usable rows in time order."""
+
+    stamps: pd.Index
+    values: Floats
+    errors: Floats | None
+    regressors: Regressors
+
+    def only(self, rows: Rows) -> Measurements:
+        errors = None if self.errors is None else self.errors[rows]
+        regressors = {name: column[rows] for name, column in self.regressors.items()}
+        return Measurements(self.stamps[rows], self.values[rows], errors, regressors)
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,14 +80,20 @@ class Series:
     def __len__(self) -> int:
         return len(self.values)
 
+    @property
+    def measurements(self) -> Measurements:
+        return Measurements(self.stamps, self.values, self.errors, self.regressors)
+
     def only(self, rows: Rows) -> Series:
         """Some rows, on the timeline of them all."""
-        return replace(
-            self,
-            stamps=self.stamps[rows],
-            values=self.values[rows],
-            errors=None if self.errors is None else self.errors[rows],
-            regressors={name: column[rows] for name, column in self.regressors.items()},
+        return replace(self, **self.measurements.only(rows)._asdict())
+
+    def equals(self, other: Series) -> bool:
+        """Whether they have the same rows."""
+        columns = ((each.values, each.errors, *each.regressors.values()) for each in (self, other))
+        same = len(self) == len(other) and (self.stamps == other.stamps).all()
+        return bool(
+            same and (not len(self) or all(np.array_equal(*pair) for pair in zip(*columns, strict=True)))
         )
 
     def head(self, count: int) -> Series:

@@ -182,7 +182,7 @@ def _from_body(body: bytes, layout: Layout, given: ReadOptions) -> Sheet:
     try:
         with warnings.catch_warnings(action="error", category=pd.errors.DtypeWarning):
             frame = _parse(body, layout, dtype=as_written, decimal=decimal, **options)
-    except (pd.errors.DtypeWarning, OverflowError):
+    except pd.errors.DtypeWarning, OverflowError:
         frame = _parse(body, layout, dtype=str, **options)
     *columns, spare = (as_text(cells) if cells.dtype == object else cells for _, cells in frame.items())
     sheet = Sheet(layout.names, columns, None, layout, body, mark, bool(proven))

@@ -67,7 +67,7 @@ def _decode(data: bytes, encoding: str | None) -> str:
         return data.decode(encoding).removeprefix("\ufeff")
     except UnicodeError as error:
         raise DataError(f"is not in --encoding {encoding}: {error}") from None
-    except (LookupError, ValueError):
+    except LookupError, ValueError:
         raise UsageError(f"--encoding {encoding!r} is unknown; name one such as utf-8 or shift_jis") from None
 
 

@@ -111,12 +111,12 @@ def _calendar_dates(sheet: Sheet, parts: Parts, fields: dict[str, Floats]) -> pd
     """Refuse fields that cannot be what they were taken for, rather than keep the rows that happen to fit."""
     dates = from_parts(fields)
     given = ~np.isnan(sum(fields.values()))
-    wrong = np.flatnonzero(given & dates.isna())
+    wrong = np.flatnonzero(np.asarray(dates.isna()) & given)
     days = np.unique(fields.get("day", np.empty(0)))
     hours_as_days = len(days) in (23, 24) and days[-1] <= 24 and len(set(fields["month"][given])) > 2
     if len(wrong) > max(1, _MOST_INVALID * given.sum()) or hours_as_days:
         taken = ", ".join(f"{sheet.label(column)!r} as the {part}" for part, column in parts.items())
-        where = f"{sheet.place(wrong[0])} is no date" if len(wrong) else "every month ends early"
+        where = f"{sheet.place(int(wrong[0]))} is no date" if len(wrong) else "every month ends early"
         raise DataError(f"{where}, with {taken}; name the columns with --time and --time-format")
     return dates
 

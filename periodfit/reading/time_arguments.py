@@ -27,7 +27,7 @@ def now(zone: tzinfo | None) -> pd.Timestamp:
 def _numeric(given: object, option: str) -> TimeSpan:
     try:
         number = float(given)  # type: ignore[arg-type]
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         number = math.nan
     if not math.isfinite(number):
         raise UsageError(f"{option}: {str(given)!r} is not a number, and the series' times are numbers")

@@ -79,7 +79,7 @@ def _explained(
     pieces = {
         id(cycle): cycle.at(detection.frame.time(searched.times, cycle.clock)) for cycle in detection.cycles
     }
-    noise = _variance(assumed - sum(pieces.values()) * detection.gain)
+    noise = _variance(assumed - sum(pieces.values()) * detection.gain.at(searched.times.elapsed))
     others = sum(np.var(pieces[id(cycle)]) for cycle in other_cycles(detection, times, step))
     if clocked and others <= WORTH_LEARNING * noise:
         return effects, searched, detection
@@ -109,8 +109,5 @@ def _variance(residual: Floats) -> float:
 
 def _at_rows(detection: Detection, searched: Observations, rows: Observations) -> Detection:
     """What was found in some rows, for others of the same record."""
-    before, now = searched.times.elapsed, rows.times.elapsed
-    if np.array_equal(before, now):
-        return detection
-    outliers = np.isin(now, before[detection.outliers])
-    return replace(detection, gain=np.interp(now, before, detection.gain), outliers=outliers)
+    outliers = np.isin(rows.times.elapsed, searched.times.elapsed[detection.outliers])
+    return detection if len(rows) == len(searched) else replace(detection, outliers=outliers)

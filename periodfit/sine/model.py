@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,6 +11,7 @@ import numpy as np
 from periodfit.core.arrays import Floats, Mask
 from periodfit.core.findings import Findings
 from periodfit.core.lines import Line
+from periodfit.core.normal import normal_quantiles
 from periodfit.core.observations import Observations, Times
 from periodfit.core.plain import decoded, plain
 from periodfit.core.protocol import Foresight, Prediction, Progress
@@ -18,6 +19,8 @@ from periodfit.core.settings import Settings
 from periodfit.sine.effects.known import Effects
 from periodfit.sine.frozen import FrozenModel
 from periodfit.sine.track import gate
+from periodfit.sine.track.backtest import PROBES
+from periodfit.sine.track.forecasts import Forecast
 from periodfit.sine.track.staleness import is_stale
 from periodfit.sine.track.tracker import Tracker
 
@@ -49,30 +52,42 @@ class SineModel:
     def predict(self, times: Times, probabilities: Sequence[float] = (), parts: bool = False) -> Prediction:
         """A regressor that acts with a lag makes a row depend on the rows before it."""
         ordinary = self.tracker.predict(times, probabilities, parts)
-        return self.effects.at(times).applied(ordinary, probabilities) if self.effects else ordinary
+        scores = normal_quantiles(probabilities).reshape(-1, 1)
+        return self.effects.at(times).applied(ordinary, scores) if self.effects else ordinary
 
-    def draw(self, times: Times, count: int, rng: np.random.Generator) -> Floats:
-        paths = self.tracker.draw(times, count, rng)
-        return self.effects.at(times).drawn(paths, rng) if self.effects else paths
-
-    def ordinary(self, observations: Observations) -> Observations:
-        """Every row as it would have been without effects. The map is affine and increasing in the value."""
-        return self.effects.ordinary(observations)[0]
-
-    def telling(self, observations: Observations) -> Mask:
-        """False where the series is switched off, or on a special day too unsure to tell of the others."""
-        return self.effects.ordinary(observations)[1]
+    def draws(
+        self, times: Times, counts: Iterable[int], rng: np.random.Generator
+    ) -> Iterator[tuple[Floats, Prediction]]:
+        action = self.effects.at(times)
+        for scores, paths in self.tracker.draws(times, counts, rng):
+            yield scores, action.applied(paths, scores) if self.effects else paths
 
     def taking_in(self, observations: Observations) -> SineModel:
         ordinary, telling = self.effects.ordinary(observations)
-        tracker = self.tracker.taking_in(ordinary[telling]) if telling.any() else self.tracker
+        tracker = self.tracker.taking_in(ordinary[telling])
         return replace(self, tracker=tracker, effects=self.effects.taking_in(observations.times))
+
+    def without(self, times: Times) -> SineModel:
+        return replace(self, tracker=self.tracker.without(times))
+
+    def holds(self, times: Times, most: int | None = None) -> Mask:
+        return self.tracker.holds(times, most or len(times))
 
     def is_stale(self) -> bool:
         return is_stale(self.tracker.history)
 
-    def foresight(self) -> Foresight:
-        return self.tracker.foresight()
+    def foresight(self, observations: Observations) -> Foresight:
+        times, (ordinary, telling) = observations.times, self.effects.ordinary(observations)
+        action, growth = self.effects.at(times), self.tracker.growth.at(times.elapsed)
+        cycles = self.tracker.foreseen_cycles(ordinary)
+        doubts = np.abs(action.gains * action.doubt(ordinary.values, np.ones(1)))
+        return Foresight(ordinary.values, cycles, growth, action.gains, doubts, telling)
+
+    def narrowest_band(self, first: float, last: float) -> float:
+        tracker = self.tracker
+        positions = tracker.history.end + np.linspace(first, last, PROBES) / tracker.grid.width
+        forecast = Forecast(tracker.forecasts, np.ceil(positions), *np.zeros((2, PROBES)))
+        return float(np.abs(forecast.quantiles([0.1, 0.9]) - forecast.center).min() * tracker.unit)
 
     def set_aside(self, observations: Observations) -> Mask:
         ordinary, aside = self.effects.ordinary(observations)

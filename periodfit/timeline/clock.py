@@ -51,7 +51,7 @@ def zone_named(name: str) -> tzinfo:
         return timezone(timedelta(minutes=minutes))
     try:
         return ZoneInfo(name)
-    except (KeyError, ValueError, OSError):
+    except KeyError, ValueError, OSError:
         for known in available_timezones():
             if known.lower() == name.lower():
                 return ZoneInfo(known)

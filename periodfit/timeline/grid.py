@@ -64,6 +64,14 @@ class Grid:
         ]
         return blocks[0].append(blocks[1:])
 
+    def slots_between(self, before: Any, after: Any) -> tuple[Any, Any, int]:
+        """Return the first and the last open row that are due between two stamps, and their count."""
+        first, last = round(self.steps_to(before)) + 1, round(self.steps_to(after)) - 1
+        if last >= first and not self.cadence.closed:
+            return self.between(first, first)[0], self.between(last, last)[0], last - first + 1
+        stamps = self.between(first, last)
+        return (stamps[0], stamps[-1], len(stamps)) if len(stamps) else (None, None, 0)
+
     def take(self, first: int, count: int) -> pd.Index:
         """The first `count` open rows from number `first`."""
         if not self.cadence.closed:

@@ -48,6 +48,8 @@ class ReadingConventions:
     """The regressors that are text."""
     fill_codes: dict[str, list[float]] = field(default_factory=dict, hash=False)
     """By column, the numbers that stood for a missing value."""
+    unusable: float = 0.0
+    """The rows that had no usable value, over those that had."""
     margins: Margins | None = None
     """Those of a whole bin, which tell a later bin that the file cuts short."""
     pooled: bool = False
@@ -132,15 +134,13 @@ class Timeline:
         return {name: elapsed(np.ravel(spans)).reshape(-1, 2) for name, spans in self.reading.events.items()}
 
     def with_events(self, spans: Mapping[str, Sequence[TimeSpan]]) -> Timeline:
-        def numbers(each: Sequence[TimeSpan]) -> list[Any]:
+        """Return it with these spans beside those that it has."""
+        events = dict(self.reading.events)
+        for name, each in spans.items():
             ends = pd.Index([end for span in each for end in span])
-            return list(
-                (clock.utc_ticks(ends) if self.dated else ends.to_numpy(float)).reshape(-1, 2).tolist()
-            )
-
-        return replace(
-            self, reading=replace(self.reading, events={name: numbers(spans[name]) for name in spans})
-        )
+            added = (clock.utc_ticks(ends) if self.dated else ends.to_numpy(float)).reshape(-1, 2).tolist()
+            events[name] = list(map(list, sorted({*map(tuple, [*events.get(name, ()), *added])})))
+        return replace(self, reading=replace(self.reading, events=events))
 
     def _clocks(self, stamps: pd.Index) -> Times:
         if not self.dated:

@@ -132,3 +132,57 @@ def test_a_question_without_an_answer_is_refused(command, hourly_csv, options, c
 
 def test_a_model_of_an_earlier_format_draws_no_paths(command):
     assert "fit again" in command.refusal(1, "predict", FIXTURES / "format-2/newton.json", "--total", "1d")
+
+
+def test_a_total_counts_the_rows_that_were_observed_as_they_were(rng, tmp_path):
+    values = rng.poisson(100, 634) + 3000 * (np.arange(634) == 620)
+    periodfit.fit(daily(values, "2024-01-01")).save(tmp_path / "m.json")
+    table = periodfit.load(tmp_path / "m.json").forecast(from_="2025-08-01", until="2025-09-30", total="1mo")
+    assert list(table.iloc[0, 1:]) == [values[-56:-25].sum()] * 5
+    assert table.forecast[1] == pytest.approx(values[-25:].sum() + 500, abs=60)
+
+
+def test_a_total_of_rows_that_the_model_no_longer_holds_is_refused(rng):
+    fitted = periodfit.fit(daily(rng.normal(100, 5, 3000), "2010-01-01"))
+    with pytest.raises(periodfit.UsageError, match="holds its rows from 2012-08-10"):
+        fitted.forecast(from_="2012-01-01", until="2018-12-31", total="1y")
+
+
+def test_a_total_of_rows_that_skip_their_zeros_is_refused_until_they_are_accounted_for(rng):
+    rows = daily(rng.poisson(1.5, 700))
+    sold, unknown = rows[rows > 0], rows.where(rows > 0)
+    with pytest.raises(periodfit.UsageError, match="--aggregate"):
+        periodfit.fit(sold).forecast(horizon=28, total="7d")
+    totals = periodfit.fit(sold, resample="1d", aggregate="sum").forecast(horizon=28, total="7d")
+    assert totals.forecast.mean() == pytest.approx(10.5, rel=0.2)
+    assert len(periodfit.fit(unknown).forecast(horizon=28, total="7d")) == 4
+    weekdays = (rows + 50)[rows.index.day_of_week < 5]
+    assert len(periodfit.fit(weekdays).forecast(horizon="2mo", total="7d")) > 6
+
+
+def test_a_series_that_is_already_beyond_a_threshold_has_crossed_it(rng):
+    fitted = periodfit.fit(daily(np.r_[rng.normal(50, 1, 300), 97]))
+    assert fitted.forecast(horizon=5, crossing=95, direction="high").chance[0] == 1
+    assert fitted.forecast(horizon=5, crossing=10, direction="low").chance[0] < 0.05
+    with pytest.raises(periodfit.UsageError, match="--crossing"):
+        fitted.forecast(direction="high")
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda rng: np.floor(70 + rng.gamma(4, 0.01, 720).cumsum()),
+        lambda rng: rng.gamma(0.7, 8, 720) * (rng.random(720) < 0.3),
+        lambda rng: rng.normal(100, 5, 720) * (np.arange(720) < 710),
+        lambda rng: rng.normal(100, 5, 720) + 50 * (np.arange(720) > 715),
+        lambda rng: rng.normal(100, 5, 720) - 60 * (np.arange(720) % 365 == 358),
+    ],
+    ids=["whole percents", "rain", "outage", "fresh shift", "holiday"],
+)
+def test_paths_have_the_quantiles_of_the_forecast_at_every_row(rng, draw):
+    table = periodfit.fit(daily(draw(rng), "2022-01-01"), holidays="US").forecast(horizon=40, paths=4000)
+    paths = table.filter(like="path_").to_numpy()
+    for column, share in (("lower_80", 0.1), ("forecast", 0.5), ("upper_80", 0.9)):
+        edge, slack = table[[column]].to_numpy(), 1e-3 * paths.std()
+        assert (paths < edge - slack).mean(axis=1).max() < share + 0.05
+        assert (paths <= edge + slack).mean(axis=1).min() > share - 0.05

@@ -31,7 +31,7 @@ def test_a_model_that_holds_its_rows_opens_whole(version):
     path = FIXTURES / f"format-{version}/newton-batch.json"
     noise = np.random.default_rng(0).normal(0, 0.2, 120)
     for forecaster, level in zip(load(path)[0].values(), (10, -5), strict=True):
-        rows = forecaster.kept_rows()
+        rows = forecaster.rows
         assert list(rows.stamps) == list(pd.date_range("2024-06-24", periods=120, freq="3h"))
         np.testing.assert_allclose(rows.values, level + 3 * np.cos(np.arange(120) * np.pi / 4) + noise)
 

@@ -6,7 +6,7 @@ import torch
 
 from periodfit.sine.track import gate
 from training import descent, real
-from training.__main__ import odds_of
+from training.__main__ import SHARES, odds_of
 from training.fingerprint import LEADS, fingerprint
 from training.samples import joined, samples, tracker_of
 from training.simulator import simulate
@@ -47,8 +47,10 @@ def test_training_lowers_the_loss(rows):
 
 
 def test_a_source_that_is_held_out_is_never_drawn():
-    odds = odds_of({"a": 2, "b": 4, "c": 1, "competitions": 1, "simulated 0": 1, "diffusing 0": 3}, ["c"])
-    np.testing.assert_allclose(np.add.reduceat(odds, [0, 2, 6, 7, 8, 9]), [0.15, 0.15, 0, 0.1, 0.565, 0.035])
+    simulated = {f"{kind} 0": 1 for kind in SHARES}
+    odds, real = odds_of({"a": 2, "b": 4, "c": 1, **simulated}, ["c"]), (1 - sum(SHARES.values())) / 2
+    np.testing.assert_allclose(np.add.reduceat(odds, [0, 2, 6, 7]), [real, real, 0, 1 - 2 * real])
+    np.testing.assert_allclose(odds[7:], list(SHARES.values()))
 
 
 def test_data_other_than_the_pinned_is_refused(tmp_path):

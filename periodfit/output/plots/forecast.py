@@ -133,7 +133,7 @@ def draw_forecast(
     for table in tables:
         chunks.setdefault(table.id, []).append(table)
     scenes = {
-        id: Scene.of(forecasters[id], history.get(id) or forecasters[id].kept_rows(), chunks[id])
+        id: Scene.of(forecasters[id], history.get(id) or forecasters[id].rows or None, chunks[id])
         for id in list(chunks)[:MAX_PANELS]
     }
     forecaster = next(iter(scenes.values())).forecaster

@@ -126,7 +126,7 @@ def _periodogram(axes: Axes, forecaster: Forecaster, series: Series) -> list[flo
     axes.plot(period, amplitude, color=GREY, linewidth=0.7, label="periodogram")
     axes.plot(period, scan.noise[starts], color=INK, linewidth=1, label="noise level")
     axes.plot(period, threshold, color=RED, linewidth=0.8, label="threshold")
-    return [raw.max(), np.median(threshold), scan.noise.min()]
+    return [float(raw.max()), float(np.median(threshold)), float(scan.noise.min())]
 
 
 def _ticks(axes: Axes, timeline: Timeline) -> None:

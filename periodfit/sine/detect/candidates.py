@@ -51,9 +51,8 @@ class Peaks:
         frequencies, powers = scan.peaks(low, record.highest, PEAKS)
         distances = scan.distance(frequencies)
         for fundamental in explained:
-            distances = np.minimum(
-                distances, np.abs(frequencies - np.rint(frequencies / fundamental) * fundamental)
-            )
+            harmonics = np.rint(frequencies / fundamental) * fundamental
+            distances = distances.clip(max=np.abs(frequencies - harmonics))
         order = [k for k in np.argsort(-powers) if distances[k] >= APART]
         self.frequencies, self.powers = frequencies[order], powers[order]
         self.amplitudes = 2 * np.sqrt(self.powers / scan.information(self.frequencies))
@@ -133,7 +132,7 @@ def comb_through(scan: Scan, frequency: float) -> Comb | None:
     counted[counted] = scan.distance(teeth[counted]) >= APART
     if not counted.any():
         return None
-    ratios = np.zeros(teeth.shape)
+    ratios: Floats = np.zeros(teeth.shape)
     ratios[counted] = np.minimum(
         scan.power(teeth[counted]) / scan.continuum(teeth[counted])[0], TALLEST_TOOTH
     )

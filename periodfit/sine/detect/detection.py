@@ -20,6 +20,7 @@ from periodfit.sine.linear.cycles import Cycle
 from periodfit.sine.linear.fourier import thinned
 from periodfit.sine.linear.frame import Frame
 from periodfit.sine.linear.record import Record
+from periodfit.sine.robust.level import Level
 
 
 @dataclass(frozen=True)
@@ -35,8 +36,8 @@ class Detection:
     """Of the frame's covariates."""
     lines: list[Line]
     exponent: float
-    gain: Floats
-    """At each row."""
+    gain: Level
+    """On the clock of `Times.elapsed`."""
     outliers: Mask
     converged: bool = True
     """False if the search stopped at its limit of rounds, so that faint lines may be missing."""
@@ -44,9 +45,7 @@ class Detection:
 
 def detect(observations: Observations, settings: Settings, progress: Progress) -> Detection:
     if hourly := filled_in(observations):
-        found, rows = _detect(hourly, settings, progress), len(observations)
-        gain = np.interp(observations.times.elapsed, hourly.times.elapsed, found.gain)
-        return replace(found, gain=gain, outliers=np.zeros(rows, bool))
+        return replace(_detect(hourly, settings, progress), outliers=np.zeros(len(observations), bool))
     if decimated := decimate(observations, settings):
         return _of_rows(_detect(decimated.means, settings, progress), decimated, observations)
     return _detect(observations, settings, progress)
@@ -65,7 +64,7 @@ def _detect(observations: Observations, settings: Settings, progress: Progress) 
         coefficients,
         report(discovery),
         scale.exponent,
-        np.broadcast_to(scale.gain, len(record)),
+        scale.growth,
         discovery.outliers,
         discovery.converged,
     )
@@ -83,7 +82,7 @@ def _of_rows(found: Detection, decimated: Decimated, observations: Observations)
     runs = np.searchsorted(decimated.starts, rows, side="right") - 1
 
     def left(waves: list[Cycle], data: Observations) -> Floats:
-        return data.values - found.gain[runs] * sum(
+        return data.values - found.gain.at(data.times.elapsed) * sum(
             c.at(found.frame.time(data.times, c.clock)) for c in waves
         )
 
@@ -95,7 +94,6 @@ def _of_rows(found: Detection, decimated: Decimated, observations: Observations)
             _sharpened(line, float(decimated.response(np.array(1 / line.period))), within)
             for line in found.lines
         ],
-        gain=np.interp(observations.times.elapsed, decimated.means.times.elapsed, found.gain),
         outliers=decimated.outliers,
     )
 

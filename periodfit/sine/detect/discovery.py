@@ -22,6 +22,7 @@ from periodfit.sine.linear.lattice import Base
 from periodfit.sine.linear.record import Record
 from periodfit.sine.linear.regression import Fit
 from periodfit.sine.robust.decomposition import Decomposition
+from periodfit.sine.robust.level import UNITY, Level
 from periodfit.sine.robust.outliers import Leaps, eventful
 from periodfit.sine.robust.scale import gain, positivity
 
@@ -39,6 +40,8 @@ class Scale:
     level: Floats | float = 0.0
     gain: Floats | float = 1.0
     exponent: float = 0.0
+    growth: Level = UNITY
+    """The gain at a few knots, on the clock of `Times.elapsed`."""
 
     @property
     def _stabilised(self) -> Floats:
@@ -121,4 +124,7 @@ def _with_growth(scale: Scale, fit: Fit, cleaned: Floats) -> Scale:
         if (level := size * parts.level.at(steps)).min() > 0:
             break
     exponent = share * growth_exponent(fit, cleaned, level, np.broadcast_to(scale.gain, level.shape))
-    return Scale(scale.offset, scale.unit, level, gain(level, level[-1], exponent), exponent)
+    frame, (knots, heights) = fit.system.record.frame, parts.level
+    growth = Level(frame.centre + frame.span * knots / rows, gain(heights, heights[-1], exponent))
+    gains = gain(level, level[-1], exponent)
+    return Scale(scale.offset, scale.unit, level, gains, exponent, growth if exponent else UNITY)

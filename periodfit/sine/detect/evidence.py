@@ -179,9 +179,8 @@ def _judge_slow(fit: Fit, frequencies: Floats, fitted: Complexes, rounding: floa
         result[:, tone] = _compare(blocks, gram, tone, others, rounding)
         if frequencies[tone] < FEWEST_REPEATS:
             # Its own harmonics would trace a one-off shape, and leave too little noise to judge it by.
-            unrelated = [
-                k for k in others if abs((frequencies[k] / frequencies[tone] + 0.5) % 1 - 0.5) > 0.02
-            ]
+            ratios = frequencies / (frequencies[tone] or np.nan)
+            unrelated = [k for k in others if abs((ratios[k] + 0.5) % 1 - 0.5) > 0.02]
             result[1, tone] = _compare(blocks, gram, tone, unrelated, rounding)[1]
     return result
 

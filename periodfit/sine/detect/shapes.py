@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from periodfit.core.arrays import Complexes, Floats
+from periodfit.core.arrays import Complexes, Floats, Ints
 from periodfit.sine.linear.fourier import TAU, phasors
 from periodfit.sine.linear.record import FEWEST_CYCLES, FEWEST_REPEATS, Record
 
@@ -45,7 +45,7 @@ class Shapes(NamedTuple):
 
     frequencies: Floats
     log_evidence: Floats
-    harmonics: Floats
+    harmonics: Ints
     """The highest order that each needs."""
     misfits: Floats
     """From 0 where the stated errors explain the scatter about the shape, to 1 where they are too small."""

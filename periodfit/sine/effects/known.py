@@ -6,18 +6,15 @@ Effects add up on the scale of a `Link`. A switch overrules them all, with a gai
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from periodfit.core.arrays import ROUNDING, Floats, Mask
 from periodfit.core.findings import Curve, Effect
-from periodfit.core.normal import normal_quantiles
 from periodfit.core.observations import Observations, Times
 from periodfit.core.plain import require
 from periodfit.core.protocol import Prediction
-from periodfit.sine.effects.days import day_of
 from periodfit.sine.effects.features import SPECIAL, Backdrop, Feature, bent
 from periodfit.sine.effects.inputs import Inputs
 
@@ -162,22 +159,21 @@ class Action:
         self.off[off] = self._switched[_part(switch.feature)][off] = True
         self._rest[off], self._scatter[off] = switch.value, switch.scatter
 
-    def applied(self, ordinary: Prediction, probabilities: Sequence[float]) -> Prediction:
-        scores = normal_quantiles(probabilities).reshape(-1, 1)
-        widths = np.hypot(ordinary.quantiles - ordinary.center, self._doubt(ordinary.center, scores))
-        quantiles = np.where(scores == 0, ordinary.quantiles, ordinary.center + np.sign(scores) * widths)
+    @property
+    def gains(self) -> Floats:
+        """What the effects multiply a change of the ordinary series by."""
+        return np.exp(self.total * self._link.multiplies)
+
+    def applied(self, ordinary: Prediction, scores: Floats) -> Prediction:
+        """`scores` are the normal ones of its quantiles. The effects' own error widens those."""
+        offsets = ordinary.quantiles - ordinary.center
+        widths = np.hypot(offsets, self.doubt(ordinary.center, scores))
+        quantiles = ordinary.center + np.sign(np.where(offsets, offsets, scores)) * widths
         center = self._values(ordinary.center, 0.0)
         parts = ordinary.parts and self._parts(ordinary, center)
         return Prediction(center, self._values(quantiles, scores), parts)
 
-    def drawn(self, paths: Floats, rng: np.random.Generator) -> Floats:
-        """What is unsure about an effect holds for the whole of a day."""
-        local = self._times.days
-        days, places = np.unique(self._times.elapsed if local is None else day_of(local), return_inverse=True)
-        scores = rng.standard_normal((len(paths), len(days)))[:, places]
-        return self._values(paths + self._doubt(paths, scores), scores)
-
-    def _doubt(self, ordinary: Floats, scores: Floats) -> Floats:
+    def doubt(self, ordinary: Floats, scores: Floats) -> Floats:
         deviations = np.sqrt(self.variance)
         return self._link.change(
             ordinary, scores * deviations.clip(0, WIDEST if self._link.multiplies else None)

@@ -109,7 +109,7 @@ def _scores(days: Ints, means: Floats) -> Floats:
     weekdays = weekday_of(days)
     means = means / (np.abs(means).max() or 1.0)
     if positivity(means) > 0.5:
-        means = LogScale.of(means, means.mean() * SOFTNESS).inward(means)
+        means = LogScale.of(means, float(means.mean()) * SOFTNESS).inward(means)
     week = _by_weekday(means - _running_mean(means, 7), days)[weekdays]
     means = means - week
     padded = np.concatenate([means[RUN // 2 : 0 : -1], means, means[-2 : -RUN // 2 - 1 : -1]])

@@ -127,14 +127,14 @@ def regress(columns: Floats, priors: list[Prior], values: Floats, rows: Weightin
         whitened = rows.whiten(residual)
         spare = max(1 - (used.sum() + np.count_nonzero(offsets)) / len(values), 0.1)
         noise, before = max(winsorized_deviation(whitened) / math.sqrt(spare), LEAST_NOISE * size), noise
-        weights = HUBER * noise / np.maximum(np.abs(whitened), HUBER * noise)
+        weights = (HUBER * noise / np.maximum(np.abs(whitened), HUBER * noise)).astype(float)
         variance = noise**2 * _inflation(weights * whitened, rows.block)
         if turn == rounds - 1 or (
             turn >= FEWEST_ROUNDS - 1 and not added and abs(noise / before - 1) < SETTLED
         ):
             break
         variances.update(active, mean, used, covariance.diagonal(), noise)
-    evidence = -len(values) * math.log(np.abs(whitened).mean() + LEAST_NOISE * size) - 2 * used.sum()
+    evidence = -len(values) * math.log(np.abs(whitened).mean() + LEAST_NOISE * size) - 2 * float(used.sum())
     return Posterior(len(columns), active, mean, covariance, variances.own[active] > 0, residual, evidence)
 
 

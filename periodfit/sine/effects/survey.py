@@ -64,7 +64,7 @@ def survey(
         memory = min(_memory(tame), HOURLY_MEMORY if within_days else LONGEST_MEMORY)
         # Laplace's likelihood, with the Jacobian of the link.
         cost = len(values) * math.log(link.unit * np.abs(posterior.residual).mean() + TINY)
-        cost += inward.sum() + ADDING_PREFERRED if link.multiplies else 0
+        cost += float(inward.sum()) + ADDING_PREFERRED if link.multiplies else 0
         shapes = background.shapes(inward - coefficients @ raw - posterior.residual + tame, noise)
         level = posterior.residual + coefficients[: own.start] @ columns[: own.start]
         plain = inward - coefficients[own] @ raw[own]

@@ -68,7 +68,7 @@ class Clock:
         slots = np.rint(places)
         places -= slots
         if max(places.max(), -places.min()) < 1e-5:
-            self.step, self.size = span / steps, steps + 1
+            self.step, self.size = float(span / steps), steps + 1
             if self.size != len(slots) or (np.diff(slots) != 1).any():
                 self.slots = slots.astype(np.int64)
 

@@ -111,7 +111,9 @@ class Noise:
 
 def fit_noise(t: Floats, gaps: Floats, residual: Floats, errors: Floats | None, start: Noise | None) -> Noise:
     """The maximum-likelihood noise of a residual. `errors` are the rows' stated standard errors."""
-    shape = None if errors is None else _row_variances(errors, start.white if start else residual.var())
+    shape = (
+        None if errors is None else _row_variances(errors, start.white if start else float(residual.var()))
+    )
     rows = _sample(len(t))
     values = residual[rows]
     kept_gaps, kept_shape = np.diff(t[rows]), None if shape is None else shape[rows]

@@ -31,6 +31,10 @@ class Level(NamedTuple):
         return np.interp(times, self.times, self.values)
 
 
+UNITY = Level(np.zeros(1), np.ones(1))
+"""The gain of cycles that keep their size."""
+
+
 def smooth_level(
     times: Floats, remainder: Floats, weights: Floats, shifts: Sequence[int], multiplies: bool
 ) -> Level:

@@ -53,7 +53,7 @@ class ShiftScan:
     """The jumps of a remainder. `values` still hold the cycles, whose `periods` are in `times`' unit."""
 
     def __init__(self, times: Floats, remainder: Floats, values: Floats, periods: Sequence[float]) -> None:
-        self.level = _without_drift(times, remainder)
+        self.level = without_drift(times, remainder)
         """The remainder, less its steady drift."""
         self.calmest, self.error = FEWEST_ROWS, 0.0
         """The width at which D is least noisy, and its spread there: the error of a shift's size."""
@@ -117,11 +117,11 @@ def shift_sizes(times: Floats, remainder: Floats, rows: Ints, width: int) -> Flo
     """Return the size of the shift before each of these rows, from up to `width` rows on each side."""
     if not len(rows):
         return np.empty(0)
-    stretches = np.split(_without_drift(times, remainder), rows)
+    stretches = np.split(without_drift(times, remainder), rows)
     return np.array([after[:width].mean() - before[-width:].mean() for before, after in pairwise(stretches)])
 
 
-def _without_drift(times: Floats, remainder: Floats) -> Floats:
+def without_drift(times: Floats, remainder: Floats) -> Floats:
     """Return the remainder less its median slope, which no shift moves."""
     lag = len(times) // FEWEST_WIDTHS + 1
     slopes = (remainder[lag:] - remainder[:-lag]) / (times[lag:] - times[:-lag] + ROUNDING)

@@ -28,8 +28,6 @@ RESIDUALS, SHAPES = len(FIXED_SHAPES), len(FIXED_SHAPES) + 1
 _PROBABILITIES = normal_chances(np.array([-SCORES, SCORES]))
 MERGED_SCORES = np.sinh(np.linspace(-2.5, 2.5, 71))
 """Those at which two distributions are merged."""
-MOST_STRETCH = 4.0
-"""The most by which one side is widened or narrowed to give a known mean."""
 
 
 def shapes_of(residuals: Floats) -> Floats:
@@ -57,18 +55,6 @@ class Distribution(NamedTuple):
             heights = shape.take(below) + fractions * np.diff(shape).take(below)
             total += heights * np.where(upper, amplitudes[1], -amplitudes[0])
         return self.median + total
-
-    def with_mean(self, mean: Floats, side: int, floor: float) -> Distribution:
-        """Return it with the lower (0) or the upper side (1) stretched to give this mean."""
-        median = self.median.clip(floor)
-        lower, upper = np.einsum("sjr,sj->sr", self.amplitudes, self.shapes @ MASSES)
-        lower = np.minimum(lower, (median - floor) / 2)
-        stretch = (
-            (mean - median + lower) / (upper + TINY) if side else (median - mean + upper) / (lower + TINY)
-        )
-        amplitudes = self.amplitudes.copy()
-        amplitudes[side] *= stretch.clip(1 / MOST_STRETCH, MOST_STRETCH)
-        return self._replace(amplitudes=amplitudes)
 
 
 def merged(first: Distribution, second: Distribution, share: Floats, probabilities: Floats) -> Floats:

@@ -98,10 +98,13 @@ YEAR_WINDOW = 0.015
 """The share of a year, on each side, over which last year's level is averaged."""
 WAVE_RIDGE = 0.003
 """It holds back a yearly wave that is fitted to part of a year."""
-LUCK = 3.0
-"""The standard errors by which long means must vary more than short memory explains, to be a walk."""
 MOST_GROWTH, LOWEST = 4.0, -0.5
 """On the log scale, the most by which a forecast may pass the past's largest value, and its least value."""
+
+
+def _ended(leads: Floats) -> Floats:
+    """Return the share of an autoregression that has faded, which rises over the second half of its reach."""
+    return (2 * leads / REACH - 1).clip(0, 1)
 
 
 class Experts:
@@ -113,7 +116,7 @@ class Experts:
         self._ends = views.remainders[:, -1:]
         self._centred = views.remainders - self._ends
         self._sums = self._running(np.vstack([self._centred, self.times]))
-        self._ceiling = views.scale.inward(history.values.max()) + MOST_GROWTH
+        self._ceiling = views.scale.inward(history.values.max(keepdims=True)) + MOST_GROWTH
         recent = views.remainders[:, history.blocks :]
         self._skews = np.median(recent, axis=1, keepdims=True) - recent.mean(axis=1, keepdims=True)
         cycle = max(round(views.periods["short"] * views.known.mean()), FEW + 1)
@@ -139,18 +142,6 @@ class Experts:
         edges = np.arange(len(self.times), -1, -length)[::-1]
         return np.diff(np.diff(self._sums[0, edges]) / np.diff(self._weights[edges]))
 
-    def walk_variance(self) -> float:
-        """Return q, per time step, of a random walk in the level, or 0.
-
-        Neighbouring means of m rows differ by a variance of 2·long_run/m + 2·q·m/3.
-        """
-        variances, long_run = [0.0], self.response.sum() ** 2
-        for length in (self.windows["medium"], self.windows["long"]):
-            if len(changes := self.changes_of_mean(length)) > 1:
-                explained = 2 * long_run / length * (1 + LUCK * np.sqrt(2 / len(changes)))
-                variances.append((changes.var(ddof=1) - explained) * 1.5 / length)
-        return max(variances)
-
     def _whole_slope(self) -> tuple[float, float]:
         """Return the slope of the whole series, and its rise over the usual change between stretches."""
         edges = np.unique(np.searchsorted(self._weights, np.linspace(0, self._weights[-1], STRETCHES + 1)))
@@ -173,8 +164,8 @@ class Experts:
         self.coefficients = burg(self._lagged[:, -len(known) :], known)
         innovations = np.convolve(self._lagged[0], np.r_[1, -self.coefficients[0]])[: self._lagged.shape[1]]
         shock = float(np.sqrt(np.mean(innovations[-len(known) :][known] ** 2))) + ROUNDING**2
-        fading = np.linspace(2, 0, REACH).clip(max=1)[:, None]
-        self.lag_weights = forecast_weights(self.coefficients, REACH) * fading
+        kept = 1 - _ended(np.arange(1.0, REACH + 1))
+        self.lag_weights = forecast_weights(self.coefficients, REACH) * kept[:, None]
         self.response = shock * np.r_[1, self.lag_weights[0, :, 0]]
         """That of the steady view to an innovation of one standard deviation."""
 
@@ -183,29 +174,21 @@ class Experts:
         periods = np.array([self.views.periods.get(view.period, -math.inf) for view in VIEWS.values()])
         return (self.views.places[origins] < periods[:, None] - 1)[VIEW_OF]
 
-    def faded(self, leads: Floats) -> Floats:
+    def _faded(self, leads: Floats) -> Floats:
         """Return experts × leads: the share of the cycles that each can no longer carry itself.
 
         A table drifts out of phase as a free cycle does, and an autoregression ends at its reach.
         """
         drifted = -np.expm1(-((leads / self._coherence) ** 2) / 2)
-        ended = (2 * leads / REACH - 1).clip(0, 1)
-        return np.maximum(np.outer(HAS_TABLE, drifted), np.outer(RULE_OF == "autoregression", ended))
+        return np.maximum(np.outer(HAS_TABLE, drifted), np.outer(RULE_OF == "autoregression", _ended(leads)))
 
     def at(
-        self,
-        origins: Ints,
-        leads: Floats,
-        fast: Floats,
-        slow: Floats,
-        level: Floats,
-        shifts: Floats,
-        faded: Floats | float = 0.0,
+        self, origins: Ints, leads: Floats, fast: Floats, slow: Floats, level: Floats, shifts: Floats
     ) -> Floats:
         """Return experts × leads. There is one origin for each lead, or one for them all.
 
         `fast` and `slow` are the detected cycles at the leads, where they swing about `level`, and `shifts`
-        are each view's there. Each expert gives way to its stand-in by the share `faded`.
+        are each view's there.
         """
         views, result = self.views, np.empty((len(EXPERTS), len(leads)))
         places, steps = views.places[origins], np.rint(leads).clip(1)
@@ -241,8 +224,11 @@ class Experts:
         result[IS_INDEXED[VIEW_OF]] *= seasonal_index(slow, level)
         logs = IS_LOG[VIEW_OF]
         result[logs] = views.scale.outward(result[logs].clip(LOWEST, self._ceiling))
-        if (unsure := np.maximum(faded, self.lack_a_table(origins))).any():
-            result += unsure * (result[STAND_INS] + IS_ABSOLUTE[:, None] * fast - result)
+        unsure = np.maximum(self._faded(leads), self.lack_a_table(origins))
+        some = np.flatnonzero(unsure.any(axis=1))
+        result[some] += unsure[some] * (
+            result[STAND_INS[some]] + IS_ABSOLUTE[some, None] * fast - result[some]
+        )
         return np.maximum(result, self._floors[origins])
 
     def _line(self, rule: str, own: Ints, origins: Ints, leads: Floats, level: Floats) -> Floats:

@@ -37,6 +37,7 @@ class Sizes(NamedTuple):
     random_walk: Floats
     shifts: Floats
     noise: Floats
+    residuals: Floats
     autoregression: Floats
     mean_gap: Floats
     """The distance of the whole mean from the consensus, which skew makes."""
@@ -60,6 +61,7 @@ def sizes_of(losses: Losses, regime: Regime, experts: Experts) -> Sizes:
         random_walk=losses.typical(losses.backtest.losses[1, 0]) * np.sqrt(losses.horizons),
         shifts=np.sqrt(np.sum(np.diff(experts.views.shifts[0]) ** 2) * losses.horizons / history.span),
         noise=_noise(regime) * ones,
+        residuals=regime.residual_size * ones,
         autoregression=np.interp(losses.horizons - 1, np.arange(len(errors)), errors),
         mean_gap=np.abs(losses.offsets[:, WHOLE_MEAN]) * losses.unit,
         spread=history.values[history.blocks :].std() * ones,
@@ -95,7 +97,6 @@ def of_leads(losses: Losses, sizes: Sizes, regime: Regime, experts: Experts) -> 
         "lead over the year": _log(leads / (history.periods.year or np.inf)) + 1,
         "lead over the coherence": _log(leads / (history.periods.coherence or np.inf)),
         "lead over the memory": _log(leads * (1 - experts.coefficients[0].sum())),
-        "length over the memory": _log(experts.rows * (1 - experts.coefficients[0].sum())) + 0 * leads,
         "recent bias": losses.typical(losses.bias),
         "last error": _distance(losses.typical(backtest.last_errors) / losses.typical(backtest.first_losses)),
         "height over zero": _distance((consensus - scale.zero) / unit) / 2,
@@ -110,12 +111,13 @@ def of_series(regime: Regime, experts: Experts) -> dict[str, float | Floats]:
         "cycles seen": _log(history.span / experts.views.periods["main"]),
         "slow cycles seen": _log(history.span / (periods.slow or np.inf)),
         "slow waves": _log(periods.slow_waves / experts.rows) + 2,
-        "size of the fast cycles": _log(history.fast.std() / noise),
-        "size of the slow cycles": _log(history.slow.std() / noise),
+        "size of the fast cycles": _log(float(history.fast.std()) / noise),
+        "size of the slow cycles": _log(float(history.slow.std()) / noise),
         "is irregular": history.is_irregular,
         "positivity": positivity(history.values),
         "share at the lowest": np.mean(values == values.min()),
         "never falls": history.floor > -np.inf,
+        "length over the memory": _log(experts.rows * (1 - experts.coefficients[0].sum())),
         "proof of the slope": _log(experts.proof),
     }
 

@@ -89,18 +89,33 @@ class Forecast:
 
     def quantiles(self, probabilities: Sequence[float]) -> Floats:
         scores = normal_quantiles(probabilities).reshape(-1, 1)
-        branches = [one.distribution for one in self.outlooks]
-        if len(branches) < 2:
-            return self._joined(self._past(scores), [one.at(scores).clip(self._floor) for one in branches])
-        mixed = merged(branches[0], branches[1], self.ended, np.array(probabilities))
-        center = self.center[self.ahead]
-        # The center is the likelier regime's median, which no band may leave out.
-        mixed = np.where(scores < 0, np.minimum(mixed, center), np.maximum(mixed, center))
-        return self._joined(self._past(scores), [mixed.clip(self._floor)])
+        if len(self.outlooks) < 2:
+            ahead = [one.distribution.at(scores) for one in self.outlooks]
+        else:
+            ahead = [self._about_the_center(self._merged(np.array(probabilities)))]
+        return self._joined(self._past(scores), [one.clip(self._floor) for one in ahead])
 
     def drawn(self, scores: Floats, rng: np.random.Generator) -> Floats:
-        """Return the values at paths × rows of normal scores. In each path a shift ends once, if at all."""
-        paths = [one.for_paths.at(scores[:, self.ahead]).clip(self._floor) for one in self.outlooks]
+        """Return the values at paths × rows of normal scores. In each path a shift ends once, if at all.
+
+        The scores are then given the sign of their values' side of the median.
+        """
+        ahead = scores[:, self.ahead]
+        paths = [one.distribution.at(ahead) for one in self.outlooks]
         if len(paths) > 1:
-            paths = [np.where(rng.random((len(scores), 1)) < self.ended, paths[1], paths[0])]
-        return self._joined(self._past(scores[:, ~self.ahead]), paths)
+            values = np.where(rng.random((len(scores), 1)) < self.ended, paths[1], paths[0])
+            scores[:, self.ahead] = np.copysign(ahead, values - self._merged_median)
+            paths = [self._about_the_center(values)]
+        return self._joined(self._past(scores[:, ~self.ahead]), [one.clip(self._floor) for one in paths])
+
+    def _merged(self, probabilities: Floats) -> Floats:
+        return merged(self.outlooks[0].distribution, self.outlooks[1].distribution, self.ended, probabilities)
+
+    @cached_property
+    def _merged_median(self) -> Floats:
+        return self._merged(np.array([0.5]))
+
+    def _about_the_center(self, values: Floats) -> Floats:
+        """Return values of the two regimes' mixture, moved so that the likelier one's median is theirs."""
+        center = self.center[self.ahead]
+        return np.where(values < self._merged_median, np.minimum(values, center), np.maximum(values, center))

@@ -42,7 +42,7 @@ class GateInputs(NamedTuple):
     sizes: Array
     """The measures of past error."""
     residual_size: Array
-    """The mean absolute residual, which is the unit of the residuals' own shape."""
+    """The residuals' mean distance from their median, which is the unit of their own shape."""
 
 
 class Answer(NamedTuple):

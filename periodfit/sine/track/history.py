@@ -16,7 +16,7 @@ import numpy as np
 from periodfit.core.arrays import ROUNDING, Floats, Ints, Rows
 from periodfit.core.plain import require
 
-CyclesAt = Callable[[Floats], tuple[Floats, Floats]]
+CyclesAt = Callable[[Floats], Floats]
 """The fast and the slow detected cycles at some positions."""
 
 FEWEST_STEPS, MOST_STEPS = 2048, 20160
@@ -90,20 +90,12 @@ class History:
     """How many of the first bins are blocks."""
 
     def validate(self) -> None:
-        require(
-            len(self) and all(column.shape == (len(self),) for column in self._columns),
-            "values",
-            "as long as the other columns",
-        )
-        require(0 <= self.blocks < len(self), "blocks", "fewer than the bins")
+        require(all(one.shape == (len(self),) for one in self._columns), "values", "as long as the others")
+        require(0 <= self.blocks <= len(self), "blocks", "at most the bins")
         steps = np.rint(self.positions[self.blocks :])
         require((np.diff(self.positions) > 0).all() and (np.diff(steps) > 0).all(), "positions", "rising")
-        require(
-            max(np.abs(column).max() for column in self._columns) < 1e100 and self.weights.min() > 0,
-            "weights",
-            "positive",
-        )
-        require(np.abs(self.positions).max() < 1e15, "positions", "within reach")
+        require((np.abs(self._columns) < 1e100).all() and (self.weights > 0).all(), "weights", "positive")
+        require((np.abs(self.positions) < 1e15).all(), "positions", "within reach")
 
     def __len__(self) -> int:
         return len(self.values)
@@ -155,30 +147,39 @@ class History:
         within = self.remainder - (np.bincount(steps, self.remainder) / counts)[steps]
         return float(np.sqrt(np.pi / 2) * np.abs(within).mean())
 
-    def followed_by(self, rows: History) -> History:
-        """A row at the very time of the last bin replaces it, as a bin does once all its rows have come."""
-        kept = self[:-1] if abs(rows.positions[0] - self.positions[-1]) < 1e-6 else self
+    def equals(self, other: History) -> bool:
+        return all(np.array_equal(*pair) for pair in zip(self._columns, other._columns, strict=True))
+
+    def without(self, positions: Floats) -> History:
+        """Return it without the bins of these time steps. Its blocks stay."""
+        taken = np.isin(np.rint(self.positions), np.rint(positions))
+        return replace(self[~taken | (np.arange(len(self)) < self.blocks)], blocks=self.blocks)
+
+    def merged(self, rows: History) -> History:
+        """Return it with these rows in place of the bins of their time steps. None lies among the blocks."""
+        kept = self.without(rows.positions)
         joined = map(np.concatenate, zip(kept._columns, rows._columns, strict=True))
         positions, weights, values, fast, slow = joined
-        return History(self.periods, positions, weights, values, fast, slow, self.blocks).compacted()
+        return History(self.periods, positions, weights, values, fast, slow, self.blocks).by_step()
+
+    def by_step(self) -> History:
+        """Return it with one bin for each time step, in order."""
+        steps = np.rint(self.positions[self.blocks :])
+        if (steps[1:] > steps[:-1]).all():
+            return self
+        order = np.r_[: self.blocks, self.blocks + np.argsort(steps, kind="stable")]
+        return self[order]._joined(np.r_[steps.min() - 1 - np.arange(self.blocks), np.sort(steps)])
 
     def compacted(self) -> History:
-        """With one bin per time step, and blocks for all that is older than the window."""
-        history = self
-        steps = np.rint(self.positions[self.blocks :])
-        if not (steps[1:] > steps[:-1]).all():
-            # A wall clock that is put back repeats an hour.
-            order = np.r_[: self.blocks, self.blocks + np.argsort(steps, kind="stable")]
-            history = self[order]._joined(np.r_[steps.min() - 1 - np.arange(self.blocks), np.sort(steps)])
-        old = len(history) - self.periods.window
-        if old <= history.blocks:
-            return history
+        """Return it with blocks for all that is older than the window."""
+        if (old := len(self) - self.periods.window) <= self.blocks:
+            return self
         # Widths double, and hold whole cycles where they can, so that blocks join as the past grows.
-        least = (history.positions[old] - history.positions[0]) / MOST_BLOCKS
+        least = (self.positions[old] - self.positions[0]) / MOST_BLOCKS
         unit = max(round(self.periods.short), 1)
         width = max(unit * 2.0 ** math.ceil(math.log2(max(least, 1) / unit)), 1)
-        keys = np.floor((history.positions[:old] + 0.5) / width)
-        joined = history._joined(np.concatenate([keys, keys[-1] + 1 + np.arange(len(history) - old)]))
+        keys = np.floor((self.positions[:old] + 0.5) / width)
+        joined = self._joined(np.concatenate([keys, keys[-1] + 1 + np.arange(len(self) - old)]))
         return replace(joined, blocks=len(joined) - self.periods.window)
 
     def _joined(self, keys: Floats) -> History:
@@ -212,10 +213,7 @@ class Regime(NamedTuple):
     """Of the recent rows with their outliers, which the tails of the bands must allow for."""
 
     @property
-    def ordinary_residuals(self) -> Floats:
-        """Without the outliers, as the experts see them."""
-        return (self.history.remainder - self.level)[self.history.blocks :]
-
-    @property
     def residual_size(self) -> float:
-        return float(np.abs(self.ordinary_residuals).mean()) + ROUNDING**2
+        """The loss of the best constant forecast of the residuals that the experts see, without outliers."""
+        residuals = (self.history.remainder - self.level)[self.history.blocks :]
+        return float(np.abs(residuals - np.median(residuals)).mean()) + ROUNDING**2

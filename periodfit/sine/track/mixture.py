@@ -46,12 +46,12 @@ class Mixture:
         self.backtest = PastLosses(self.experts, regime, exponent, cycles_at)
         self._of_series = features.of_series(regime, self.experts)
 
-    def forecasts(self, leads: Floats, fast: Floats, slow: Floats, faded: Floats | float = 0.0) -> Floats:
+    def forecasts(self, leads: Floats, fast: Floats, slow: Floats) -> Floats:
         """Return leads × experts, from the last bin."""
         regime, experts = self.regime, self.experts
         last, (fast, slow) = np.array([len(regime.history) - 1]), np.array([fast, slow]) * regime.gain
         shifts = experts.views.shifts[:, last]
-        return experts.at(last, leads - experts.times[-1], fast, slow, regime.level[last], shifts, faded).T
+        return experts.at(last, leads - experts.times[-1], fast, slow, regime.level[last], shifts).T
 
     def inputs(self, leads: Floats) -> GateInputs:
         """Return what the gate needs at these whole leads."""

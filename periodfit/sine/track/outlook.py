@@ -16,7 +16,7 @@ import numpy as np
 from periodfit.core.arrays import Floats, Ints
 from periodfit.sine.track import gate
 from periodfit.sine.track.distribution import Distribution, shapes_of
-from periodfit.sine.track.experts import LEVEL_TWINS, PROVEN, VIEW_OF, WHOLE_MEAN
+from periodfit.sine.track.experts import LEVEL_TWINS, VIEW_OF
 from periodfit.sine.track.mixture import Mixture
 from periodfit.sine.track.views import VIEWS
 
@@ -24,8 +24,6 @@ ASKED_CYCLES = np.unique(np.rint(2 ** (np.arange(150) / 3))) - 1
 """The numbers of whole cycles ahead at which the gate is asked: three in each doubling."""
 ROWS_AT_ONCE = 2048
 """So many rows of all the experts fit in a processor's cache."""
-SKEWED = 0.15
-"""The distance of the residuals' mean from their median, over their size, which chance seldom gives."""
 _SHARES = np.array([[view.fast, view.slow or view.indexed] for view in VIEWS.values()], float)[VIEW_OF]
 
 
@@ -52,30 +50,12 @@ class Outlook:
         result = np.empty(len(self._leads))
         for rows in _chunks(len(result)):
             leads, (fast, slow) = self._leads[rows], cycles[:, rows]
-            forecasts = self._mixture.forecasts(leads, fast, slow, self._mixture.experts.faded(leads))[
-                :, experts
-            ]
+            forecasts = self._mixture.forecasts(leads, fast, slow)[:, experts]
             first = forecasts[:, :1]  # Measured from one of them, experts that agree give exactly that.
             result[rows] = first[:, 0] + np.vecdot(
                 self._at_rows(self._answer.weights, rows), forecasts - first
             )
         return result
-
-    @cached_property
-    def for_paths(self) -> Distribution:
-        """The distribution, with the series' own mean if that is steady and its noise is skewed.
-
-        Totals of rain or of rare sales rest on a far tail, which the quantiles alone give too roughly.
-        """
-        regime, experts = self._mixture.regime, self._mixture.experts
-        skew = (regime.residuals.mean() - np.median(regime.residuals)) / regime.residual_size
-        if abs(skew) < SKEWED or experts.walk_variance() or experts.proof > PROVEN:
-            return self.distribution
-        level = self._mixture.forecasts(self._leads[:1], *np.zeros((2, 1)))[0, WHOLE_MEAN]
-        outliers = regime.residuals.mean() - regime.ordinary_residuals.mean()
-        mean = level + outliers + regime.gain * self._cycles.sum(axis=0)
-        floor = 0 if regime.history.values.min() >= 0 else -np.inf
-        return self.distribution.with_mean(mean, int(skew > 0), floor)
 
     @cached_property
     def trend(self) -> Floats:

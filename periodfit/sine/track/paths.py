@@ -13,6 +13,10 @@ import numpy as np
 from periodfit.core.arrays import TINY, Floats
 from periodfit.sine.track.experts import Experts
 
+LUCK = 1.5
+"""The standard errors by which long means must vary more than short memory explains, to be a walk."""
+UNSEEN = 25
+"""A walk that the series is too short to show: its variance over that length, over the whole mean's."""
 FADED = 1e-3
 """The share of its peak at which a response is cut off."""
 
@@ -23,7 +27,7 @@ def normal_scores(experts: Experts, leads: Floats, count: int, rng: np.random.Ge
     response = experts.response
     response = response[: np.flatnonzero(np.abs(response) >= FADED * np.abs(response).max())[-1] + 1]
     long_run = response.sum() ** 2
-    walk = experts.walk_variance()
+    walk = _walk_variance(experts, long_run)
     level = long_run / experts.rows + np.sqrt(walk * long_run)
     # A shock that has not yet died away is part of the autoregression's own error.
     level *= np.minimum(steps / len(response), 1)
@@ -33,6 +37,19 @@ def normal_scores(experts: Experts, leads: Floats, count: int, rng: np.random.Ge
     scores = (scores / np.sqrt(short + level + walk * steps + TINY))[:, rows]
     scores[:, leads <= 0] = rng.standard_normal((count, np.count_nonzero(leads <= 0)))
     return scores
+
+
+def _walk_variance(experts: Experts, long_run: float) -> float:
+    """Return q, per time step, of a random walk in the level.
+
+    Neighbouring means of m rows differ by a variance of 2·long_run/m + 2·q·m/3.
+    """
+    variances = [0.0]
+    for length in (experts.windows["medium"], experts.windows["long"]):
+        if len(changes := experts.changes_of_mean(length)) > 1:
+            explained = 2 * long_run / length * (1 + LUCK * np.sqrt(2 / len(changes)))
+            variances.append((changes.var(ddof=1) - explained) * 1.5 / length)
+    return float(max(variances) + UNSEEN * long_run / experts.rows**2)
 
 
 def _short_memory(response: Floats, steps: Floats, count: int, rng: np.random.Generator) -> Floats:

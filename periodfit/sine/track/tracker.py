@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -10,14 +10,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from periodfit.core.arrays import ROUNDING, Floats, Mask
+from periodfit.core.errors import DataError
 from periodfit.core.findings import Change, Findings
 from periodfit.core.observations import Observations, Times
 from periodfit.core.plain import require
-from periodfit.core.protocol import Foresight, Prediction
+from periodfit.core.protocol import Prediction
 from periodfit.sine.linear.cycles import Cycle
 from periodfit.sine.linear.frame import Frame
+from periodfit.sine.robust.level import UNITY, Level
 from periodfit.sine.robust.outliers import Leaps, eventful
-from periodfit.sine.robust.scale import gain
 from periodfit.sine.track import findings
 from periodfit.sine.track.forecasts import SAME_TIME, Forecast, Forecasts
 from periodfit.sine.track.grid import TimeGrid
@@ -57,28 +58,31 @@ class Tracker:
     """The outliers that were too old for the history to hold."""
     typical_error: float = 1.0
     """The median of the rows' stated errors."""
+    growth: Level = UNITY
+    """The size that the cycles had in the past over their last one, on the clock of `Times.elapsed`."""
 
     @classmethod
     def of(cls, observations: Observations, detection: Detection, trend: str = "auto") -> Tracker:
         times, cycles, frame = observations.times, detection.cycles, detection.frame
         grid = TimeGrid.of(times, on_wall=any(cycle.clock == "wall" for cycle in cycles))
-        pieces = [piece * detection.gain for piece in frame.cycles_at(cycles, times)]
-        periods = choose_periods(
-            observations, observations.values - sum(pieces), grid, cycles, detection.periods
-        )
+        pieces = frame.cycles_at(cycles, times)
+        remainder = observations.values - sum(pieces) * detection.gain.at(times.elapsed)
+        periods = choose_periods(observations, remainder, grid, cycles, detection.periods)
         unit = float(np.abs(observations.values[~detection.outliers]).max(initial=0)) or 1.0
         lengths, nothing = [period / grid.width for period in detection.periods], np.empty(0)
         history = History(periods, nothing, nothing, nothing, nothing, nothing)
         is_short = frame.span / grid.width < SEA_YEARS * periods.year
         if trend == "auto" and cycles and cycles[0].is_tide and is_short:
             trend = STATIONARY
-        empty = cls(frame, cycles, lengths, detection.exponent, grid, unit, history, trend)
+        empty = cls(
+            frame, cycles, lengths, detection.exponent, grid, unit, history, trend, growth=detection.gain
+        )
         if observations.errors is not None:
             empty = replace(empty, typical_error=float(np.median(observations.errors)))
         rows = empty.bins(observations, pieces)
         # In the window a wild row is judged afresh, since later rows may show that it recurs.
         wild = detection.outliers & (np.arange(len(rows)) < len(rows) - periods.window)
-        history = (rows[~wild] if wild.any() else rows).compacted()
+        history = (rows[~wild] if wild.any() else rows).by_step().compacted()
         return replace(
             empty, history=history, scatter=rows[-periods.window :].scatter(), dropped=int(wild.sum())
         )
@@ -86,10 +90,28 @@ class Tracker:
     def validate(self) -> None:
         require(len(self.periods) == len(self.cycles), "periods", "as many as the cycles")
         require(0 <= self.exponent <= 1, "exponent", "from 0 to 1")
+        require(0 <= self.scatter < 1e100, "scatter", "a standard deviation")
+        require(len(self.growth.values) and self.growth.values.min() > 0, "growth", "positive")
         require(min(self.unit, self.typical_error) > 0, "unit", "positive")
 
     def taking_in(self, observations: Observations) -> Tracker:
-        return replace(self, history=self.history.followed_by(self.bins(observations)))
+        """Return it with these rows in place of any that it had in their time steps."""
+        history = self.history.merged(self.bins(observations))
+        if (old := len(history) - history.periods.window) > history.blocks:
+            wild = _outliers(history) & (np.arange(len(history)) >= history.blocks)
+            history = history[np.r_[np.flatnonzero(~wild[:old]), old : len(history)]].compacted()
+        if len(history) <= history.blocks:
+            raise DataError("no recent row would be left to forecast from")
+        return self if history.equals(self.history) else replace(self, history=history)
+
+    def without(self, times: Times) -> Tracker:
+        return replace(self, history=self.history.without(self.grid.positions(times)))
+
+    def holds(self, times: Times, most: int) -> Mask:
+        """Return the rows that are later than its blocks: whole time steps, and at most so many rows."""
+        steps, history = np.rint(self.grid.positions(times)), self.history
+        first = np.rint(history.positions[history.blocks]) if history.blocks else -np.inf
+        return (steps >= first) & (steps > (steps[-most - 1] if len(steps) > most else -np.inf))
 
     def bins(self, observations: Observations, pieces: Sequence[Floats] | None = None) -> History:
         """Return one for each row. `pieces` are the cycles there, if they are known already."""
@@ -99,15 +121,16 @@ class Tracker:
             np.ones(rows) if errors is None else ((self.typical_error / errors) ** 2).clip(*WEIGHT_RANGE)
         )
         positions, values = self.grid.positions(observations.times), observations.values / self.unit
-        return History(self.history.periods, positions, weights, values, *self._fast_and_slow(pieces, rows))
+        fast, slow = self._fast_and_slow(pieces, rows) * self.growth.at(observations.times.elapsed)
+        return History(self.history.periods, positions, weights, values, fast, slow)
 
-    def _fast_and_slow(self, pieces: Sequence[Floats], rows: int) -> tuple[Floats, Floats]:
-        fast, slow = sums = np.zeros((2, rows))
+    def _fast_and_slow(self, pieces: Sequence[Floats], rows: int) -> Floats:
+        sums = np.zeros((2, rows))
         for piece, period in zip(pieces, self.periods, strict=True):
             sums[int(is_slow(period, self.history.periods.main))] += piece / self.unit
-        return fast, slow
+        return sums
 
-    def _cycles_at(self, positions: Floats) -> tuple[Floats, Floats]:
+    def _cycles_at(self, positions: Floats) -> Floats:
         """Return the cycles at positions that are no row's, by reading every clock as the grid's own."""
         t = self.frame.time(Times(self.grid.readings(positions)))
         return self._fast_and_slow([cycle.at(t) for cycle in self.cycles], len(t))
@@ -117,6 +140,13 @@ class Tracker:
         return Forecasts(self.history, self._cycles_at, self.exponent, self.trend, self.scatter)
 
     def predict(self, times: Times, probabilities: Sequence[float] = (), parts: bool = False) -> Prediction:
+        forecast, correction, pieces = self._forecast(times)
+        center = (forecast.center + correction) * self.unit
+        named = self._parts(pieces, forecast, center) if parts else {}
+        return Prediction(center, (forecast.quantiles(probabilities) + correction) * self.unit, named)
+
+    def _forecast(self, times: Times) -> tuple[Forecast, Floats, list[Floats]]:
+        """Return it, what it lacks at times between the steps, and each detected cycle."""
         pieces, positions = self.frame.cycles_at(self.cycles, times), self.grid.positions(times)
         fast, slow = self._fast_and_slow(pieces, len(times))
         forecast, correction = Forecast(self.forecasts, positions, fast, slow), np.zeros(len(times))
@@ -125,9 +155,7 @@ class Tracker:
             correction[between] = (
                 self._between_steps(positions[between]) + (fast + slow - forecast.center)[between]
             )
-        center = (forecast.center + correction) * self.unit
-        named = self._parts(pieces, forecast, center) if parts else {}
-        return Prediction(center, (forecast.quantiles(probabilities) + correction) * self.unit, named)
+        return forecast, correction, pieces
 
     def _between_steps(self, positions: Floats) -> Floats:
         """Return what the forecast adds to the detected cycles, by a spline through the time steps around.
@@ -152,28 +180,22 @@ class Tracker:
         main = main or periods.name or "trend"
         return parts | {main: center - sum(part for name, part in parts.items() if name != main)}
 
-    def draw(self, times: Times, count: int, rng: np.random.Generator) -> Floats:
-        positions, pieces = self.grid.positions(times), self.frame.cycles_at(self.cycles, times)
-        forecast = Forecast(self.forecasts, positions, *self._fast_and_slow(pieces, len(times)))
-        scores = normal_scores(self.forecasts.mixtures[-1].experts, positions - self.history.end, count, rng)
-        return forecast.drawn(scores, rng) * self.unit
+    def draws(
+        self, times: Times, counts: Iterable[int], rng: np.random.Generator
+    ) -> Iterator[tuple[Floats, Prediction]]:
+        forecast, correction, _ = self._forecast(times)
+        experts, leads = self.forecasts.mixtures[-1].experts, self.grid.positions(times) - self.history.end
+        for count in counts:
+            scores = normal_scores(experts, leads, count, rng)
+            center, paths = forecast.center + correction, forecast.drawn(scores, rng) + correction
+            yield scores, Prediction(center * self.unit, paths * self.unit)
 
-    def foresight(self) -> Foresight:
-        history, mixture = self.history, self.forecasts.mixtures[0]
-        recent, seen = history[history.recent], mixture.regime.history
-        usual, kept = recent.fast + recent.slow, np.isin(recent.positions, seen.positions)
-        foreseen = seen.fast + seen.slow + mixture.experts.views.best_table
-        usual[kept] = foreseen[np.searchsorted(seen.positions, recent.positions[kept])]
-        lengths = {history.periods.short, history.periods.main} - {0}
-        return Foresight(
-            self.grid.readings(recent.positions),
-            recent.values * self.unit,
-            usual * self.unit,
-            self.grid.width,
-            sorted(length * self.grid.width for length in lengths),
-            recent.weights,
-            self.grid.on_wall,
-        )
+    def foreseen_cycles(self, observations: Observations) -> Floats:
+        """Return the detected cycles at each row, with what the earlier cycles' table adds at its phase."""
+        rows, mixture = self.bins(observations), self.forecasts.mixtures[0]
+        seen = mixture.regime.history
+        table = mixture.experts.views.foreseen_table(rows.positions, seen.positions)
+        return (rows.fast + rows.slow + table) * self.unit
 
     def in_episodes(self, times: Times, ongoing: bool = True) -> Mask:
         """Return the rows of past episodes and, with `ongoing`, those since a shift that may be undone."""
@@ -186,12 +208,8 @@ class Tracker:
         return inside[np.searchsorted((t[1:] + t[:-1]) / 2, self.grid.positions(times))]
 
     def set_aside(self, observations: Observations) -> Mask:
-        rows, level = self.bins(observations), self.forecasts.parts.level
-        cycles = (rows.fast + rows.slow) * gain(level.at(rows.positions), level.values[-1], self.exponent)
-        leaps = Leaps(rows.values - cycles, cycles, eventful(rows.values), ROUNDING)
-        outliers = leaps.outliers(rows.positions / period for period in self.history.periods.recurring)
         return self.in_episodes(observations.times, ongoing=False) | (
-            outliers & ~self.in_episodes(observations.times)
+            _outliers(self.bins(observations)) & ~self.in_episodes(observations.times)
         )
 
     def findings(self) -> Findings:
@@ -207,3 +225,8 @@ class Tracker:
             may_end=forecasts.regimes.is_passing and forecasts.parts.unconfirmed is None,
             set_aside=self.dropped + int(forecasts.parts.outliers.sum()),
         )
+
+
+def _outliers(rows: History) -> Mask:
+    leaps = Leaps(rows.remainder, rows.fast + rows.slow, eventful(rows.values), ROUNDING)
+    return leaps.outliers(rows.positions / period for period in rows.periods.recurring)

@@ -94,12 +94,19 @@ class Views:
             [logs if view.log and view.fast else plain[view.fast, view.slow] for view in VIEWS.values()]
         )
 
-    @property
-    def best_table(self) -> Floats:
-        """At each bin, what the plain table that has done best added to the detected cycles, if any helps."""
-        shapes = [k for k, view in enumerate(VIEWS.values()) if view.fast and view.slow and not view.log]
-        best = shapes[np.abs(np.diff(self.remainders[shapes])).sum(axis=1).argmin()]
-        return self.remainders[0] - self.remainders[best]
+    def foreseen_table(self, wanted: Floats, positions: Floats) -> Floats:
+        """Return what the plain table that has done best adds to the detected cycles, if any helps.
+
+        It is read one cycle before each wanted position, or more where that is past the bins' `positions`.
+        """
+        plain = [k for k, view in enumerate(VIEWS.values()) if view.fast and view.slow and not view.log]
+        best = plain[np.abs(np.diff(self.remainders[plain])).sum(axis=1).argmin()]
+        period = self.periods.get(list(VIEWS.values())[best].period, 1)
+        before = (np.searchsorted(positions, wanted + 0.5) - 1).clip(0)
+        places = self.places[before] + np.rint(wanted - positions[before])
+        cycles_back = np.ceil((places - self.places[-1]) / period).clip(1)
+        places = np.rint(places - period * cycles_back).astype(np.int64)
+        return np.where(places < 0, 0, self.tables[best].take(places, mode="clip"))
 
     def on_grid(self, series: Floats) -> Floats:
         """Return a value for each place, by straight lines through the gaps."""

@@ -67,7 +67,7 @@ def test_a_table_of_high_and_low_waters_foretells_the_next(found):
     heights = tide(days)
     turns = np.sort(np.r_[find_peaks(heights)[0], find_peaks(-heights)[0]])
     detection = found(days[turns[:750]], heights[turns[:750]], dated=True)
-    assert detection.lines[0].label == "M2" and len(detection.gain) == len(detection.outliers) == 750
+    assert detection.lines[0].label == "M2" and len(detection.outliers) == 750
     later = predicted(detection, days[turns[750] - 60 :] - days[turns[0]])
     foretold = turns[750] - 60 + np.sort(np.r_[find_peaks(later)[0], find_peaks(-later)[0]])
     assert len(foretold) == len(turns) - 750 and np.abs(foretold - turns[750:]).mean() < 6

@@ -132,7 +132,7 @@ def test_paths_have_the_margins_of_the_bands(rng):
     rows = Observations(Axis(), Times(TIME * 1.0, regressors={"x": x}), rng.normal(x, 1))
     fitted, times = model.fit(rows[:800], Settings(), lambda *_: None), rows[800:803].times
     low, high = fitted.predict(times, [0.1, 0.9]).quantiles
-    drawn = np.quantile(fitted.draw(times, 4000, rng), [0.1, 0.9], axis=0)
+    drawn = np.quantile(next(fitted.draws(times, [4000], rng))[1].quantiles, [0.1, 0.9], axis=0)
     assert (high - low).min() > 3.3
     np.testing.assert_allclose(drawn, [low, high], atol=0.1 * (high - low).max())
 

@@ -93,7 +93,8 @@ def test_the_history_stays_bounded_and_loses_no_weight(rng):
     values = rng.normal(size=200_000)
     history = history_of(range(1000), values[:1000]).compacted()
     for start in range(1000, len(values), 9950):
-        history = history.followed_by(history_of(range(start, start + 9950), values[start : start + 9950]))
+        history = history.merged(history_of(range(start, start + 9950), values[start : start + 9950]))
+        history = history.compacted()
         history.validate()
         assert len(history) <= history.periods.window + MOST_BLOCKS + 2
     assert history.weights.sum() == len(values)
