@@ -29,6 +29,8 @@ NEARBY = 12
 """The rows on each side over which the noise around a jump is measured."""
 UNDONE = 0.3
 """The share of a jump that may remain when its episode is over."""
+STRIDE = 0.1
+"""The share of a jump that a row must add to count as a part of it."""
 LONGEST_EPISODE = 0.35
 """The share of the series past which neither level is the usual one."""
 PERIOD_SLACK = 0.025
@@ -91,6 +93,7 @@ class ShiftScan:
             # In a smooth series, a jump that the narrowest sums do not show is a change of slope.
             narrowest = np.abs(contrasts[0]) + 2 * quartiles[0]
             is_abrupt = jump and narrowest[jump.row - 1] > (1 - UNDONE) * abs(jump.size)
+            is_abrupt = jump and is_abrupt and not _builds_up(jump, level)
             if jump and is_abrupt and not recurs and all(jump.row != other.row for other in found):
                 level[jump.row :] -= jump.size
                 found.append(jump)
@@ -170,6 +173,14 @@ def _jump_near(level: Floats, values: Floats, row: int, width: int) -> Jump | No
     # Within an outage the remainder jumps with the missing cycle, though the values do not.
     is_real = by_medians / (size + TINY) > 1 - UNDONE and abs(in_values) > UNDONE * abs(size)
     return Jump(row, size, width) if is_sharp and is_real and row >= FEWEST_ROWS else None
+
+
+def _builds_up(jump: Jump, level: Floats) -> bool:
+    """Return whether a jump took several rows that each rose clearly, as the start of a peak does."""
+    changes = np.diff(level) * np.sign(jump.size)
+    least = max(STRIDE * abs(jump.size), FEWEST_ROWS * float(np.median(np.abs(changes))))
+    around = changes[max(jump.row - FEWEST_ROWS, 0) : jump.row + FEWEST_ROWS - 1]
+    return bool(np.count_nonzero(around > least) >= FEWEST_ROWS and around.min() > -least)
 
 
 def _median_of_means(values: Floats) -> float:

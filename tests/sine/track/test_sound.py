@@ -141,3 +141,14 @@ def test_a_swing_and_a_peak_lie_within_the_opening_hours(rng):
         truth.mean(), rel=0.05
     )
     assert 9 <= cycle.peak_time.hour <= 11 and cycle.peak_time_error < 1 / 24
+
+
+def test_the_top_of_a_record_epidemic_is_no_lasting_shift(rng):
+    week = np.arange(6 * 52 + 11)
+    heights, peaks = np.array([8, 30, 5, 60, 10, 15, 400]), 52 * np.arange(7) + [6, 9, 5, 11, 7, 8, 9]
+    rates = 0.3 + np.exp(-(((week[:, None] - peaks) / 2.2) ** 2) / 2) @ heights
+    rows = pd.DataFrame(
+        {"time": pd.date_range("2001", periods=len(week), freq="7D"), "value": rng.poisson(rates)}
+    )
+    fitted = periodfit.fit(rows)
+    assert "level rose" not in fitted.summary() and fitted.forecast(horizon=20).forecast[12:].max() < 130
