@@ -14,9 +14,6 @@ import pytest
 
 from periodfit.cli.app import execute
 
-EXACT = ("forecast", "lower_80", "upper_80", "lower_95", "upper_95")
-"""pandas 2 would read these a last digit off."""
-
 
 @dataclass
 class Done:
@@ -26,7 +23,7 @@ class Done:
 
     @property
     def table(self):
-        return pd.read_csv(io.StringIO(self.out), converters=dict.fromkeys(EXACT, float))
+        return pd.read_csv(io.StringIO(self.out))
 
 
 class Command:

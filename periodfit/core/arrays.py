@@ -1,14 +1,16 @@
 """The kinds of array."""
 
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.floating[Any]]
-Ints = NDArray[np.int64]
-Mask = NDArray[np.bool_]
-Complexes = NDArray[np.complex128]
+from periodfit.core.plain import SavedArray
+
+Floats = Annotated[NDArray[np.floating[Any]], SavedArray(float, "fiu")]
+Ints = Annotated[NDArray[np.int64], SavedArray(int, "i")]
+Mask = Annotated[NDArray[np.bool_], SavedArray(bool, "b")]
+Complexes = Annotated[NDArray[np.complex128], SavedArray(complex, "fiu")]
 Rows = slice | Ints | Mask
 Texts = NDArray[np.str_]
 

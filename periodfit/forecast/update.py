@@ -21,6 +21,7 @@ from periodfit.reading.fill_codes import codes_by_column
 from periodfit.reading.last_bin import points
 from periodfit.reading.options import ReadOptions
 from periodfit.reading.resample import usable
+from periodfit.reading.rows import naming
 from periodfit.reading.series import Series, count_of
 from periodfit.reading.time_arguments import time_ranges
 from periodfit.timeline import clock
@@ -81,9 +82,10 @@ def update(options: ReadOptions, id: Id, job: UpdateJob, progress: Progress) -> 
 def _with_fill_codes(forecaster: Forecaster, new: Series, options: ReadOptions) -> Timeline:
     """Return its timeline with the codes that a fit to the old rows and the new would find."""
     timeline, reading = forecaster.timeline, forecaster.timeline.reading
-    new = replace(new, stamps=clock.in_zone(new.stamps, timeline.zone))
+    new = usable(new, timeline, options)
     rows = new if options.totals else merged(forecaster.rows, new)
-    found = codes_by_column(rows.regressors | {reading.value_name: rows.values})
+    with naming(new.name):
+        found = codes_by_column(rows.regressors | {reading.value_name: rows.values}, options.missing)
     codes = {name: sorted({*reading.fill_codes.get(name, ()), *each}) for name, each in found.items()}
     return replace(timeline, reading=replace(reading, fill_codes=reading.fill_codes | codes))
 

@@ -18,8 +18,7 @@ from periodfit.reading.regressors import lacking, read_regressor
 from periodfit.reading.row_status import RowStatus, time_statuses, unreadable_time
 from periodfit.reading.rows import naming
 from periodfit.reading.sheet import Sheet, open_sheet, source_name
-from periodfit.reading.stamps import read_stamps
-from periodfit.reading.time_columns import Parts, time_columns
+from periodfit.reading.timing import read_time
 from periodfit.timeline.timeline import Regressors, Timeline
 
 
@@ -68,8 +67,10 @@ class At:
         columns = {name: self._regressor(name) for name in timeline.reading.regressors}
         id_columns = listed_ids(sheet, self.id_names) if batch else []
         ids = read_ids(sheet, id_columns) if id_columns else None
-        parts = self._time_parts(timeline, {*columns.values(), *id_columns})
-        stamps = read_stamps(sheet, parts, ReadOptions(), timeline, ids.codes if ids else None).index
+        taken = {*columns.values(), *id_columns}
+        options = ReadOptions(time=self._time_column(timeline, taken), aggregate="count")
+        parts, read = read_time(sheet, options, timeline, taken, ids.codes if ids else None)
+        stamps = read.index
         statuses = time_statuses(sheet, parts, stamps)
         if (bad := np.flatnonzero(statuses == RowStatus.UNREADABLE)).size:
             raise DataError(unreadable_time(sheet, parts, int(bad[0])))
@@ -90,13 +91,13 @@ class At:
             raise DataError(f"has no column {name!r}, and --at must give each regressor's future values")
         return column
 
-    def _time_parts(self, timeline: Timeline, taken: set[int]) -> Parts:
-        free = [i for i in range(len(self.sheet.names)) if i not in taken and i != self.sheet.index]
-        same = self.sheet.search(timeline.reading.time_name)
-        if same is not None or (len(free) == 1 and self.sheet.kind(-1) != "date"):
-            column = free[0] if same is None else same
-            return time_columns(self.sheet, ReadOptions(time=self.sheet.names[column] or column + 1), taken)
-        return time_columns(self.sheet, ReadOptions(), taken)
+    def _time_column(self, timeline: Timeline, taken: set[int]) -> Column | None:
+        """Return the one that is named as the fitted one was, or that stands alone."""
+        sheet = self.sheet
+        free = [i for i in range(len(sheet.names)) if i not in taken and i != sheet.index]
+        alone = free[0] if len(free) == 1 and sheet.kind(-1) != "date" else None
+        column = next((i for i in (sheet.search(timeline.reading.time_name), alone) if i is not None), None)
+        return None if column is None else sheet.names[column] or column + 1
 
 
 def read_at(at: object, options: ReadOptions | None = None) -> At:

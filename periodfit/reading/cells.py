@@ -4,13 +4,10 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from periodfit.reading.numbers import is_missing, is_number
+from periodfit.reading.numbers import FLAG, is_missing, is_number
 from periodfit.reading.spelling import is_clock, is_date
 
-_MARKED_YEAR = re.compile(
-    r"((?:1[5-9]|2[01])\d\d) ?(?:[*†‡#⁰¹²³⁴-⁹ᵃ-ᵛ⁽⁾]+|[(\[]\w{1,6}[)\]]|[abefprEFPR]| \d[)/])"
-)
-_YEAR_NAME = re.compile(r"(?:[XYFxyf]|YR|FY|[Yy]ear)?[ _]?((?:1[5-9]|2[01])\d\d)(?:\.0)?")
+_YEAR_NAME = re.compile(r"(?:[XYFxyf]|YR|FY|[Yy]ear)?[ _]?((?:1[5-9]|2[01])\d\d)(?:\.0| ?[a-zA-Z])?")
 _FEWEST_PERIODS = 3
 
 
@@ -19,21 +16,15 @@ def cell_kind(cell: str) -> str:
     """One of missing, number, clock, date and text."""
     if is_missing(cell):
         return "missing"
-    cell = without_footnote(cell)
     # "2024 Jan" would pass for a number with a unit.
     if is_number(cell) and not (re.fullmatch(r"\d{4} ?[A-Za-z]{3,}", cell) and is_date(cell)):
         return "number"
     return "clock" if is_clock(cell) else "date" if is_date(cell) else "text"
 
 
-def without_footnote(cell: str) -> str:
-    """The year in "2019*", "2019 (p)" or "2019¹"; any other cell as it is."""
-    return match[1] if (match := _MARKED_YEAR.fullmatch(cell.strip())) else cell
-
-
 def period_in(name: str) -> str:
     """The year or date that a column's name is, as in "1990 [YR1990]" or "1/22/20"; else ""."""
-    if match := _YEAR_NAME.fullmatch(without_footnote(name)):
+    if match := _YEAR_NAME.fullmatch(FLAG.sub("", name)):
         return match[1]
     return name if any(map(str.isdigit, name)) and cell_kind(name) == "date" else ""
 

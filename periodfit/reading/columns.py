@@ -11,11 +11,13 @@ import pandas as pd
 
 from periodfit.core.errors import DataError, UsageError
 from periodfit.reading import names
+from periodfit.reading.ids import Ids, read_ids
 from periodfit.reading.options import ReadOptions
 from periodfit.reading.sheet import LISTED, Sheet
-from periodfit.reading.time_columns import Parts, time_columns
-from periodfit.reading.traits import counts_rows, holds_dates
-from periodfit.timeline.timeline import ReadingConventions
+from periodfit.reading.stamps import Stamps
+from periodfit.reading.time_columns import Parts, counts_rows, holds_dates
+from periodfit.reading.timing import read_time
+from periodfit.timeline.timeline import ReadingConventions, Timeline
 
 _ERROR_WORDS = ("error", "err", "stderr")
 _COUNT = "to count the rows, give --resample and --aggregate count"
@@ -24,38 +26,38 @@ _COUNT = "to count the rows, give --resample and --aggregate count"
 @dataclass(frozen=True)
 class Columns:
     time: Parts
+    stamps: Stamps
     values: dict[int, int | None]
     """Each value column, with that of its standard error. Empty if rows are only counted."""
-    ids: list[int]
+    ids: Ids | None
     regressors: list[int]
 
-    def used(self) -> set[int | None]:
-        return {*self.time.values(), *self.values, *self.values.values(), *self.ids, *self.regressors}
 
-
-def choose_columns(sheet: Sheet, options: ReadOptions, usual: ReadingConventions | None) -> Columns:
-    """`usual` is how the series was read when it was fitted."""
+def choose_columns(sheet: Sheet, options: ReadOptions, like: Timeline | None) -> Columns:
+    """`like` is the series as it was fitted."""
+    usual = like.reading if like else None
     given = {
         "--regressor": options.regressors or (usual.regressors if usual else ()),
         "--id": options.id,
         "--value": options.value,
         "--error": () if options.error is None else (options.error,),
     }
-    regressors, ids, values, errors = found = [
+    regressors, id_columns, values, errors = found = [
         list(dict.fromkeys(sheet.find(name, option) for name in wanted)) for option, wanted in given.items()
     ]
     if len(values) < len(options.value):
         raise UsageError("--value names one column twice")
     taken = {column for columns in found for column in columns}
-    time = time_columns(sheet, options, taken)
+    ids = read_ids(sheet, id_columns) if id_columns else None
+    time, stamps = read_time(sheet, options, like, taken, ids.codes if ids else None)
     if len(taken) < sum(map(len, found)) or taken & {*time.values()}:
         raise UsageError("one column is given for two of --time, --value, --error, --id and --regressor")
     taken |= {*time.values()}
     if options.aggregate == "count":
-        return Columns(time, dict.fromkeys(values), ids, regressors)
+        return Columns(time, stamps, dict.fromkeys(values), ids, regressors)
     values = values or [_value_column(sheet, time, taken, usual)]
     pairs = {i: errors[0] if errors else _error_column(sheet, i, taken | {*values}) for i in values}
-    return Columns(time, pairs, ids, regressors)
+    return Columns(time, stamps, pairs, ids, regressors)
 
 
 def _value_column(sheet: Sheet, time: Parts, taken: set[int], usual: ReadingConventions | None) -> int:

@@ -10,9 +10,16 @@ import numpy as np
 import pandas as pd
 
 from periodfit.core.arrays import Floats, Mask
+from periodfit.core.errors import DataError
 from periodfit.timeline.timeline import Regressors
 
 _CODE = re.compile(r"-9+(\.9+)?|99+(\.9+)?|-?3276[78]|65535|-?214748364[78]|.*e\+[23]\d")
+_HUGE, _HUGE_GAP = 1e20, 1e6
+"""Any number from this size on is a code, if it is so many times the real values."""
+_MOST_CODES = 4
+"""At each extreme."""
+_FEW_STAYS, _MOST_RISE = 3, 10
+"""A plausible code that is reached no more often, by no larger a factor, may be a price's new level."""
 _PLAUSIBLE = re.compile(r"-9(\.9+)?|999?(\.9+)?")
 """Codes that are also everyday prices, percentages and temperatures."""
 _FEWEST = 8
@@ -24,8 +31,13 @@ _GAP = 0.25
 
 def fill_codes(values: Floats) -> list[float]:
     """The codes at either extreme that an empty gap parts from the real values, however often they occur."""
-    suspects, real = [], values
-    while len(real) and (ends := {end for end in (float(real.min()), float(real.max())) if _spelling(end)}):
+    suspects: list[float] = []
+    real = values
+    while (
+        len(real)
+        and len(suspects) < 2 * _MOST_CODES
+        and (ends := {end for end in (float(real.min()), float(real.max())) if _spelling(end)})
+    ):
         suspects += sorted(ends)
         real = real[~np.isin(real, suspects)]
     if not suspects or len(real) < _FEWEST:
@@ -37,14 +49,30 @@ def fill_codes(values: Floats) -> list[float]:
         gap = max(low - number, number - high)
         if _PLAUSIBLE.fullmatch(_spelling(number)):
             return bool(varied and gap > high - low and (number < 0 or 2 * high < number))
+        if abs(number) >= _HUGE:
+            return bool(abs(number) > _HUGE_GAP * max(high, -low))
         return bool(gap > _GAP * (high - low) or number < 0 <= low)
 
-    return list(filter(is_code, suspects))
+    codes = list(filter(is_code, suspects))
+    for code in (code for code in codes if _PLAUSIBLE.fullmatch(_spelling(code))):
+        rows = values == code
+        stays = np.count_nonzero(rows & ~np.r_[False, rows[:-1]])
+        lasts = rows.sum() > _FEW_STAYS * stays or rows[-1]
+        if stays <= _FEW_STAYS and lasts and abs(code) < _MOST_RISE * max(high, -low):
+            raise DataError(
+                f"{code:g} could be a value or a fill code: give --missing {code:g} or --missing none"
+            )
+    return codes
 
 
-def codes_by_column(columns: Regressors) -> dict[str, list[float]]:
+def codes_by_column(columns: Regressors, stated: Sequence[object]) -> dict[str, list[float]]:
+    """Return the numbers of --missing for each numeric column, or else the codes that it shows."""
+    numbers = (
+        pd.to_numeric(pd.Series(list(map(str, stated))), errors="coerce").dropna().astype(float).tolist()
+    )
     every: dict[str, Any] = columns
-    return {name: found for name, x in every.items() if x.dtype.kind == "f" and (found := fill_codes(x))}
+    found = {name: numbers if stated else fill_codes(x) for name, x in every.items() if x.dtype.kind == "f"}
+    return {name: codes for name, codes in found.items() if codes or stated}
 
 
 def filled_rows(columns: Regressors, codes: Mapping[str, Sequence[float]]) -> Mask:

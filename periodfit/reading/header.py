@@ -45,9 +45,9 @@ def is_names(row: Row) -> bool:
 def find_header(
     above: list[Row], sample: list[Row], width: int, separator: str
 ) -> tuple[int | None, list[str]]:
-    """Among the last rows above the data, tell the names from titles, group names and units."""
+    """Among the last rows above the data, tell the names from titles, group names, units and settings."""
     needed = max(i + 1 for i in range(width) if any(row[i] for row in sample))
-    nearest = [(i, uncommented(row, separator)) for i, row in enumerate(above) if any(row)][-4:]
+    nearest = [(i, uncommented(row, separator)) for i, row in enumerate(above) if any(row)][-_EARLY:]
     # An empty line ends whatever came before the header.
     start = max((i for i in range(nearest[-1][0] if nearest else 0) if not any(above[i])), default=0)
     nearest = [(i, row) for i, row in nearest if any(row) and i >= start]

@@ -14,7 +14,7 @@ from periodfit.reading.fill_codes import codes_by_column, filled_rows
 from periodfit.reading.last_bin import points
 from periodfit.reading.options import ReadOptions
 from periodfit.reading.row_status import RowStatus, describe_statuses
-from periodfit.reading.rows import ParsedRows
+from periodfit.reading.rows import ParsedRows, naming
 from periodfit.reading.series import count_of
 from periodfit.reading.time_arguments import now, time_argument, time_ranges
 from periodfit.timeline import clock
@@ -53,7 +53,9 @@ def keep_rows(name: str, parsed: ParsedRows, group: Ints, options: ReadOptions, 
     if not usable.any():
         raise DataError(f"{name}: has no usable rows" + "".join(f"; {note}" for note in notes))
     rows, holes = _in_time_order(parsed.stamps.index, group[usable]), group[~usable]
-    codes, filled = ({}, np.zeros(len(rows), bool)) if later else _fill_codes(parsed, rows, notes)
+    codes, filled = (
+        ({}, np.zeros(len(rows), bool)) if later else _fill_codes(name, parsed, rows, options, notes)
+    )
     if filled.all():
         raise DataError(f"{name}: has no usable rows; {notes[-1]}")
     if codes:
@@ -88,12 +90,15 @@ def _in_time_order(stamps: pd.Index, rows: Ints) -> Ints:
     return rows if (times[1:] >= times[:-1]).all() else rows[np.argsort(times, kind="stable")]
 
 
-def _fill_codes(parsed: ParsedRows, rows: Ints, notes: list[str]) -> tuple[dict[str, list[float]], Mask]:
+def _fill_codes(
+    source: str, parsed: ParsedRows, rows: Ints, options: ReadOptions, notes: list[str]
+) -> tuple[dict[str, list[float]], Mask]:
     every = parsed.regressors | {parsed.reading.value_name: parsed.values}
     columns = {name: column[rows] for name, column in every.items()}
-    codes = codes_by_column(columns)
+    with naming(source):
+        codes = codes_by_column(columns, options.missing)
     filled = filled_rows(columns, codes)
-    if codes:
+    if filled.any():
         listing = " or ".join(sorted({f"{code:.7g}" for found in codes.values() for code in found}))
         notes.append(f"dropped {count_of(int(filled.sum()), 'row')} with the fill code {listing}")
     return codes, filled

@@ -21,8 +21,8 @@ from periodfit.timeline.timeline import Timeline
 class LastBin:
     """As so many equal rows, which join to the same bin as the real ones. Times are as from `points`."""
 
-    first: float
-    last: float
+    first: int | float
+    last: int | float
     count: int
     value: float
     error: float | None

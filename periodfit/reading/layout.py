@@ -172,7 +172,8 @@ def _split(line: str, separator: str) -> Row:
 def _merit(row: Row, separator: str) -> int:
     kinds = Counter(map(cell_kind, row))
     if separator == " ":
-        one_stamp = not (kinds["date"] and kinds["number"]) and kinds["number"] < len(row)
+        has_value = (kinds["date"] and kinds["number"]) or re.fullmatch(r"-?\d*\.\d+", row[-1])
+        one_stamp = not has_value and kinds["number"] < len(row)
         if 2 * kinds["text"] > len(row) or (one_stamp and is_date(" ".join(row))):
             return 0
     filled = data_cells(row)

@@ -33,7 +33,8 @@ _LABEL_WORDS = frozenset(
     ["id", "no", "nr", "number", "code", "stn", "station", "lat", "latitude", "lon", "longitude", "flag"]
 )
 _CODE_WORDS = (_LABEL_WORDS - {"no", "nr", "number"}) | {"status", "port", "pid", "zip", "qc"}
-_PERIOD_WORDS = frozenset(["period", "interval", "stamp", "when", "start", "begin"])
+_SLOT_WORDS = frozenset(["period", "periodid", "interval", "slot", "halfhour"])
+_PERIOD_WORDS = _SLOT_WORDS | {"stamp", "when", "start", "begin", "season", "seas", "half", "semester"}
 
 
 def folded(name: str) -> str:
@@ -54,6 +55,20 @@ def is_time_name(name: str, strictly: bool = False) -> bool:
     if strictly or not words:
         return False
     return words[0] in _SHORT_TIME_WORDS and len(words) <= 2 or (len(words[0]) > 1 and words[0] in UNITS)
+
+
+def is_julian(name: str) -> bool:
+    return any(word == "julian" or word.endswith("jd") for word in words_of(name))
+
+
+def is_plainly_time(name: str) -> bool:
+    """As "t", "MJD" and "local time" are, and "hours" or "x" need not be."""
+    return is_julian(name) or name == "t" or is_time_name(name, strictly=True)
+
+
+def is_slot(name: str) -> bool:
+    """Whether it names a number of the equal parts of a day, as "SETTLEMENT_PERIOD" does."""
+    return bool(_SLOT_WORDS.intersection(words_of(name)))
 
 
 def names_part(name: str, part: str) -> bool:

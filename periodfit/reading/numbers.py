@@ -30,10 +30,12 @@ MISSING = frozenset(
     ]
 )
 _NUMBER = re.compile(
-    r"(?P<before>[-+(]? ?(?:[A-Z]{0,2}[$€£¥₹₩₽]|(?:USD|EUR|GBP|CHF) )? ?[-+(]?)"
+    r"(?P<bound>[<>≤≥]=? ?)?(?P<before>[-+(]? ?(?:[A-Z]{0,2}[$€£¥₹₩₽]|(?:USD|EUR|GBP|CHF) )? ?[-+(]?)"
     r"(?P<digits>\d{1,3}(?:[ ']\d{3})+(?:[.,]\d*)?|[.,]?\d[\d.,]*)(?P<exponent>[eEdD][-+]?\d+)?"
     r"(?P<unit> ?(?:[^\W\d]|[%°$€£¥₹₩₽])[^\s\d(),;:-]{0,7}(?:(?<=m)[23](?:/\w+)?)?)?(?P<after>[-)]?)"
 )
+FLAG = re.compile(r"(?<=\d) ?(?:[*†‡#⁰¹²³⁴-⁹ᵃ-ᵛ⁽⁾]+|[(\[]\w{1,6}[)\]]| \d[)/])\s*$")
+"""A footnote mark. A single letter is one too, in a column that has no unit."""
 _WITH_MARK = {
     ".": re.compile(r"(?:\d*|[1-9]\d{0,2}(?:,\d{2,3})*,\d{3})(?:\.\d*)?"),
     ",": re.compile(r"(?:\d*|[1-9]\d{0,2}(?:\.\d{3})+)(?:,\d*)?"),
@@ -62,8 +64,11 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
     return _vote(map(_split, cells))
 
 
-def parse_numbers(cells: pd.Series, usual_mark: str = ".") -> Floats:
-    """Read a column with one decimal mark and one unit throughout; what can't be read is NaN."""
+def parse_numbers(cells: pd.Series, usual_mark: str = ".", no_multiple: str = "") -> Floats:
+    """Read a column with one decimal mark and one unit throughout; what can't be read is NaN.
+
+    `no_multiple` is a suffix such as K that is a unit here. A value under a bound, as "<1" is, is half of it.
+    """
     if pd.api.types.is_numeric_dtype(cells.dtype):
         return cells.to_numpy(float, na_value=np.nan)
     if cells.dtype.kind in "Mm":
@@ -83,8 +88,17 @@ def parse_numbers(cells: pd.Series, usual_mark: str = ".") -> Floats:
     digits = cells[plain].str.replace(_OTHER_MARK[mark], "", regex=False).str.replace(",", ".", regex=False)
     numbers[plain] = digits.to_numpy(object).astype(float)
     rows, texts = pd.factorize(cells[~plain])
-    numbers[~plain] = np.array([*(_value(_split(text), mark, unit) for text in texts.tolist()), np.nan])[rows]
+    others = (_value(_split(text), mark, unit, no_multiple) for text in texts.tolist())
+    numbers[~plain] = np.array([*others, np.nan])[rows]
     return numbers
+
+
+def doubtful_suffix(cells: pd.Series) -> str:
+    """Return a K, M or B that may be a unit: it follows every number, or else leaves a gap of thousands."""
+    sample = [] if cells.dtype.kind in "biufMm" else sample_of(cells.dropna(), 200).tolist()
+    suffixes = {match["unit"] for match in map(_split, sample) if match and not match["before"].strip("-+ ")}
+    doubtful = {"B"} if suffixes == {"B", "K"} else suffixes
+    return doubtful.pop() if len(doubtful) == 1 and doubtful < set("KMB") else ""
 
 
 def sample_of(cells: pd.Series, count: int = 40) -> pd.Series:
@@ -93,6 +107,7 @@ def sample_of(cells: pd.Series, count: int = 40) -> pd.Series:
 
 
 def _split(cell: str) -> re.Match[str] | None:
+    cell = FLAG.sub("", cell)
     if not cell.isascii():
         cell = unicodedata.normalize("NFKC", cell).translate(_TYPOGRAPHY)
     return _NUMBER.fullmatch(cell.strip(" \t'\""))
@@ -129,13 +144,15 @@ def _unit(match: re.Match[str]) -> str:
     return "" if unit in _MULTIPLIERS or unit.strip() in _CURRENCIES else unit.strip()
 
 
-def _value(match: re.Match[str] | None, mark: str, unit: str) -> float:
-    if match is None or _unit(match) not in ("", unit):
+def _value(match: re.Match[str] | None, mark: str, unit: str, no_multiple: str) -> float:
+    if match is None or (_unit(match) not in ("", unit) and (unit or len(_unit(match)) > 1)):
         return np.nan
     digits = _digits(match)
     if not _WITH_MARK[mark].fullmatch(digits) or ("(" in match["before"]) != (match["after"] == ")"):
         return np.nan
     digits = digits.replace(_OTHER_MARK[mark], "").replace(",", ".")
-    exponent = int((match["exponent"] or "e0")[1:9]) + _MULTIPLIERS.get(match["unit"], 0)
+    multiple = 0 if match["unit"] == no_multiple else _MULTIPLIERS.get(match["unit"], 0)
+    exponent = int((match["exponent"] or "e0")[1:9]) + multiple
     sign = "-" if "-" in match["before"] or match["after"] else ""
-    return float(f"{sign}{digits}e{exponent}")
+    is_under_limit = not sign and (match["bound"] or "").startswith(("<", "≤"))
+    return float(f"{sign}{digits}e{exponent}") / (2 if is_under_limit else 1)

@@ -49,6 +49,21 @@ class ReadOptions:
     decimal: str | None = option(
         "MARK", "The decimal mark, . or , where numbers such as 1.234 leave it open.", remembered=True
     )
+    sheet: Column | None = option(
+        "NAME",
+        "A workbook's sheet, by name or by position from 1.",
+        unset="the first visible one that holds a series",
+        remembered=True,
+    )
+    missing: tuple[str | float, ...] = option(
+        "CODE", "What stands for a missing value, or none.", (), unset=_FOUND, remembered=True
+    )
+    suffix: str | None = option(
+        "MEANING", "What a K, M or B after every number is.", choices=("unit", "multiple"), remembered=True
+    )
+    time_step: Span | None = option(
+        "DURATION", "The spacing of rows that have no time column, such as 2ms or 500Hz.", remembered=True
+    )
     time_format: str | None = option("FORMAT", "How times are written, such as %d/%m/%Y.", unset=_FOUND)
     time_unit: str | None = option(
         "UNIT", "The unit of a numeric time column: ms, s, min, h, d, w, mo or y.", remembered=True
@@ -77,7 +92,7 @@ class ReadOptions:
     events: Any = None
 
     def __post_init__(self) -> None:
-        for name in ("value", "id"):
+        for name in ("value", "id", "missing"):
             given = getattr(self, name)
             object.__setattr__(self, name, () if given is None else several(given))
 

@@ -25,7 +25,7 @@ from periodfit.reading.sheet import open_sheet, source_name
 from periodfit.reading.wide import stacked
 from periodfit.timeline import clock
 from periodfit.timeline.bins import Bins, Margins
-from periodfit.timeline.holidays import calendar_named
+from periodfit.timeline.holidays import calendar_named, parts_hint
 from periodfit.timeline.timeline import ReadingConventions, Timeline
 
 _STEADY = 0.75
@@ -82,6 +82,8 @@ def _with_events(series: Series, events: Events, id: str | None = None) -> Serie
 def _read(source: object, options: ReadOptions, like: Timeline | None) -> tuple[str, list[ParsedRows]]:
     if options.holidays:
         calendar_named(options.holidays)
+    if options.time_step is not None and (options.time or options.time_format or options.time_unit):
+        raise UsageError("--time-step is for rows without a time: drop --time, its format and its unit")
     if options.decimal not in (None, ".", ","):
         raise UsageError(f"--decimal is . or , and not {options.decimal!r}")
     if options.aggregate and options.resample is None:
@@ -91,7 +93,7 @@ def _read(source: object, options: ReadOptions, like: Timeline | None) -> tuple[
         sheet = open_sheet(source, options)
         if not options.value and options.time is None:
             sheet = stacked(sheet)
-        return name, read_rows(sheet, name, options, like)
+        return name, read_rows(sheet, options, like)
 
 
 def _members(columns: list[ParsedRows]) -> Iterator[tuple[str, Hashable | None, ParsedRows, Ints]]:
@@ -146,6 +148,8 @@ def _series(
     timeline = like or Timeline.of(data.stamps, parsed.stamps.unit, reading)
     if options.holidays and timeline.cadence.month_day:
         notes.append("holidays are left out, since each row is a month or more")
+    elif options.holidays and (hint := parts_hint(options.holidays)):
+        notes.append(hint)
     stamps, values, errors, regressors = data
     notes = [*parsed.notes, *notes]
     series = Series(

@@ -11,7 +11,7 @@ import pandas as pd
 
 from periodfit.core.arrays import Floats, Ints, Mask, Texts
 from periodfit.core.errors import UsageError
-from periodfit.reading.fill_codes import filled_rows
+from periodfit.reading.fill_codes import codes_by_column, filled_rows
 from periodfit.reading.options import MAX_ROWS, ReadOptions
 from periodfit.reading.series import Coverage, Measurements, Series, count_of
 from periodfit.reading.time_arguments import time_ranges
@@ -41,7 +41,10 @@ def usable(series: Series, timeline: Timeline, options: ReadOptions) -> Series:
     """Return later rows on the timeline of their model, without its fill codes and excluded times."""
     reading, coverage = timeline.reading, series.coverage or Coverage.of(series.stamps)
     stamps = clock.in_zone(series.stamps, timeline.zone)
-    filled = filled_rows(series.regressors | {reading.value_name: series.values}, reading.fill_codes)
+    columns = series.regressors | {reading.value_name: series.values}
+    filled = filled_rows(
+        columns, codes_by_column(columns, options.missing) if options.missing else reading.fill_codes
+    )
     excluded = overlapping(time_ranges(timeline.last, options.exclude, reading.date_order), stamps)
     holes = coverage.holes.append(clock.in_zone(stamps[filled], getattr(coverage.holes, "tz", None)))
     notes = (

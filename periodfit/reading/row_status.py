@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import warnings
+from collections.abc import Sequence
 from enum import IntEnum
 
 import numpy as np
@@ -20,6 +21,8 @@ from periodfit.reading.time_columns import Parts
 
 Statuses = NDArray[np.int8]
 
+MOST_LOST, FEW_LOST = 0.1, 3
+"""A reading that loses this share of the rows, and more than so many, has misunderstood the file."""
 _FOOTER_LINES = 50
 
 
@@ -69,6 +72,8 @@ def time_statuses(sheet: Sheet, parts: Parts, stamps: pd.Index) -> Statuses:
     )
     # A comment starts with #, but so does a spreadsheet's #REF!.
     note = matches(0, r"\s*#([^A-Z]|[A-Z][a-z]|$)") | (bool(has_footer) & (rows >= end) & ~like_data)
+    # Rows of settings may stand between the header and the first time.
+    note |= (rows < timeless.argmin()) & _missing(sheet.columns[time].iloc[rows])
     if sheet.names[time]:  # Files that were joined repeat their header.
         note |= matches(time, rf"\W*{re.escape(sheet.names[time])}\s*$")
     statuses[rows] = np.select([filled == 0, note], [RowStatus.BLANK, RowStatus.NOTE], RowStatus.UNREADABLE)
@@ -82,13 +87,13 @@ def unreadable_time(sheet: Sheet, parts: Parts, row: int) -> str:
 
 def judge_rows(
     sheet: Sheet,
-    source: str,
     parts: Parts,
     stamps: pd.Index,
     columns: dict[int, Floats | Texts],
     value: int | None,
+    codes: Sequence[object],
 ) -> Statuses:
-    """Give each row its status, and speak up about the unreadable."""
+    """Give each row its status, and speak up about the unreadable. `codes` also stand for missing values."""
     statuses = time_statuses(sheet, parts, stamps)
     causes = {}
     if (bad := np.flatnonzero(statuses == RowStatus.UNREADABLE)).size:
@@ -106,27 +111,32 @@ def judge_rows(
         rows = np.flatnonzero(lacking(read) & (statuses == RowStatus.KEPT))
         if not len(rows):
             continue
-        missing = _missing(sheet.columns[column].iloc[rows])
+        missing = _missing(sheet.columns[column].iloc[rows], codes)
         statuses[rows] = np.where(
             missing, RowStatus.NO_EXTRA if column != value else RowStatus.NO_VALUE, RowStatus.UNREADABLE
         )
         for row in rows[~missing][:1]:
             cell = _shown(sheet.columns[column].iloc[row])
             cause = f"{sheet.place(row)}: {cell!r} in {sheet.label(column)!r} is not a usable number"
-            causes[row] = cause, "--error and --regressor" if column != value else "--value"
+            option = "--value" if column == value else "--regressor"
+            causes[row] = cause, f"{option}, or give --missing {cell!r}"
     if causes:
         cause, remedy = causes[min(causes)]
         count = np.count_nonzero(statuses == RowStatus.UNREADABLE)
-        if count > np.count_nonzero(statuses == RowStatus.KEPT):
-            raise DataError(f"most rows are unreadable, the first at {cause}; check {remedy}")
-        message = f"{source}: dropped {count_of(int(count), 'unreadable row')}, the first at {cause}"
+        kept = np.count_nonzero(statuses == RowStatus.KEPT)
+        if count > min(kept, max(MOST_LOST * (count + kept), FEW_LOST)):
+            raise DataError(
+                f"has {count_of(int(count), 'unreadable row')}, the first at {cause}; check {remedy}"
+            )
+        message = f"{sheet.source}: dropped {count_of(int(count), 'unreadable row')}, the first at {cause}"
         warnings.warn(message, PeriodfitWarning, stacklevel=2)
     return statuses
 
 
-def _missing(cells: pd.Series) -> Mask:
+def _missing(cells: pd.Series, codes: Sequence[object] = ()) -> Mask:
     rows, kinds = pd.factorize(cells)
-    return np.array([*map(is_missing, kinds.tolist()), True])[rows]
+    missing = [is_missing(kind) or str(kind).strip() in codes for kind in kinds.tolist()]
+    return np.array([*missing, True])[rows]
 
 
 def _shown(cell: object) -> str:

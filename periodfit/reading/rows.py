@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -12,15 +11,16 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from periodfit.core.arrays import Floats, Ints
-from periodfit.core.errors import PeriodfitError, PeriodfitWarning, UsageError
+from periodfit.core.errors import PeriodfitError, UsageError
 from periodfit.reading.columns import choose_columns
-from periodfit.reading.ids import Ids, read_ids
+from periodfit.reading.ids import Ids
+from periodfit.reading.numbers import doubtful_suffix
 from periodfit.reading.options import ReadOptions
 from periodfit.reading.regressors import is_category, read_regressor
 from periodfit.reading.row_status import judge_rows
 from periodfit.reading.series import Measurements
 from periodfit.reading.sheet import Sheet
-from periodfit.reading.stamps import Stamps, read_stamps
+from periodfit.reading.stamps import Stamps
 from periodfit.timeline.timeline import ReadingConventions, Regressors, Timeline
 
 
@@ -51,25 +51,24 @@ def naming(source: str) -> Iterator[None]:
         raise type(error)(f"{source}: {error}") from None
 
 
-def read_rows(sheet: Sheet, source: str, options: ReadOptions, like: Timeline | None) -> list[ParsedRows]:
+def read_rows(sheet: Sheet, options: ReadOptions, like: Timeline | None) -> list[ParsedRows]:
     """The rows of each value column."""
-    columns = choose_columns(sheet, options, like.reading if like else None)
-    ids = read_ids(sheet, columns.ids) if columns.ids else None
-    stamps = read_stamps(sheet, columns.time, options, like, ids.codes if ids else None)
+    columns = choose_columns(sheet, options, like)
+    stamps = columns.stamps
     categories = [
         i for i in columns.regressors if (_was_category(sheet, i, like) if like else is_category(sheet, i))
     ]
-    _settle_mark(sheet, [i for i in (*columns.values, *columns.regressors) if i not in categories], like)
+    for column in {*columns.values, *columns.regressors} - {*categories}:
+        _settle_numbers(sheet, column, options, like)
     extras = {i: read_regressor(sheet, i, i in categories) for i in columns.regressors}
     regressors = {sheet.label(column): cells for column, cells in extras.items()}
-    if ids is None and not options.aggregate:
-        _notice_many_series(sheet, source, stamps.index, columns.used())
     reading = ReadingConventions(
         time_name="+".join(map(sheet.label, columns.time.values())) or "row",
         value_name="count",
         time_format=options.time_format,
         date_order=stamps.date_order,
         mark=sheet.mark,
+        day_parts=stamps.day_parts,
         regressors=tuple(regressors),
         holidays=options.holidays,
         categories=tuple(map(sheet.label, categories)),
@@ -88,9 +87,9 @@ def read_rows(sheet: Sheet, source: str, options: ReadOptions, like: Timeline | 
             errors = needed[error] = sheet.numbers(error)
             errors[errors <= 0] = np.nan
             notes += (f"{sheet.label(error)!r} is the standard error",)
-        statuses = judge_rows(sheet, source, columns.time, stamps.index, needed, value)
+        statuses = judge_rows(sheet, columns.time, stamps.index, needed, value, options.missing)
         own = reading if value is None else replace(reading, value_name=sheet.label(value))
-        return ParsedRows(stamps, values, errors, regressors, statuses, own, notes, ids)
+        return ParsedRows(stamps, values, errors, regressors, statuses, own, notes, columns.ids)
 
     return [parsed(*pair) for pair in columns.values.items()] or [parsed(None, None)]
 
@@ -99,26 +98,18 @@ def _was_category(sheet: Sheet, column: int, like: Timeline) -> bool:
     return any(sheet.search(name) == column for name in like.reading.categories)
 
 
-def _settle_mark(sheet: Sheet, columns: list[int], like: Timeline | None) -> None:
-    if cell := next(filter(None, map(sheet.doubtful_number, columns)), None):
-        if like is None:
-            raise UsageError(
-                f"the mark in {cell} could group thousands or start decimals: give --decimal . or --decimal ,"
-            )
+def _settle_numbers(sheet: Sheet, column: int, options: ReadOptions, like: Timeline | None) -> None:
+    """Ask what the file leaves open. Later rows, which may be few, are read as the fitted ones were."""
+    cell, suffix = sheet.doubtful_number(column), doubtful_suffix(sheet.columns[column])
+    if like and cell:
         sheet.mark = like.reading.mark
-
-
-def _notice_many_series(sheet: Sheet, source: str, stamps: pd.Index, taken: set[int | None]) -> None:
-    if sheet.rows_per_line > 1 and stamps.dropna().has_duplicates and stamps.nunique() <= sheet.rows_per_line:
-        listing = sheet.listing([i for i in range(len(sheet.names)) if i not in taken])
-        raise UsageError(f"has a series on each line; choose what names them with --id: {listing}")
-    labels = [i for i in range(len(sheet.names)) if i not in taken and sheet.columns[i].dtype.kind != "f"]
-    if not labels or stamps.is_unique or stamps.nunique() > 0.6 * len(stamps.dropna()):
-        return
-    for column in labels:
-        pairs = pd.DataFrame({"time": stamps, "id": sheet.columns[column].to_numpy()})
-        if 1 < pairs["id"].nunique() <= len(pairs) / 3 and pairs.duplicated().mean() < 0.01:
-            name = sheet.label(column)
-            message = f"{source}: the times repeat for each {name!r}, and all rows are taken as one series"
-            warnings.warn(f"{message}; to keep them apart, name it with --id", PeriodfitWarning, stacklevel=2)
-            return
+    elif cell:
+        raise UsageError(
+            f"the mark in {cell} could group thousands or start decimals: give --decimal . or --decimal ,"
+        )
+    if suffix and not (options.suffix or like):
+        raise UsageError(
+            f"the {suffix} in {sheet.label(column)!r} could be a unit or a multiple: "
+            "give --suffix unit or --suffix multiple"
+        )
+    sheet.units[column] = suffix * (options.suffix == "unit")

@@ -16,20 +16,19 @@ import pandas as pd
 
 from periodfit.core.arrays import Floats, Mask
 from periodfit.core.errors import DataError, UsageError
-from periodfit.reading.cells import cell_kind, without_footnote
+from periodfit.reading.cells import cell_kind
 from periodfit.reading.dtypes import as_text, plain
 from periodfit.reading.layout import Layout, find_layout, joined_stamps
-from periodfit.reading.names import folded, is_time_name
+from periodfit.reading.names import folded
 from periodfit.reading.numbers import MISSING, decimal_mark, is_number, parse_numbers, sample_of
 from periodfit.reading.options import ReadOptions
-from periodfit.reading.source import Workbook, load, require_within_limits
+from periodfit.reading.source import load, require_within_limits
+from periodfit.reading.workbook import Workbook
 
 LISTED = 15
 """The most columns that a message names."""
 _GROUPED = re.compile(r"-?[1-9]\d{0,2}(?:[.,]\d{3})*|0|")
 _MISSING = sorted({spell(word) for word in MISSING for spell in (str.lower, str.upper, str.title)} | {"NaN"})
-# Before pandas 3.1, the default parser could be off in the last digit.
-_EXACT = {"float_precision": "round_trip"} if pd.__version__.split(".")[:2] < ["3", "1"] else {}
 
 
 @dataclass
@@ -47,6 +46,10 @@ class Sheet:
     """The rows with a number beyond the last column, as an unquoted comma leaves."""
     rows_per_line: int = 1
     notes: tuple[str, ...] = ()
+    source: str = ""
+    """What messages call it."""
+    units: dict[int, str] = field(default_factory=dict)
+    """By column, a suffix such as K that is a unit and no multiple."""
     _kinds: dict[int, str] = field(default_factory=dict)
 
     def __len__(self) -> int:
@@ -85,7 +88,7 @@ class Sheet:
 
     def numbers(self, column: int) -> Floats:
         """NaN for a cell that is missing, unreadable, or too large to square."""
-        numbers = parse_numbers(self.columns[column], self.mark)
+        numbers = parse_numbers(self.columns[column], self.mark, self.units.get(column, ""))
         return np.where(np.abs(numbers) < 1e150, numbers, np.nan)
 
     def doubtful_number(self, column: int) -> str | None:
@@ -113,7 +116,7 @@ def source_name(source: object) -> str:
 
 def open_sheet(source: object, options: ReadOptions, header: Sequence[str] = ()) -> Sheet:
     """`header` is names that the table is known to have."""
-    content = load(os.fspath(source), options.encoding) if isinstance(source, str | os.PathLike) else source
+    content = load(os.fspath(source), options) if isinstance(source, str | os.PathLike) else source
     if isinstance(content, pd.Series):
         content = content.to_frame("value" if content.name is None else content.name)
     if isinstance(content, pd.DataFrame):
@@ -127,18 +130,8 @@ def open_sheet(source: object, options: ReadOptions, header: Sequence[str] = ())
     else:
         raise UsageError("is not data; give a path, a DataFrame or a Series")
     require_within_limits(len(sheet))
-    for column, name in enumerate(sheet.names):
-        if is_time_name(name, strictly=True) or (column == 0 and not options.id and not header):
-            sheet.columns[column] = _without_footnotes(sheet.columns[column])
+    sheet.source = source_name(source)
     return sheet
-
-
-def _without_footnotes(cells: pd.Series) -> pd.Series:
-    if cells.dtype.kind in "biufMm":
-        return cells
-    probes = [without_footnote(cell).strip() for cell in sample_of(cells).dropna().tolist()]
-    years = sum(len(cell) == 4 and cell.isdigit() for cell in probes) > len(probes) / 2
-    return cells.map(without_footnote, na_action="ignore") if years else cells
 
 
 def _from_text(content: str, options: ReadOptions, names: Sequence[str]) -> Sheet:
@@ -200,7 +193,7 @@ def _is_continental(layout: Layout) -> bool:
 
 def _parse(body: bytes, layout: Layout, **options: Any) -> pd.DataFrame:
     separator = r"\s+" if layout.separator == " " else layout.separator
-    options |= _EXACT | {"skipinitialspace": True, "skip_blank_lines": False, "index_col": False}
+    options |= {"skipinitialspace": True, "skip_blank_lines": False, "index_col": False}
     try:
         return pd.read_csv(io.BytesIO(body), sep=separator, **options)
     except pd.errors.ParserError as error:

@@ -8,42 +8,38 @@ import io
 import lzma
 import re
 import sys
-import warnings
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import IO, Any, NamedTuple
+from typing import IO, Any
 
 import charset_normalizer
 import pandas as pd
 
 from periodfit.core.errors import DataError, UsageError
 from periodfit.core.paths import resolved
-from periodfit.reading.options import MAX_BYTES, MAX_COLUMNS, MAX_ROWS
+from periodfit.reading.options import MAX_BYTES, MAX_COLUMNS, MAX_ROWS, ReadOptions
+from periodfit.reading.workbook import Workbook, read_workbook
 
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
+_NOT_ASCII = bytes(range(128, 256))
 _CHUNK = 1 << 24
 _HELD = 1 << 28
 """An archive that unpacks to more is measured to its end before any more of it is kept in memory."""
 _LINES_AROUND = 1000
 
 
-class Workbook(NamedTuple):
-    """One sheet, as the text that saving it as CSV would give."""
-
-    text: str
-    notes: tuple[str, ...]
-
-
-def load(path: str, encoding: str | None = None) -> str | Workbook | pd.DataFrame:
+def load(path: str, options: ReadOptions) -> str | Workbook | pd.DataFrame:
     data = _read(path)
     if _is_workbook(data):
-        return _workbook(data)
+        return read_workbook(data, options.sheet)
+    if options.sheet is not None:
+        raise UsageError("is no workbook, so --sheet does not apply")
     data = _unpack(data)
     if data.startswith(b"PAR1"):
         return _parquet(data)
-    text = _decode(data, encoding)
+    text = _decode(data, options.encoding)
     start = text[:4096]
     if sum(char < " " and not char.isspace() for char in start) > 0.05 * len(start):
         raise DataError("is binary, not a table of text; export it as CSV, or give its --encoding")
@@ -62,7 +58,11 @@ def require_within_limits(rows: int = 0, columns: int = 0, size: int = 0) -> Non
 def _decode(data: bytes, encoding: str | None) -> str:
     if encoding is None:
         # A table has too few words for statistics, so these settings take the first encoding that is valid.
-        return str(charset_normalizer.from_bytes(data, 1, 1, threshold=10, cp_isolation=_ENCODINGS).best())
+        # A feed may be cut within its last character, which is left out of the judgement.
+        found = charset_normalizer.from_bytes(
+            data.rstrip(_NOT_ASCII), 1, 1, threshold=10, cp_isolation=_ENCODINGS
+        )
+        return data.decode(found[0].encoding, "replace").removeprefix("\ufeff")
     try:
         return data.decode(encoding).removeprefix("\ufeff")
     except UnicodeError as error:
@@ -156,21 +156,6 @@ def _is_workbook(data: bytes) -> bool:
     return any(member.filename in ("[Content_Types].xml", "mimetype") for member in members)
 
 
-def _workbook(data: bytes) -> Workbook:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            sheets = pd.read_excel(io.BytesIO(data), None, header=None, engine="calamine", na_filter=False)
-    except Exception as error:  # The engine's errors share no other base.
-        raise DataError(f"is not a readable workbook ({error}); save the sheet as CSV") from None
-    filled = [name for name, cells in sheets.items() if cells.size]
-    if not filled:
-        raise DataError("is empty")
-    text = sheets[filled[0]].to_csv(header=False, index=False)
-    if not re.search(r"-\d\d (?!00:00:00\b)\d\d:\d\d:\d\d", text):
-        text = re.sub(r"(?<=-\d\d) 00:00:00", "", text)
-    return Workbook(text, (f"read the first sheet, {filled[0]!r}",) if filled[1:] else ())
-
-
 def _parquet(data: bytes) -> pd.DataFrame:
     try:
         from pyarrow.parquet import read_metadata
@@ -179,7 +164,7 @@ def _parquet(data: bytes) -> pd.DataFrame:
         size = sum(about.row_group(i).total_byte_size for i in range(about.num_row_groups))
         require_within_limits(about.num_rows, about.num_columns, size)
         # Otherwise one null turns whole numbers into floats, which merges large ids.
-        return pd.read_parquet(io.BytesIO(data), dtype_backend="numpy_nullable")
+        return pd.read_parquet(io.BytesIO(data), "pyarrow", to_pandas_kwargs={"integer_object_nulls": True})
     except ImportError:
         raise DataError("is Parquet, which needs: pip install pyarrow") from None
     except (OSError, ValueError, TypeError, NotImplementedError) as error:

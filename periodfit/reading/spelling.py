@@ -51,6 +51,8 @@ MONTHS = {
     for name in names.split()
     for length in range(3, len(name) + 1)
 }
+SEASONS = {"DJFMAMJJASONDJ"[month : month + 3]: month + 1 for month in range(12)}
+"""Three months by their initials, with the middle one, whose year such a season is listed under."""
 _QUARTER = re.compile(r"(?<![a-z])(?:q|qtr|quarter|t) ?([1-4])(?!\d)|(?<!\d)([1-4])q")
 _COMPACT_DAY = re.compile(r"^\s*(\d{4})(\d\d)(\d\d)(?!\d)")
 _COMPACT_CLOCK = re.compile(r"(?<=^\d{8})[T _:-](\d\d)(\d\d)(\d\d)?")
@@ -189,7 +191,9 @@ def _letter(word: str) -> str:
 
 
 def month_number(text: str) -> float:
-    """The number in a cell of a month or quarter column: "March", "03" or "Q3"."""
+    """The number in a cell of a month or quarter column: "March", "03", "Q3" or "FMA"."""
+    if text.strip() in SEASONS:
+        return SEASONS[text.strip()]
     word = date_words(text.lstrip("QqMm") if text[1:].isdigit() else text)
     if word in _MONTH_NAMES:
         return list(_MONTH_NAMES).index(word) + 1

@@ -13,11 +13,12 @@ from periodfit.core.arrays import Floats, Ints
 from periodfit.core.errors import DataError, UsageError
 from periodfit.reading.dates import Dates, parse_dates
 from periodfit.reading.dtypes import as_text
-from periodfit.reading.names import DATE_WORDS, unit_in, words_of
+from periodfit.reading.names import DATE_WORDS, is_slot, unit_in, words_of
 from periodfit.reading.numeric_dates import (
     SPREADSHEET,
     are_day_counts,
     from_parts,
+    is_hhmm,
     numbers_as_dates,
     plain_dates,
     time_of_day,
@@ -28,10 +29,11 @@ from periodfit.reading.spelling import clock_column, month_number, plain_minus
 from periodfit.reading.time_columns import Parts
 from periodfit.reading.zones import written_offsets, zoned
 from periodfit.timeline import clock
-from periodfit.timeline.durations import unit_named
+from periodfit.timeline.durations import parse_duration, unit_named
 from periodfit.timeline.timeline import Timeline
 
 _NUMERIC_FORMATS = {"%s": "epoch seconds", "epoch": "epoch seconds", "excel": SPREADSHEET}
+_DAY_PARTS = (2, 3, 4, 6, 8, 12, 24, 48, 96, 144, 288, 1440)
 _MOST_INVALID = 0.1
 """A table of whole months has a 30 February, and one of years a thirteenth month for their mean."""
 
@@ -45,6 +47,8 @@ class Stamps:
     notes: tuple[str, ...] = ()
     offsets: Ints | None = None
     """The ticks ahead of UTC as written, if no one zone has them all."""
+    day_parts: tuple[int, int] | None = None
+    """If a column numbers the equal parts of each day, their count and the first number."""
 
     def take(self, rows: Ints) -> pd.Index:
         """Some rows, in the zone that they have in common."""
@@ -58,9 +62,11 @@ def read_stamps(
     sheet: Sheet, parts: Parts, options: ReadOptions, like: Timeline | None = None, ids: Ints | None = None
 ) -> Stamps:
     zone = clock.zone_named(options.timezone) if options.timezone else like.zone if like else None
-    dates = None if like and not like.dated else _dates(sheet, parts, options, like)
+    day_parts = _day_parts(sheet, parts, like)
+    own = {part: column for part, column in parts.items() if not (day_parts and part == "hour")}
+    dates = None if like and not like.dated else _dates(sheet, own, options, like)
     if dates is None:
-        return _numeric(sheet, parts, options, like)
+        return _numeric(sheet, parts, options, like, ids)
     if options.time_unit:
         raise UsageError("has dates, so --time-unit does not apply")
     index = zoned(dates, written_offsets(dates, zone), zone, ids)
@@ -73,11 +79,32 @@ def read_stamps(
             offsets = clock.utc_ticks(dates.wall) - clock.utc_ticks(index)
         elif index.tz.utcoffset(None) is None:
             notes.append(f"the offsets are those of {index.tz}")
+    if day_parts:
+        # They count the time that has passed since midnight, also on a day when the clocks change.
+        count, first = day_parts
+        index += clock.as_timedelta((sheet.numbers(parts["hour"]) - first) * (clock.DAY / count))
+        notes.append(f"{sheet.label(parts['hour'])!r} numbers the {count} parts of each day")
     if like:
         index = index.tz_convert(like.zone) if like.zone else index.tz_localize(None)
     if index.unit != "ns" or clock.precision_of(index.dropna()) != "ns":
         index = index.as_unit("us")
-    return Stamps(index.rename(None), "d", dates.order, tuple(notes), offsets)
+    return Stamps(index.rename(None), "d", dates.order, tuple(notes), offsets, day_parts)
+
+
+def _day_parts(sheet: Sheet, parts: Parts, like: Timeline | None) -> tuple[int, int] | None:
+    """Numbers that count up by one are no times such as 930. Up to 24, only a name tells them from hours."""
+    if "hour" not in parts or "minute" in parts:
+        return None
+    numbers = pd.Series(sheet.numbers(parts["hour"])).dropna().drop_duplicates().sort_values()
+    counts_up = numbers.diff().median() == 1 and numbers.min() in (0, 1)
+    is_clock = numbers.max() <= 25 and not is_slot(sheet.names[parts["hour"]])
+    if like or not counts_up or is_clock or (numbers.max() >= 100 and is_hhmm(numbers.to_numpy())):
+        return like.reading.day_parts if like else None
+    # A day on which the clocks go back has an hour more.
+    count = next(
+        (count for count in _DAY_PARTS if numbers.max() <= count * 25 / 24), clock.DAY // clock.SECOND
+    )
+    return count, int(numbers.min())
 
 
 def _dates(sheet: Sheet, parts: Parts, options: ReadOptions, like: Timeline | None) -> Dates | None:
@@ -178,14 +205,20 @@ def _clock_column(cells: pd.Series) -> tuple[Floats, NDArray[np.object_] | None]
     return clock_column([plain_minus(text.strip()) or "none" for text in texts.tolist()], rows)
 
 
-def _numeric(sheet: Sheet, parts: Parts, options: ReadOptions, like: Timeline | None) -> Stamps:
+def _numeric(
+    sheet: Sheet, parts: Parts, options: ReadOptions, like: Timeline | None, ids: Ints | None
+) -> Stamps:
     column = parts.get("time")
     if options.timezone or options.holidays or options.max_age:
         option = "--timezone" if options.timezone else "--holidays" if options.holidays else "--max-age"
         raise UsageError(f"has numbers for times, and {option} needs dates; if they are, give --time-format")
     unit = unit_named(options.time_unit, "--time-unit") if options.time_unit else like.unit if like else ""
-    if column is None and not parts:
-        return Stamps(pd.Index(np.arange(len(sheet), dtype=float)), unit, notes=("rows are timed from 0",))
+    if not parts:
+        step = parse_duration(options.time_step or 1, "--time-step")
+        rows = np.arange(len(sheet)) if ids is None else pd.Series(ids).groupby(ids).cumcount().to_numpy()
+        unit = "s" if step.unit else unit
+        times = rows * float(step.measure(unit, "--time-step"))
+        return Stamps(pd.Index(times), unit, notes=("rows are timed from 0",))
     if column is None or sheet.kind(column) == "date":
         raise DataError("has dates, but the series was fitted on numeric times")
     if sheet.kind(column) == "clock":

@@ -62,20 +62,14 @@ def _parse(
         stamp = numbers_as_dates(np.array([float(text)]), kind)[0]
         span = {"YYYYMM": pd.DateOffset(months=1), "YYYYMMDD": pd.DateOffset(days=1)}.get(kind)
         return stamp.tz_localize(UTC) if kind.startswith("epoch") else stamp, span
-    # pandas 2 reads text only from 1677 to 2262, and the calendar repeats every 400 years.
-    year = re.search(r"(?<!\d)[1-9]\d{3}(?!\d)", text)
-    shift = (int(year[0]) - 1800) // 400 * 400 if year else 0
-    near = text.replace(year[0], str(int(year[0]) - shift), 1) if year else text
     try:
-        dates = parse_dates(pd.Series([near]), usual_order=date_order)
+        dates = parse_dates(pd.Series([text]), usual_order=date_order)
         offsets = written_offsets(dates, zone)
     except DataError:
         raise UsageError(
             f"{option}: {text!r} is ambiguous; write it like 2030-01-31 or 2030-01-31T18:00Z"
         ) from None
     stamp = dates.wall.as_unit("us")[0]
-    if shift and not pd.isna(stamp):
-        stamp = stamp.replace(year=stamp.year + shift)
     if offsets is not None and not pd.isna(stamp):
         return stamp.tz_localize(clock.zone_named(clock.offset_text(int(offsets[0]) * 60))), None
     if pd.isna(stamp) or ":" in text or stamp != stamp.normalize():

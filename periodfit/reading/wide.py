@@ -58,4 +58,5 @@ def _stack(
         mark=sheet.mark,
         rows_per_line=len(periods),
         notes=sheet.notes,
+        source=sheet.source,
     )

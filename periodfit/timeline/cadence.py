@@ -32,9 +32,9 @@ _ROUND_TICKS = sorted(
 class Cadence:
     """The grid `anchor + k·step`: in ticks for dates, in months with `month_day`, else in the data's unit."""
 
-    step: float
-    anchor: float
-    length: float
+    step: int | float
+    anchor: int | float
+    length: int | float
     """The extent of the record, not counting a few rows far from the rest."""
     regular: bool = True
     """If not, `step` is the median gap."""

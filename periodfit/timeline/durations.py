@@ -37,6 +37,7 @@ _SPELLINGS = {
     "y": "yr yrs year years",
 }
 UNITS = {word: unit for unit, words in _SPELLINGS.items() for word in (unit, *words.split())}
+_HERTZ = {"mHz": 1e-3, "Hz": 1.0, "hz": 1.0, "kHz": 1e3, "khz": 1e3, "MHz": 1e6, "GHz": 1e9}
 _TERM = r"\s*(\d+\.?\d*(?:e[-+]?\d+)?|\.\d+)\s*([^\W\d]*)\s*"
 
 
@@ -77,12 +78,14 @@ def unit_named(word: str, option: str) -> str:
 
 
 def parse_duration(given: object, option: str) -> Duration:
-    """Read "24h", "12 h 25 min", a bare number or a timedelta."""
+    """Read "24h", "12 h 25 min", a bare number, a timedelta, or the period of a frequency such as "440Hz"."""
     if isinstance(given, np.timedelta64):
         given = f"{given / np.timedelta64(1, 's')}s"
     elif isinstance(given, timedelta):
         given = f"{given.total_seconds()}s"
     text = str(given)
+    if (rate := re.fullmatch(_TERM, text)) and rate[2] in _HERTZ and float(rate[1]):
+        return Duration(1 / (float(rate[1]) * _HERTZ[rate[2]]), "s")
     terms = [
         Duration(float(amount), unit_named(word, f"{option} {text}") if word else None)
         for amount, word in re.findall(_TERM, text)

@@ -1,7 +1,7 @@
 """The days of each public holiday, from the `holidays` package. Days count from 1970-01-01.
 
 That package renames holidays from one version to the next. So a saved model keeps the days on which each
-fell, and a holiday is recognised by those.
+fell, and a holiday is recognised by those. It also keeps the days to come, for one that the package drops.
 """
 
 from __future__ import annotations
@@ -18,9 +18,14 @@ import numpy as np
 
 from periodfit.core.arrays import Ints
 from periodfit.core.errors import PeriodfitWarning, UsageError
+from periodfit.core.observations import DAYS_PER_YEAR
 
 MARGIN = 60
 """Days beyond the rows whose holidays may still act on them."""
+SAVED_YEARS = 10
+"""After its last row, those for which a model keeps the days."""
+FEWEST_LACKING = 2
+"""A later year that lacks so many of today's yearly holidays is past the end of a lunar table."""
 EPOCH = date(1970, 1, 1).toordinal()
 _ESTIMATED = re.compile(r" \(estimated\)|, estimated(?=\))")
 
@@ -34,12 +39,16 @@ def holiday_days(code: str, first: int, last: int, saved: HolidayDays | None = N
     """
     days = _by_name(code, year_of(first - MARGIN), year_of(last + MARGIN))
     if saved is not None:
-        days = _renamed(days, code, saved)
+        dropped = _dropped(code, saved)
+        days = _renamed(days, code, saved) | {name: list(saved[name]) for name in dropped}
+        if dropped and last > (end := max(max(saved[name]) for name in dropped)) + DAYS_PER_YEAR / 2:
+            message = f"the calendar {code} no longer has {dropped[0]!r}, which the model knows until"
+            warnings.warn(f"{message} {year_of(end)}: fit again", PeriodfitWarning, stacklevel=2)
     return {name: np.unique(days[name]) for name in sorted(days)}
 
 
 def warn_of_missing_years(code: str, first: int, last: int) -> None:
-    years = [year for year in range(year_of(first), year_of(last) + 1) if not _year(code, year)[1]]
+    years = [year for year in range(year_of(first), year_of(last) + 1) if not _is_whole(code, year)]
     if years:
         runs = np.split(years, np.flatnonzero(np.diff(years) > 1) + 1)
         spans = ", ".join(f"{run[0]} to {run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
@@ -47,6 +56,32 @@ def warn_of_missing_years(code: str, first: int, last: int) -> None:
             f"--holidays {code}: the calendar lacks some or all dates of {spans}; they count as ordinary"
         )
         warnings.warn(message, PeriodfitWarning, stacklevel=2)
+
+
+def _is_whole(code: str, year: int) -> bool:
+    """The names of this year and the two before show which holidays every year should have."""
+    now = date.today().year
+    recent = range(now - 2, now + 1) if year > now else [year]
+    own, *others = ({name for _, name in _year(code, each)[0]} for each in (year, *recent))
+    lacking = set.intersection(*others) - own
+    return _year(code, year)[1] and sum("(" not in name for name in lacking) < FEWEST_LACKING
+
+
+def parts_hint(code: str) -> str:
+    """Return a note for the calendar of a whole country whose parts keep more holidays, or else ""."""
+    calendar = calendar_named(code)
+    if calendar.subdiv or not calendar.subdivisions:
+        return ""
+    part = f"{code}-{calendar.subdivisions[0]}"
+    return f"{code} has only the holidays of the whole country, and a part such as {part} may have more"
+
+
+def _dropped(code: str, saved: HolidayDays) -> list[str]:
+    """Return the saved holidays most of whose days are none in the calendar as it is now."""
+    years = {year_of(day) for each in saved.values() for day in (*each[:1], *each[-1:])}
+    current = _by_name(code, min(years, default=1), max(years, default=0))
+    known = {day for each in current.values() for day in each}
+    return [name for name, each in saved.items() if 2 * len(known.intersection(each)) < len(each)]
 
 
 def year_of(day: int) -> int:

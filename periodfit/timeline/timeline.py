@@ -22,7 +22,7 @@ from periodfit.timeline.cadence import Cadence, dated_cadence, numeric_cadence
 from periodfit.timeline.clock import DAY
 from periodfit.timeline.durations import SECONDS, describe_seconds, parse_duration
 from periodfit.timeline.grid import Grid
-from periodfit.timeline.holidays import holiday_days, warn_of_missing_years
+from periodfit.timeline.holidays import SAVED_YEARS, holiday_days, warn_of_missing_years
 from periodfit.timeline.opening import is_open
 from periodfit.timeline.spans import TimeSpan
 
@@ -42,6 +42,8 @@ class ReadingConventions:
     """As it was found, which settles a later "03/04/2024"."""
     mark: str = "."
     """The decimal mark, which settles a later "1.234"."""
+    day_parts: tuple[int, int] | None = None
+    """The count of the equal parts of a day that a column numbers, and the first number."""
     regressors: tuple[str, ...] = ()
     holidays: str | None = None
     categories: tuple[str, ...] = ()
@@ -228,9 +230,8 @@ class Timeline:
         if not self.reading.holidays or self.reading.holiday_days is not None:
             return self.reading.holiday_days
         first, last = (int(clock.wall_ticks(clock.single(end))[0] // DAY) for end in (self.first, self.last))
-        return {
-            name: days.tolist() for name, days in holiday_days(self.reading.holidays, first, last).items()
-        }
+        days = holiday_days(self.reading.holidays, first, last + SAVED_YEARS * 366)
+        return {name: each.tolist() for name, each in days.items()}
 
     @classmethod
     def restore(cls, state: Mapping[str, Any]) -> Timeline:

@@ -120,7 +120,6 @@ def test_spacing_settles_the_order(read, pattern, freq, rows):
     assert list(read(table(stamps.strftime(pattern))).stamps) == list(stamps)
 
 
-@pytest.mark.skipif(pd.__version__ < "3", reason="pandas 2 parses no date before 1677")
 def test_very_old_dates(read):
     assert written(read(table(["1659-01-01", "1659-02-01"]))) == ["1659-01-01", "1659-02-01"]
 

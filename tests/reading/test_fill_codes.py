@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from periodfit.core.errors import PeriodfitError
 from periodfit.reading.fill_codes import fill_codes
 from periodfit.reading.options import ReadOptions
 from periodfit.reading.resample import as_fitted
@@ -25,7 +26,23 @@ WAVE = np.sin(np.arange(300) / 3)
     ],
 )
 def test_codes_however_many_rows_they_fill(real, codes, repeats):
-    assert set(fill_codes(np.r_[real, np.repeat(codes, repeats)])) == set(codes)
+    filled = np.insert(real, np.arange(len(codes) * repeats) % len(real), np.repeat(codes, repeats))
+    assert set(fill_codes(filled)) == set(codes)
+
+
+def test_a_code_that_no_price_could_rise_to_may_end_the_record():
+    assert fill_codes(np.r_[1.2 + WAVE, [99] * 50]) == [99]
+
+
+def test_a_price_that_may_have_risen_to_a_code_is_a_question(read):
+    prices = pd.Series(np.r_[(30 + 10 * WAVE).round(), [99] * 30], pd.date_range("2024", periods=330))
+    with pytest.raises(PeriodfitError, match="--missing 99 or --missing none"):
+        read(prices)
+    assert (len(read(prices, missing="none")), len(read(prices, missing=99))) == (330, 300)
+
+
+def test_huge_values_are_values():
+    assert fill_codes(3e25 * (2 + WAVE)) == []
 
 
 @pytest.mark.parametrize(

@@ -214,7 +214,7 @@ def test_a_workbook(read, tmp_path):
         pd.DataFrame({"about": ["the grid"]}).to_excel(book, sheet_name="notes")
     for series in (read(path), read(path, header_line=3)):
         assert (list(series.stamps), list(series.values), series.value_name) == (DAYS, VALUES, "load")
-        assert "first sheet, 'data'" in series.summary()
+        assert "the sheet 'data'" in series.summary()
 
 
 def test_binary_columns_of_parquet(read):
@@ -253,3 +253,20 @@ def test_options_override_the_guesses(read):
 def test_wrong_overrides_are_named(read, options):
     with pytest.raises(PeriodfitError, match=f"--{next(iter(options)).replace('_', '-')}"):
         read(CLEAN.replace("load", "é"), **options)
+
+
+def test_settings_under_the_header_are_not_the_header(read):
+    settings = "Unit,mV,mV\nRange,auto,auto\nFilter,off,off\nCoupling,DC,AC\nProbe,x10,x1\n"
+    rows = "".join(f"{row / 10},{row % 3},{row % 4}\n" for row in range(30))
+    assert len(read("Time,Left,Right\n" + settings + rows, value="Left")) == 30
+
+
+def test_a_feed_cut_within_its_last_character_is_still_utf_8(read):
+    content = "date,größe,place\n2024-01-01,1,Köln\n2024-01-02,2,Kö".encode()
+    assert read(content[:-1]).value_name == "größe"
+
+
+def test_parquet_keeps_an_index_of_months(read, tmp_path):
+    months = pd.period_range("2020-01", periods=5, freq="M")
+    pd.DataFrame({"sales": range(5)}, months).to_parquet(tmp_path / "sales.parquet")
+    assert list(read(tmp_path / "sales.parquet").stamps) == list(months.to_timestamp())

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from periodfit.core.errors import PeriodfitWarning, UsageError
+from periodfit.core.errors import PeriodfitError, PeriodfitWarning, UsageError
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -75,7 +75,7 @@ def test_missing_values_are_counted_without_a_warning(read, missing):
     assert list(series.values) == [1, 3] and "1 row with no value" in series.summary()
 
 
-@pytest.mark.parametrize("odd", ["#DIV/0!", "about 3", "<0.5", "2 MB", "1.2.3", "1e999"])
+@pytest.mark.parametrize("odd", ["#DIV/0!", "about 3", "2 MB", "1.2.3", "1e999"])
 def test_what_is_not_a_number_is_not_guessed(read, odd):
     with pytest.warns(PeriodfitWarning, match="line 3"):
         assert list(read(table(["1 kB", odd, "3 kB", "4 kB"], ",")).values) == [1, 3, 4]
@@ -86,3 +86,28 @@ def test_every_digit_is_kept(read, footer):
     numbers = np.random.default_rng(0).normal(size=500)
     series = read("t,v\n" + "".join(f"{i},{x!r}\n" for i, x in enumerate(numbers.tolist())) + footer)
     assert np.array_equal(series.values, numbers)
+
+
+@pytest.mark.parametrize(
+    ("cell", "number"),
+    [("<1", 0.5), ("> 40", 40), ("143.9#", 143.9), ("7.5 (p)", 7.5), ("12e", 12), ("3²", 3)],
+)
+def test_a_bound_or_a_flag_leaves_the_number(read, cell, number):
+    assert list(read(table(["1", cell, "3"], ",")).values) == [1, number, 3]
+
+
+@pytest.mark.parametrize(
+    ("cells", "multiplied"), [(["290.1K", "288K"], [290_100, 288_000]), (["512B", "64B"], [512e9, 64e9])]
+)
+def test_a_letter_after_every_number_is_a_question(read, cells, multiplied):
+    with pytest.raises(PeriodfitError, match="--suffix unit or --suffix multiple"):
+        read(table(cells, ","))
+    assert list(read(table(cells, ","), suffix="multiple").values) == multiplied
+    assert list(read(table(cells, ","), suffix="unit").values) == [float(cell[:-1]) for cell in cells]
+
+
+def test_losing_many_rows_is_a_question(read):
+    content = table(["trace" if row % 4 == 1 else str(row) for row in range(40)], ",")
+    with pytest.raises(PeriodfitError, match="10 unreadable rows.*--missing 'trace'"):
+        read(content)
+    assert len(read(content, missing="trace")) == 30

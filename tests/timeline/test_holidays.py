@@ -115,3 +115,36 @@ def test_old_names_are_matched_by_likeness_also_in_the_calendars_own_language():
         }
     with pytest.warns(PeriodfitWarning, match="Zzz"):
         days_of_old_names("US", ["Zzz"], FIRST, LAST)
+
+
+def test_a_saved_model_keeps_a_holiday_that_the_package_drops(tmp_path, monkeypatch):
+    model = periodfit.fit(series(d0704=-50), holidays="US")
+    model.save(tmp_path / "model.json")
+    before, real = model.forecast(horizon="2y"), calendars._year
+
+    def year(code, number):
+        days, complete = real(code, number)
+        return [(day, name) for day, name in days if "Independence Day" not in name], complete
+
+    monkeypatch.setattr(calendars, "_year", year)
+    loaded = periodfit.load(tmp_path / "model.json")
+    assert before.forecast.min() < 60 and np.allclose(loaded.forecast(horizon="2y").forecast, before.forecast)
+    with pytest.warns(PeriodfitWarning, match="no longer has 'Independence Day.*fit again"):
+        loaded.forecast(horizon="15y")
+
+
+def test_a_calendar_that_thins_out_is_named(monkeypatch):
+    real = calendars._year
+
+    def year(code, number):
+        days, complete = real(code, number)
+        return days[:: 1 if number < 2090 else 2], complete
+
+    monkeypatch.setattr(calendars, "_year", year)
+    with pytest.warns(PeriodfitWarning, match="2090 to 2092"):
+        calendars.warn_of_missing_years("US", 118 * 365, 123 * 365)
+
+
+def test_a_whole_country_hints_at_its_parts():
+    assert "GB-ENG" in periodfit.fit(series(), holidays="GB").summary()
+    assert not calendars.parts_hint("GB-ENG")
