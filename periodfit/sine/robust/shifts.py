@@ -93,7 +93,7 @@ class ShiftScan:
             # In a smooth series, a jump that the narrowest sums do not show is a change of slope.
             narrowest = np.abs(contrasts[0]) + 2 * quartiles[0]
             is_abrupt = jump and narrowest[jump.row - 1] > (1 - UNDONE) * abs(jump.size)
-            is_abrupt = jump and is_abrupt and not _builds_up(jump, level)
+            is_abrupt = jump and is_abrupt and not _builds_up(jump, level) and not _is_a_tick(jump, values)
             if jump and is_abrupt and not recurs and all(jump.row != other.row for other in found):
                 level[jump.row :] -= jump.size
                 found.append(jump)
@@ -181,6 +181,13 @@ def _builds_up(jump: Jump, level: Floats) -> bool:
     least = max(STRIDE * abs(jump.size), FEWEST_ROWS * float(np.median(np.abs(changes))))
     around = changes[max(jump.row - FEWEST_ROWS, 0) : jump.row + FEWEST_ROWS - 1]
     return bool(np.count_nonzero(around > least) >= FEWEST_ROWS and around.min() > -least)
+
+
+def _is_a_tick(jump: Jump, values: Floats) -> bool:
+    """Return whether a jump is only the last digit of a rounded series that has drifted by several."""
+    changes = np.abs(np.diff(values))
+    tick = changes[changes > ROUNDING].min(initial=np.inf) * np.sign(jump.size)
+    return bool(round(jump.size / tick) == 1 and round((values[-1] - values[0]) / tick) >= FEWEST_ROWS)
 
 
 def _median_of_means(values: Floats) -> float:

@@ -6,6 +6,7 @@ from scipy.signal import lfilter
 
 from periodfit.sine.robust.decomposition import Decomposition
 from periodfit.sine.robust.scale import LogScale, positivity
+from periodfit.sine.robust.shifts import ShiftScan
 
 pytestmark = pytest.mark.statistical
 
@@ -60,3 +61,10 @@ def test_every_shift_has_ordinary_rows_on_both_sides(rng):
         jumps = rng.normal(0, 30, 1000) * (rng.random(1000) < rng.uniform(0, 0.02))
         parts = decomposed(rng.standard_cauchy(1000) + jumps.cumsum())
         assert not any(stretch.all() for stretch in np.split(parts.aside, parts.shifts))
+
+
+@pytest.mark.parametrize("ticks", [4, 5, 8])
+def test_the_ticks_of_a_rounded_climb_are_no_jumps(ticks, rng):
+    times = np.arange(720.0)
+    values = np.floor(70 + rng.gamma(4, ticks / 4 / 700, 720).cumsum()) / 100
+    assert ShiftScan(times, values, values, ()).jumps == []
