@@ -54,7 +54,7 @@ def _merit(sheet: Sheet, column: int, free: list[int]) -> tuple[Any, ...]:
     name, steps = sheet.names[column], np.diff(sheet.numbers(column)[:PROBED])
     few, most = sorted([np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)])
     # In a long table the time starts again for each series.
-    ordered, leads, plain = few < 0.1 * most, column == free[0], names.is_plainly_time(name)
+    ordered, leads, plain = 3 * few < most, column == free[0], names.is_plainly_time(name)
     steady = ordered and (not few if leads else grid_rate(np.abs(steps)) is not None and not few)
     return (
         column == sheet.index == 1,
@@ -64,7 +64,7 @@ def _merit(sheet: Sheet, column: int, free: list[int]) -> tuple[Any, ...]:
         plain,
         sheet.kind(column) == "clock" or column == sheet.index,
         steady and not (len(free) > 2 and counts_rows(sheet, column)),
-        steady or (ordered and leads and not name),
+        steady or (leads and (names.is_calendar_field(name) or (ordered and not name))),
     )
 
 

@@ -66,3 +66,9 @@ def test_ids_beside_a_date_are_no_time_of_day(read):
     rows = "".join(f"2024-01-{day},{id},0.5\n" for day in range(10, 30) for id in (101, 105, 109))
     with pytest.raises(PeriodfitError, match="--time"):
         read(rows, value=3)
+
+
+@pytest.mark.parametrize("order", [slice(None), np.random.default_rng(0).permutation(48)])
+def test_the_hours_of_replicates_are_the_time(read, order):
+    hours = np.tile([0, 0, 0, 8, 8, 8, 16, 16], 6)[order]
+    assert list(read(pd.DataFrame({"hour": hours, "value": 0.5})).stamps) == sorted(hours)
