@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from periodfit.core.errors import UsageError
 from periodfit.core.grid import LOGGER_JITTER
 from periodfit.core.observations import DAYS_PER_YEAR
 from periodfit.core.options import Span
-from periodfit.core.protocol import Progress
+from periodfit.core.protocol import Prediction, Progress
 from periodfit.forecast.batch import Id
 from periodfit.forecast.forecaster import Forecaster
 from periodfit.forecast.spacing import step_of
@@ -33,12 +34,26 @@ def decompose(step: Span | None, id: Id, item: tuple[Forecaster, Series], progre
     forecaster, series = item
     stamps, values, aside = series.stamps, series.values, forecaster.set_aside(series)
     past = forecaster.predict(stamps, series.regressors, parts=True)
+    mean = float(past.parts["trend"].mean()) if forecaster.settings.trend == "none" else None
+    past = _at_level(past, mean)
     fitted, parts = past.center, past.parts
     if step is not None:
-        stamps, values, aside, fitted, parts = _on_grid(forecaster, series, values - fitted, aside, step)
+        stamps, values, aside, fitted, parts = _on_grid(
+            forecaster, series, values - fitted, aside, step, mean
+        )
     columns = {"time": stamps, "value": values, "fitted": fitted, "residual": values - fitted}
     columns |= {"outlier": aside.astype(np.int64), "phase": phases(forecaster, stamps)}
     return Table(columns | {f"part_{name}": part for name, part in parts.items()}, forecaster.timeline, id)
+
+
+def _at_level(past: Prediction, mean: float | None) -> Prediction:
+    """Return the past about a constant level, which leaves the level's changes in the residual."""
+    if mean is None:
+        return past
+    level = np.full(len(past.center), mean)
+    return replace(
+        past, center=past.center + level - past.parts["trend"], parts=past.parts | {"trend": level}
+    )
 
 
 def phases(forecaster: Forecaster, stamps: pd.Index) -> Floats:
@@ -83,7 +98,7 @@ def _jitter(timeline: Timeline) -> float:
 
 
 def _on_grid(
-    forecaster: Forecaster, series: Series, residuals: Floats, aside: Mask, step: Span
+    forecaster: Forecaster, series: Series, residuals: Floats, aside: Mask, step: Span, mean: float | None
 ) -> tuple[pd.Index, Floats, Mask, Floats, dict[str, Floats]]:
     from periodfit.forecast.interpolation import interpolated  # SciPy's import is spared the other commands.
 
@@ -102,7 +117,7 @@ def _on_grid(
     regressors = {
         name: x[before] if x.dtype.kind == "U" else np.interp(grid, t, x) for name, x in known.items()
     }
-    past = forecaster.predict(stamps, regressors, parts=True)
+    past = _at_level(forecaster.predict(stamps, regressors, parts=True), mean)
     # A lone outlier says nothing of its neighbours, but an episode does.
     trusted = ~aside | np.r_[False, aside[:-1]] | np.r_[aside[1:], False]
     memory = interpolated(times[trusted], residuals[trusted], ~aside[trusted], wanted) * (counts == 0)

@@ -82,5 +82,13 @@ def test_a_batch_is_decomposed_series_by_series(sites, tmp_path):
     assert list(table.id) == list(sites.site) and list(table.value) == list(sites.value)
     assert list(table.fitted[table.id == "007"]) == list(fitted["007"].decompose().fitted)
     fitted.save(tmp_path / "m.json")
-    with pytest.raises(periodfit.UsageError, match="no data"):
+    with pytest.raises(periodfit.UsageError, match="needs the data"):
         periodfit.load(tmp_path / "m.json").decompose()
+
+
+def test_without_a_trend_the_slow_changes_stay_in_the_residual(hourly):
+    slow = np.linspace(-3, 3, len(hourly))
+    fitted = periodfit.fit(hourly.assign(value=hourly.value + slow), trend="none")
+    for table in (fitted.decompose(), fitted.decompose(step="1h")):
+        assert table.part_trend.nunique() == 1 and np.std(table.residual - slow) < 0.4
+        np.testing.assert_allclose(table.filter(like="part_").sum(axis=1), table.fitted)

@@ -75,6 +75,11 @@ def weigh(
     level[: len(held)], counts[: len(held)] = _on_skirts(
         fit, scan, stronger, level[: len(held)], counts[: len(held)]
     )
+    plain = np.array([tone in stated and not fit.system.noise.red for tone in tones], bool)
+    # Replicates measure the noise where their few distinct times leave no frequency to measure it at.
+    if plain.any() and len(np.unique(scan.record.t)) <= len(scan.record) / 2:
+        freedom = max(len(scan.record) - 2 * len(held) - 2, 1)
+        level[plain], counts[plain] = fit.weighted @ fit.residual / freedom, freedom / 2
     variance = 4 * level / information + (ROUNDING * magnitude) ** 2
     snr = 4 * power / information / variance
     neg_log_ps = neg_log_p(snr, counts)
@@ -85,7 +90,7 @@ def weigh(
     if len(slow):
         fitted = fit.amplitudes[slow[slow < len(held)]]
         judged = _judge_slow(fit, frequencies[slow], fitted, ROUNDING * magnitude)
-        plain = np.array([tones[k] in stated and not fit.system.noise.red for k in slow])
+        plain = plain[slow]
         # The block means hold a stronger neighbour's trained frequency, whose error would pass for this tone.
         apart = np.abs(frequencies[slow, None] - held[fit.lattice.multiples.any(axis=1)])
         beside = (distances[slow] < 1) & ((apart > 0) & (apart < 1)).any(axis=1)

@@ -29,13 +29,15 @@ WEIGHTY = 0.05
 
 
 def into_tides(finding: Finding, state: State) -> Proposal | None:
-    """A fresh start with the constituents, once a strong peak lies at one of the moon's."""
+    """A fresh start with the constituents, once one is named or a strong peak lies at one of the moon's."""
     days, peaks = finding.record.days or 0.0, finding.peaks
     if state.tides_tried or not FEWEST_TIDAL_DAYS <= days < 1.1 * finding.record.highest:
         return None
     lunar = np.array([tides.frequency(tides.MAIN[name], days) for name in tides.LUNAR])
     near = [k for k in peaks.significant()[:4] if np.abs(peaks.frequencies[k] - lunar).min() < 0.25]
-    if any(peaks.amplitudes[k] > LEAST_TIDE and k in peaks.independent(peaks.significant()) for k in near):
+    is_named = any(finding.lattice.base(tone).name == tides.TIDE for tone in state.catalogue.required)
+    strong = (peaks.amplitudes[k] > LEAST_TIDE and k in peaks.independent(peaks.significant()) for k in near)
+    if is_named or any(strong):
         return _restart(state, tidal=True)
     return None
 

@@ -79,6 +79,8 @@ class _Report:
         tone, frequency = self._lattice.tones[index], float(self._lattice.frequencies[index])
         base, amplitude = self._lattice.base(tone), self._fit.amplitudes[index]
         turns, error = float(np.angle(amplitude)) / TAU, math.sqrt(self._variances[index] / 2)
+        if base.name == tides.TIDE:
+            error = math.hypot(error, abs(amplitude) * tides.unresolved(tone.base, self._record))
         zero, end = self._zero(base.clock), self._record.clock(base.clock).t[-1]
         # The phase is best known in the midst of the rows, and less well the further the axis's zero is.
         drift = TAU * self._errors[index] * (self._record.t.mean() - zero)

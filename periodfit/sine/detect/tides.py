@@ -104,6 +104,8 @@ CLOSE_PAIRS = {
     "O1": {"Q1": 0.191},
 }
 """Each partner's share of the equilibrium tide, used where the record cannot separate the two."""
+INFERRED, UNSEEN = 0.5, 0.02
+"""A partner may be off by this share of itself. Any other neighbour has that of the constituent."""
 LUNAR = ("M2", "O1")
 """The constituents that mark a record as a tide: nothing that follows the sun has them."""
 RESOLVED = 0.75
@@ -180,6 +182,17 @@ def greenwich_phase(name: str, turns: float, record: Record) -> float | None:
         if record.axis.dated
         else None
     )
+
+
+def unresolved(name: str, record: Record) -> float:
+    """The relative error that a constituent has from the neighbours which the record cannot tell from it."""
+    days, partners = record.days or 0.0, CLOSE_PAIRS.get(name, {})
+    shares = [
+        INFERRED * partners[other] if other in partners else UNSEEN
+        for other, wave in (MAIN | MINOR).items()
+        if other != name and abs(frequency(wave, days) - frequency(known()[name], days)) < RESOLVED
+    ]
+    return float(np.linalg.norm(shares) / np.sqrt(2))
 
 
 def _angles(record: Record) -> Floats:

@@ -119,3 +119,13 @@ def test_a_decimated_record_reports_its_rows_and_not_their_means(found, rng):
     (line,) = found(row, rng.normal(2 * wave(row, 41.3))).lines
     reported = (line.amplitude, line.waveform.swing, line.waveform.residual_rms)
     assert reported == pytest.approx((2, 4, 1), rel=0.02)
+
+
+def test_replicates_measure_the_noise_of_a_stated_period(found, rng):
+    hours = np.repeat(np.arange(0, 24, 4.0), 4)
+    design = np.c_[np.ones(24), hours, np.cos(hours * np.pi / 12), np.sin(hours * np.pi / 12)]
+    ratios = []
+    for values in rng.normal(size=(15, 24)):
+        line, cosinor = (np.linalg.lstsq(columns, values)[1][0] for columns in (design[:, :2], design))
+        ratios.append(found(hours, values, periods=(24.0,)).lines[0].false_alarm / (cosinor / line) ** 10)
+    assert np.quantile(ratios, [0.25, 0.75]) == pytest.approx([1, 1], abs=0.25)

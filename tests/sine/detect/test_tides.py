@@ -81,3 +81,16 @@ def test_morning_and_evening_readings_are_no_tide_table(observed, rng, jitter):
         filled_in(observed(rng.normal(18_000 + row / 2, jitter), rng.normal(5 * (row % 2)), dated=True))
         is None
     )
+
+
+def test_naming_a_constituent_keeps_the_others(found, rng):
+    days = 11_000 + np.arange(24 * 40) / 24
+    period = 1 / tides.frequency(tides.MAIN["N2"], 1)
+    lines = found(days, rng.normal(tide(days), 0.02), dated=True, periods=(period,)).lines
+    assert {"M2", "S2", "O1", "N2"} <= {line.label for line in lines}
+
+
+def test_a_fortnight_counts_the_neighbours_that_it_cannot_separate(found, rng):
+    days = rng.uniform(11_000, 12_000) + np.arange(24 * 15) / 24
+    m2 = found(days, rng.normal(tide(days), 0.02), dated=True).lines[0]
+    assert m2.label == "M2" and abs(m2.amplitude - 1) < 3 * m2.amplitude_error < 0.4
