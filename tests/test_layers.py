@@ -19,6 +19,7 @@ LAYERS = [
     "sine.track",
     "sine.effects",
     "sine",
+    "rhythm",
     "networks",
     "forecast",
     "output",

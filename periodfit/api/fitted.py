@@ -11,6 +11,7 @@ from periodfit.api import checking, groups
 from periodfit.api.figures import forecast_figure
 from periodfit.api.keywords import check_files, paths, takes
 from periodfit.api.models import Models
+from periodfit.api.rhythm import rhythms
 from periodfit.api.sources import Source
 from periodfit.api.spectrum import periodogram_tables, spectrum_figure, spectrum_tables
 from periodfit.api.updating import updated
@@ -91,6 +92,19 @@ class Fitted:
     def cycles(self) -> pd.DataFrame:
         """One row per whole cycle, largest swing first."""
         return self.spectrum(cycles=True)
+
+    def compare(self) -> pd.DataFrame:
+        """For each id after the first, how its mean, amplitude and peak time differ from the first's."""
+        return self.spectrum(compare=True)
+
+    @takes(*groups.FOLLOWING)
+    def rhythm(self, **options: Any) -> pd.DataFrame:
+        """One cycle's period, amplitude and phase over time, with their errors."""
+        check_files(options, groups.FOLLOWING, *self._models.sources)
+        found = rhythms(self._models, options)
+        if options.get("plot") is not None:
+            plots.saved(plots.draw_rhythm(found), options["plot"])
+        return frame((one.table(id) for id, one in found.items()), self._id_type)
 
     def periodogram(self) -> pd.DataFrame:
         """`frequency,period,power,noise,threshold`. A loaded model has no data, and so none."""

@@ -13,7 +13,7 @@ from periodfit.forecast.options import (
     LimitOptions,
     WorkerOptions,
 )
-from periodfit.forecast.spectrum_options import SpectrumOptions
+from periodfit.forecast.spectrum_options import RhythmOptions, SpectrumOptions
 from periodfit.output.options import PlotFile
 from periodfit.reading.options import MoreEvents, ReadOptions, TrainingOptions, When
 
@@ -27,6 +27,7 @@ FITTING: Groups = (*MODELLING, *WORKERS)
 PLOTTING: Groups = (When, Levels, ForecastOptions, Draws)
 FORECASTING: Groups = (*PLOTTING, Digest)
 SPECTRUM: Groups = (SpectrumOptions,)
+FOLLOWING: Groups = (RhythmOptions, PlotFile)
 DECOMPOSING: Groups = (DecomposeOptions, PlotFile)
 BACKTESTING: Groups = (BacktestOptions, Levels, PlotFile, *FITTING)
 CHECKING: Groups = (AlertOptions, PlotFile, *READING, *EVENTS)

@@ -79,6 +79,11 @@ class Models:
         changed = {id: one.holding(one.rows) if len(one.rows) else one for id, one in changed.items()}
         return replace(self, forecasters={**self.forecasters, **changed}) if changed else self
 
+    def with_data(self, task: str) -> dict[Id, tuple[Forecaster, Series]]:
+        if not self.history:
+            raise UsageError(f"{task} needs the data, which a saved model does not hold: give the data")
+        return {id: (forecaster, self.history[id]) for id, forecaster in self.forecasters.items()}
+
     def summary(self) -> str:
         found = words.findings(self.forecasters, self.history.get(None))
         return f"{words.reading(self.history)} {found}".strip()
@@ -101,8 +106,5 @@ class Models:
     def decomposition(self, keywords: Mapping[str, Any]) -> list[Table]:
         from periodfit.forecast.decomposition import decompose
 
-        if not self.history:
-            raise UsageError("a saved model has no data to decompose: fit the data")
-        items = {id: (forecaster, self.history[id]) for id, forecaster in self.forecasters.items()}
         task = partial(decompose, build(DecomposeOptions, keywords).step)
-        return aligned(table for _, table in self.workers.each(task, items))
+        return aligned(table for _, table in self.workers.each(task, self.with_data("decompose")))

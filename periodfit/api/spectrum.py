@@ -19,17 +19,22 @@ if TYPE_CHECKING:
 
 def spectrum_tables(models: Models, keywords: Mapping[str, Any]) -> list[Table]:
     models.first.entry.require_spectrum()
-    table = spectrum.cycle_table if build(SpectrumOptions, keywords).cycles else spectrum.line_table
+    options = build(SpectrumOptions, keywords)
+    if options.compare:
+        from periodfit.forecast.comparison import comparison_tables
+
+        if options.cycles:
+            raise UsageError("--compare and --cycles each choose the table; give one")
+        models.with_data("--compare")
+        return comparison_tables(models.forecasters, models.history)
+    table = spectrum.cycle_table if options.cycles else spectrum.line_table
     return [table(id, forecaster) for id, forecaster in models.forecasters.items()]
 
 
 def periodogram_tables(models: Models) -> Iterator[Table]:
     """In chunks, since a sparse record has half a million frequencies."""
     models.first.entry.require_spectrum()
-    if not models.history:
-        raise UsageError("--periodogram needs the data, which a saved model does not hold: give the data")
-    items = {id: (forecaster, models.history[id]) for id, forecaster in models.forecasters.items()}
-    tables = models.workers.each(spectrum.periodogram_table, items, silent)
+    tables = models.workers.each(spectrum.periodogram_table, models.with_data("--periodogram"), silent)
     return (chunk for _, table in tables for chunk in table.chunks())
 
 

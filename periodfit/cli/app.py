@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from periodfit import __version__
-from periodfit.cli import backtest, check, decompose, fit, predict, read, spectrum, update
+from periodfit.cli import backtest, check, decompose, fit, predict, read, rhythm, spectrum, update
 from periodfit.cli.messages import complain, discard
 from periodfit.cli.options import Command, Program
 from periodfit.core.errors import PeriodfitError, UsageError
@@ -27,6 +27,7 @@ app = typer.Typer(
 for command in (
     fit.fit,
     spectrum.spectrum,
+    rhythm.rhythm,
     decompose.decompose,
     backtest.backtest,
     predict.predict,

@@ -85,6 +85,9 @@ class CausalModel(Model, Protocol):
     def narrowest_band(self, first: float, last: float) -> float:
         """The narrowest side of the ordinary series' 80 % band between these leads."""
 
+    def ordinary(self, observations: Observations) -> Observations:
+        """The rows without their known effects, less those that a switch holds at one value."""
+
     def set_aside(self, observations: Observations) -> Mask:
         """Which of the fitted rows were taken for outliers, or for an episode that came and went."""
 

@@ -29,8 +29,8 @@ class Recipe:
     """None leaves them to the data."""
 
     def settings(self, timeline: Timeline) -> Settings:
-        measured = {keyword: _measured(span, timeline, flag(keyword)) for keyword, span in self.spans.items()}
-        settings = build(Settings, measured, self.common)
+        lengths = {keyword: _measured(span, timeline, flag(keyword)) for keyword, span in self.spans.items()}
+        settings = build(Settings, lengths, self.common)
         if settings.min_period and settings.max_period and settings.min_period >= settings.max_period:
             raise UsageError(
                 "--min-period {min_period} must be below --max-period {max_period}".format_map(self.spans)
@@ -73,11 +73,11 @@ def _recipe(entry: registry.Entry, keywords: Mapping[str, Any]) -> Recipe:
 
 def _measured(span: Any, timeline: Timeline, option: str) -> float | tuple[float, ...]:
     if isinstance(span, tuple):
-        return tuple(_period(one, timeline, option) for one in span)
+        return tuple(named_period(one, timeline, option) for one in span)
     return timeline.period(span, option)
 
 
-def _period(span: Any, timeline: Timeline, option: str) -> float:
+def named_period(span: Any, timeline: Timeline, option: str) -> float:
     """A duration, or else a tidal constituent's name."""
     try:
         return timeline.period(span, option)

@@ -13,8 +13,6 @@ from periodfit.output.text import number
 from periodfit.timeline.timeline import Timeline
 
 Cells = dict[str, Any]
-UNITS = (("d", 1.0, 2.0), ("h", 24.0, 1 / 12), ("min", 1440.0, 1 / 720), ("s", 86400.0, 0.0))
-"""For dated series: each unit, how many a day holds, and the shortest period in days that it suits."""
 
 
 def line_rows(table: Table) -> Iterator[dict[str, str]]:
@@ -24,7 +22,7 @@ def line_rows(table: Table) -> Iterator[dict[str, str]]:
     for lines in cycles.values():
         first = lines[0]
         error = first["period_error"] * first["fundamental"] / first["period"]
-        heading = _period(first["fundamental"], error, table.timeline)
+        heading = words.measured_period(first["fundamental"], error, table.timeline)
         for cells in lines:
             is_first, order = cells is first, round(cells["fundamental"] / cells["period"])
             notes = [cells["label"], *(_doubts(cells, table.timeline) if is_first else ())]
@@ -45,7 +43,7 @@ def cycle_rows(table: Table) -> Iterator[dict[str, str]]:
     timeline = table.timeline
     for cells in _cells(table):
         yield {
-            "cycle": _period(cells["period"], cells["period_error"], timeline),
+            "cycle": words.measured_period(cells["period"], cells["period_error"], timeline),
             "mean": number(cells["mean"], 4),
             "swing": number(cells["swing"], 3),
             "peak": words.peak(cells["peak_time"], cells["period"], timeline),
@@ -59,25 +57,10 @@ def _cells(table: Table) -> Iterator[Cells]:
     return ({name: column[row] for name, column in table.columns.items()} for row in range(len(table)))
 
 
-def _period(length: float, error: float, timeline: Timeline) -> str:
-    """A known one in words, and a measured one with its error."""
-    if not error:
-        return words.period(length, timeline)
-    unit, factor = _unit(length, timeline)
-    return f"{words.measured(length * factor, error * factor)} {unit}".strip()
-
-
-def _unit(length: float, timeline: Timeline) -> tuple[str, float]:
-    """Its name, and how many of it make one of the axis."""
-    if timeline.dated:
-        return next((unit, factor) for unit, factor, shortest in UNITS if length >= shortest)
-    return timeline.unit if timeline.axis.days_per_unit else "", 1.0
-
-
 def _doubts(cells: Cells, timeline: Timeline) -> list[str]:
     doubts = [f"{cells['probability']:.0%} sure"] if cells["probability"] < 0.985 else []
     if not np.isnan(cells["rival_period"]):
         whole = cells["fundamental" if "fundamental" in cells else "period"]
-        unit, factor = _unit(whole, timeline)
+        unit, factor = words.unit_for(whole, timeline)
         doubts.append(f"or {cells['rival_period'] * whole / cells['period'] * factor:.6g} {unit}".strip())
     return doubts

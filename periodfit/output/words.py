@@ -28,6 +28,14 @@ if TYPE_CHECKING:
     from periodfit.forecast.backtest import Backtest
 
 CYCLES_NAMED = 3
+UNITS = (
+    ("y", 1 / DAYS_PER_YEAR, 1000.0),
+    ("d", 1.0, 2.0),
+    ("h", 24.0, 1 / 12),
+    ("min", 1440.0, 1 / 720),
+    ("s", 86400.0, 0.0),
+)
+"""For dated series: each unit, how many a day holds, and the shortest period in days that it suits."""
 PEAK_PATTERNS = {1: "%H:%M", 7: "%a %H:%M", DAYS_PER_MONTH: "day %d", DAYS_PER_YEAR: "%d %b"}
 
 
@@ -41,7 +49,35 @@ def measured(value: float, error: float) -> str:
     return f"{value:.{decimals}f} ± " + (f"{error:.{decimals}f}" if decimals <= 5 else f"{error:.1e}")
 
 
+def hertz(length: float, timeline: Timeline) -> float | None:
+    """Return the frequency of a period under a second."""
+    seconds = length * (timeline.axis.days_per_unit or math.inf) * 86400
+    return 1 / seconds if 0 < seconds < 0.9995 else None
+
+
 def period(length: float, timeline: Timeline) -> str:
+    rate = hertz(length, timeline)
+    return f"{number(rate, 5)} Hz" if rate else span(length, timeline)
+
+
+def measured_period(length: float, error: float, timeline: Timeline) -> str:
+    """A known one in words, and a measured one with its error."""
+    if not error:
+        return period(length, timeline)
+    if rate := hertz(length, timeline):
+        return f"{measured(rate, rate * error / length)} Hz"
+    unit, factor = unit_for(length, timeline)
+    return f"{measured(length * factor, error * factor)} {unit}".strip()
+
+
+def unit_for(length: float, timeline: Timeline) -> tuple[str, float]:
+    """Its name, and how many of it make one of the axis."""
+    if timeline.dated:
+        return next((unit, factor) for unit, factor, shortest in UNITS if length >= shortest)
+    return timeline.unit if timeline.axis.days_per_unit else "", 1.0
+
+
+def span(length: float, timeline: Timeline) -> str:
     days_per_unit = timeline.axis.days_per_unit
     return duration(length * days_per_unit) if days_per_unit else number(length, 5)
 
@@ -65,12 +101,8 @@ def duration(days: float) -> str:
 
 def peak(stamp: Any, length: float, timeline: Timeline) -> str:
     """The time of day, weekday or month for a cycle that repeats on that clock, else the whole stamp."""
-    if not timeline.axis.dated:
-        return f"{stamp:.{max(0, 3 - math.floor(math.log10(length)))}f}"
-    if length < 1 / 1440:
-        return f"{stamp:%H:%M:%S.%f}"[:-3]
-    if length < 1 / 24:
-        return f"{stamp:%Y-%m-%d %H:%M:%S}"
+    if not timeline.axis.dated or length < 1 / 24:
+        return moment(stamp, length, timeline)
     if (month_day := timeline.cadence.month_day) and math.isclose(length, DAYS_PER_YEAR, rel_tol=1e-4):
         return f"{stamp + timedelta(days=16 - month_day.day):%b}"
     if timeline.precision == "D" and math.isclose(length, 7, rel_tol=1e-4):
@@ -79,6 +111,17 @@ def peak(stamp: Any, length: float, timeline: Timeline) -> str:
         turns = clock / length
         if 1 <= round(turns) <= 24 and abs(turns - round(turns)) < 1e-4:
             return stamp.strftime(pattern)
+    return moment(stamp, length, timeline)
+
+
+def moment(stamp: Any, length: float, timeline: Timeline) -> str:
+    """A stamp with the digits that matter to a cycle of some length."""
+    if not timeline.axis.dated:
+        return f"{stamp:.{max(0, 3 - math.floor(math.log10(length)))}f}"
+    if length < 1 / 1440:
+        return f"{stamp:%H:%M:%S.%f}"[:-3]
+    if length < 1 / 24:
+        return f"{stamp:%Y-%m-%d %H:%M:%S}"
     return stamp.strftime("%Y-%m-%d %H:%M" if length < 30 else "%Y-%m-%d")
 
 
@@ -160,7 +203,7 @@ def _describe(family: Sequence[Line], timeline: Timeline) -> str:
     if 0 < line.period_error < 1e-4 * line.period and timeline.axis.days_per_unit and not timeline.dated:
         # Words would round away most of what is known of it.
         error = line.period_error * line.fundamental / line.period
-        text = f"{measured(line.fundamental, error)} {timeline.unit}"
+        text = measured_period(line.fundamental, error, timeline)
     if line.rival_period:
         rival = period(line.rival_period * line.fundamental / line.period, timeline)
         return f"{text}, though {rival} fits nearly as well"

@@ -63,8 +63,7 @@ class SineModel:
             yield scores, action.applied(paths, scores) if self.effects else paths
 
     def taking_in(self, observations: Observations) -> SineModel:
-        ordinary, telling = self.effects.ordinary(observations)
-        tracker = self.tracker.taking_in(ordinary[telling])
+        tracker = self.tracker.taking_in(self.ordinary(observations))
         return replace(self, tracker=tracker, effects=self.effects.taking_in(observations.times))
 
     def without(self, times: Times) -> SineModel:
@@ -88,6 +87,10 @@ class SineModel:
         positions = tracker.history.end + np.linspace(first, last, PROBES) / tracker.grid.width
         forecast = Forecast(tracker.forecasts, np.ceil(positions), *np.zeros((2, PROBES)))
         return float(np.abs(forecast.quantiles([0.1, 0.9]) - forecast.center).min() * tracker.unit)
+
+    def ordinary(self, observations: Observations) -> Observations:
+        ordinary, telling = self.effects.ordinary(observations)
+        return ordinary[telling]
 
     def set_aside(self, observations: Observations) -> Mask:
         ordinary, aside = self.effects.ordinary(observations)

@@ -193,7 +193,7 @@ def _curve(curve: Curve, forecaster: Forecaster, axes: Axes) -> None:
     axes.fill_between(curve.values, effects - errors, effects + errors, color=BLUE, alpha=0.18, linewidth=0)
     axes.plot(curve.values, effects, color=BLUE, linewidth=1.5)
     lagging = curve.delay > step_of(forecaster.timeline) / 2
-    delay = f", mean lag {words.period(float(f'{curve.delay:.2g}'), forecaster.timeline)}" if lagging else ""
+    delay = f", mean lag {words.span(float(f'{curve.delay:.2g}'), forecaster.timeline)}" if lagging else ""
     axes.set_xlabel(name(curve.name, 16) + delay)
     axes.set_title(f"Effect of {name(curve.name, 28)}", fontsize=9.5)
 

@@ -1,0 +1,1 @@
+"""One cycle followed through a record: its period, phase and amplitude over time."""

@@ -1,0 +1,101 @@
+"""A cycle's period, amplitude and phase at even times, from the likeliest of a few local fits."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from math import tau
+
+import numpy as np
+
+from periodfit.core.arrays import Floats
+from periodfit.core.observations import Observations
+from periodfit.rhythm.local_fit import LocalFit
+from periodfit.rhythm.scalogram import FEWEST_CYCLES, TIMES, Scalogram
+from periodfit.rhythm.spline import BSplines
+
+MOST_TIMES = 1000
+WINDOWS = (1, 4)
+"""The cycles over which first guesses at the phase are made, beside one from the whole record."""
+FIRST_STEPS, LATER_STEPS = 2, 5
+NEAR = 1.5
+"""The factor within which a ridge meets the period that was asked for."""
+PHASES = 360
+
+
+@dataclass(frozen=True)
+class Rhythm:
+    """Times are as `Times.elapsed`, and periods in their unit."""
+
+    time: Floats
+    period: Floats
+    period_error: Floats
+    amplitude: Floats
+    """Half the height from trough to peak."""
+    amplitude_error: Floats
+    turns: Floats
+    """The cycles since a peak."""
+    level: Floats
+    is_steady: bool
+
+
+def follow(observations: Observations, period: float | None) -> Rhythm | None:
+    """Follow the cycle near a period, or else the clearest ridge, if there is one."""
+    elapsed = observations.times.elapsed
+    span, centre = elapsed[-1] - elapsed[0], float(np.median(observations.values))
+    t, values = (elapsed - elapsed[0]) / span, observations.values - centre
+    weights = np.ones(len(t)) if observations.errors is None else observations.errors**-2.0
+
+    def started(carrier: Floats, windows: tuple[float, ...]) -> list[LocalFit]:
+        fits = [LocalFit(t, values, weights, carrier, window) for window in windows]
+        for fit in fits * FIRST_STEPS:
+            fit.step()
+        return fits
+
+    fits = started(tau * t * span / period, (*WINDOWS, span / period)) if period else []
+    ridge = None if fits and _likeliest(fits).is_steady else _ridge(t, values)
+    if ridge is not None and (not period or (abs(np.log(ridge * period / span)) < np.log(NEAR)).any()):
+        turns = np.interp(t, np.arange(TIMES + 1) / TIMES, np.r_[0, ridge.cumsum()] / TIMES)
+        fits += started(tau * turns, WINDOWS[:1])
+    if not fits:
+        return None
+    best = _likeliest(fits)
+    for _ in range(LATER_STEPS):
+        best.step()
+    return _sampled(best, elapsed, centre)
+
+
+def _likeliest(fits: list[LocalFit]) -> LocalFit:
+    noise = min(fit.noise for fit in fits)
+    return min(fits, key=lambda fit: fit.deviance(noise))
+
+
+def fastest(t: Floats) -> float:
+    """Return the Nyquist frequency of the usual step."""
+    return 0.5 / float(np.median(np.diff(np.unique(t))))
+
+
+def _ridge(t: Floats, values: Floats) -> Floats | None:
+    slowest = FEWEST_CYCLES / 2
+    return Scalogram.of(t, values, slowest, fastest(t)).ridge() if fastest(t) > 2 * FEWEST_CYCLES else None
+
+
+def _sampled(fit: LocalFit, elapsed: Floats, centre: float) -> Rhythm:
+    """A time is left out if no row lies within a cycle of it, or within the spacing of the times."""
+    t, span = np.linspace(0, 1, min(MOST_TIMES, len(np.unique(elapsed)))), elapsed[-1] - elapsed[0]
+    times, speed = elapsed[0] + span * t, fit.phase.at(BSplines(t, fit.segments, slopes=True))
+    reach = np.maximum(tau * span / abs(speed), span / len(t))
+    kept = (speed > 0) & (elapsed.searchsorted(times + reach) > elapsed.searchsorted(times - reach))
+    values, slopes = BSplines(t[kept], fit.segments), BSplines(t[kept], fit.segments, slopes=True)
+    period, amplitude = tau * span / speed[kept], fit.amplitude.at(values)
+    shape = fit.shape(np.exp(1j * tau * np.arange(PHASES) / PHASES))
+    peak = np.where(amplitude < 0, shape.argmin(), shape.argmax()) / PHASES
+    return Rhythm(
+        times[kept],
+        period,
+        period * fit.phase.errors(slopes) / speed[kept],
+        abs(amplitude) * np.ptp(shape) / 2,
+        fit.amplitude.errors(values) * np.ptp(shape) / 2,
+        fit.phase.at(values) / tau - peak,
+        centre + fit.level.at(values),
+        fit.is_steady,
+    )
