@@ -54,7 +54,10 @@ def followed(wanted: Span | None, id: Id, item: tuple[Forecaster, Series], progr
     if period and series.timeline.cadence.regular and period * fastest(elapsed) < FEWEST_PER_CYCLE / 2:
         raise DataError(f"{series.name}: has too few rows in each cycle to follow it")
     with one_thread():
-        rhythm = follow(rows, period)
+        orders = (
+            round(line.fundamental / line.period) for line in forecaster.lines() if line.fundamental == period
+        )
+        rhythm = follow(rows, period, next(orders, 1))
     if rhythm is None:
         raise DataError(f"{series.name}: has no cycle that stands out from the noise; name one with --period")
     return Followed(series, rows, rhythm)

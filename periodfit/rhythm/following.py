@@ -38,24 +38,27 @@ class Rhythm:
     is_steady: bool
 
 
-def follow(observations: Observations, period: float | None) -> Rhythm | None:
-    """Follow the cycle near a period, or else the clearest ridge, if there is one."""
+def follow(observations: Observations, period: float | None, strongest: int = 1) -> Rhythm | None:
+    """Follow the cycle near a period, or else the clearest ridge, if there is one.
+
+    `strongest` is the order of that cycle's largest harmonic.
+    """
     elapsed = observations.times.elapsed
     span, centre = elapsed[-1] - elapsed[0], float(np.median(observations.values))
     t, values = (elapsed - elapsed[0]) / span, observations.values - centre
     weights = np.ones(len(t)) if observations.errors is None else observations.errors**-2.0
 
-    def started(carrier: Floats, windows: tuple[float, ...]) -> list[LocalFit]:
-        fits = [LocalFit(t, values, weights, carrier, window) for window in windows]
+    def started(carrier: Floats, windows: tuple[float, ...], order: int) -> list[LocalFit]:
+        fits = [LocalFit(t, values, weights, carrier, window, order) for window in windows]
         for fit in fits * FIRST_STEPS:
             fit.step()
         return fits
 
-    fits = started(tau * t * span / period, (*WINDOWS, span / period)) if period else []
+    fits = started(tau * t * span / period, (*WINDOWS, span / period), strongest) if period else []
     ridge = None if fits and _likeliest(fits).is_steady else _ridge(t, values)
     if ridge is not None and (not period or (abs(np.log(ridge * period / span)) < np.log(NEAR)).any()):
         turns = np.interp(t, np.arange(TIMES + 1) / TIMES, np.r_[0, ridge.cumsum()] / TIMES)
-        fits += started(tau * turns, WINDOWS[:1])
+        fits += started(tau * turns, WINDOWS[:1], 1)
     if not fits:
         return None
     best = _likeliest(fits)

@@ -16,7 +16,8 @@ from periodfit.core.arrays import ROUNDING, TINY, Complexes, Floats
 from periodfit.rhythm.spline import BSplines, Spline, smoothed
 
 FEWEST_SEGMENTS, MOST_SEGMENTS = 3, 4000
-HARMONICS = 5
+HARMONICS = 12
+PROBED = 2000
 SIGNIFICANT = 18.0
 """The χ² of two degrees from which a harmonic is kept, which noise gives once in 8,000 times."""
 OUTLYING = 4.0
@@ -31,16 +32,31 @@ SOFTNESS = 0.02
 """A bend below this share of the mean squared bend counts as none when the stiffness is adapted."""
 
 
+def _distinct_harmonics(phase: Floats) -> int:
+    """Return how many the rows tell apart. Harmonics j and k are alike if (j + k) · phase hardly varies."""
+    turn = np.exp(1j * phase[:PROBED])
+    alike = (total for total in range(2, 2 * HARMONICS + 1) if abs(np.mean(turn**total)) > 0.5)
+    return (next(alike, 2 * HARMONICS + 1) - 1) // 2
+
+
 class LocalFit:
-    def __init__(self, t: Floats, values: Floats, weights: Floats, carrier: Floats, window: float) -> None:
-        """`carrier` is a first guess at the phase, and `window` the cycles over which to correct it."""
+    def __init__(
+        self, t: Floats, values: Floats, weights: Floats, carrier: Floats, window: float, strongest: int
+    ) -> None:
+        """`carrier` is a first guess at the phase, and `window` the cycles over which to correct it.
+
+        The `strongest` harmonic, which in an eclipsing binary is the second, sets the phase and the size.
+        """
         self._values, self._weights = values, weights / weights.mean()
         grid = np.linspace(0, 1, 100)
         slowest = np.gradient(np.interp(grid, t, carrier), grid).min() / tau
         self.segments = int(np.clip(slowest, FEWEST_SEGMENTS, MOST_SEGMENTS))
         self._basis = BSplines(t, self.segments)
-        self._orders = np.arange(1, np.clip(len(np.unique(t)) * tau / np.ptp(carrier) / 2, 2, HARMONICS + 1))
-        self.harmonics: Complexes = np.ones(1, complex)
+        self._orders, self._strongest = (
+            np.arange(1, max(_distinct_harmonics(carrier), strongest) + 1),
+            strongest,
+        )
+        self.harmonics: Complexes = (self._orders == strongest).astype(complex)
         self.is_steady = True
 
         nothing, self.noise = np.zeros(self._basis.size), float(np.var(values)) + TINY
@@ -50,12 +66,17 @@ class LocalFit:
         wave = self._demodulated(values - self.level.at(self._basis), carrier, window)
         # These two follow their first guesses as closely as splines can.
         exact = np.full(len(t), 1 / ROUNDING**0.5)
-        self.phase = smoothed(self._basis, exact, exact * (carrier + np.unwrap(np.angle(wave))), nothing)
+        self.phase = smoothed(
+            self._basis, exact, exact * (carrier + np.unwrap(np.angle(wave)) / strongest), nothing
+        )
         self.amplitude = smoothed(self._basis, exact / self.noise, exact / self.noise * np.abs(wave), nothing)
 
     def _demodulated(self, remainder: Floats, carrier: Floats, window: float) -> Complexes:
         turns = (carrier - carrier[0]) / tau / window * 2
-        cells, products = np.rint(turns).astype(int), 2 * self._weights * remainder * np.exp(-1j * carrier)
+        cells, products = (
+            np.rint(turns).astype(int),
+            2 * self._weights * remainder * np.exp(-1j * self._strongest * carrier),
+        )
         real, imaginary, count = (
             gaussian_filter1d(np.bincount(cells, part), 2)
             for part in (products.real, products.imag, self._weights)
@@ -124,15 +145,16 @@ class LocalFit:
         self, residual: Floats, turn: Complexes, amplitude: Floats, weights: Floats
     ) -> Floats:
         """Fit the harmonics again, and return the residual that they leave."""
-        residual = residual + amplitude * (self.shape(turn) - turn.real)
+        residual = residual + amplitude * (self.shape(turn) - (turn**self._strongest).real)
         information = weights @ amplitude**2 / 2 + TINY
-        harmonics, wave = [1 + 0j], amplitude * turn
-        for _ in self._orders[1:]:
-            wave = wave * turn
+        harmonics, wave = (self._orders == self._strongest).astype(complex), amplitude + 0j
+        for place in range(len(harmonics)):
+            wave *= turn
             found = np.vdot(wave, weights * residual) / information
-            harmonics.append(found if abs(found) ** 2 * information > SIGNIFICANT else 0)
-            residual -= (harmonics[-1] * wave).real
-        self.harmonics = np.trim_zeros(np.array(harmonics))
+            if not harmonics[place] and abs(found) ** 2 * information > SIGNIFICANT:
+                harmonics[place] = found
+                residual -= (found * wave).real
+        self.harmonics = np.trim_zeros(harmonics, "b")
         return residual
 
     def deviance(self, noise: float) -> float:

@@ -92,3 +92,11 @@ def test_a_comparison_needs_groups_and_their_data(hourly, tmp_path):
     periodfit.fit(hourly).save(tmp_path / "model.json")
     with pytest.raises(UsageError, match="give the data"):
         periodfit.load(tmp_path / "model.json").rhythm()
+
+
+def test_a_cycle_whose_second_harmonic_is_the_largest_at_scattered_times():
+    rng = np.random.default_rng(0)
+    hours = np.sort(rng.uniform(0, 3000, 400))
+    value = 0.1 * wave(hours, 13.7) + wave(2 * hours, 13.7) + rng.normal(0, 0.05, 400)
+    table = periodfit.fit(pd.DataFrame({"hour": hours, "value": value})).rhythm()
+    assert table[["period", "amplitude"]].median().tolist() == pytest.approx([13.7, 1.05], rel=0.02)
