@@ -39,7 +39,8 @@ def test_a_stated_period_has_a_cosinors_power_size_and_errors(found, rng):
     assert np.mean([line.false_alarm < 0.05 for line in lines(0.0)]) < 0.11
     assert np.mean([line.amplitude for line in rhythm]) == pytest.approx(0.51, abs=0.035)
     assert 0.75 < np.std([(line.phase - np.degrees(1)) / line.phase_error for line in rhythm]) < 1.35
-    assert np.std([line.waveform.mean for line in rhythm]) < 1.5 * 0.4 / np.sqrt(24)
+    # Where a chance harmonic is the larger, that line holds the waveform.
+    assert np.std([line.waveform.mean for line in rhythm if line.waveform]) < 1.5 * 0.4 / np.sqrt(24)
 
 
 def test_the_errors_of_a_measured_phase_and_peak_are_honest(found, rng):
