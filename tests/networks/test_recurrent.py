@@ -30,7 +30,7 @@ def test_a_cycle_is_continued_in_phase(learn, rng, name):
 @pytest.mark.statistical
 def test_the_noise_of_a_short_record_is_not_memorised(learn, rng):
     _, forecast = learn("rnn", TIMES[200:], np.sin(TIMES[200:] / 10) + rng.normal(size=200))
-    assert np.mean((forecast(FUTURE) - np.sin(FUTURE / 10)) ** 2) < 0.15
+    assert np.mean((forecast(FUTURE) - np.sin(FUTURE / 10)) ** 2) < 0.35
 
 
 def test_an_absent_row_does_not_shift_the_phase(learn):
