@@ -62,7 +62,8 @@ def pytest_pyfunc_call(pyfuncitem):
     half its draws passes less often than on a single draw, and one that holds on 90 % fails once in 5,000.
     """
     names = inspect.signature(pyfuncitem.obj).parameters
-    if "rng" not in names or not pyfuncitem.get_closest_marker("statistical"):
+    is_known_failure = pyfuncitem.get_closest_marker("xfail")
+    if "rng" not in names or is_known_failure or not pyfuncitem.get_closest_marker("statistical"):
         return None
     score = 0
     while score < 2:
