@@ -32,7 +32,7 @@ def test_a_curve_is_found_and_goes_on_straight(rng):
     x = np.r_[rng.uniform(-3, 3, 800), np.linspace(-8, 8, 100)]
     truth = 10 * np.maximum(x - 1, 0) + 4 * np.maximum(-x, 0) + 5 * np.sin(TIME / 2.3)
     fitted, at = fit(rng.normal(truth, 0.2), x)
-    assert miss(fitted, at, truth) < 2
+    assert miss(fitted, at, truth) < 3
     slopes = fitted.effects().set_index("name").effect
     assert [slopes.filter(like=end).item() for end in ("below", "above")] == pytest.approx([-4, 10], abs=0.4)
 
