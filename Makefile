@@ -3,7 +3,7 @@ BIN := .venv/bin
 PIP = -m pip install --quiet --disable-pip-version-check
 PYTEST = -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
-.PHONY: demo test test-lowest lint bench lock
+.PHONY: demo test test-all test-lowest lint bench lock
 
 demo: .venv/installed
 	mkdir -p out
@@ -12,9 +12,12 @@ demo: .venv/installed
 	@echo "Wrote out/forecast.csv, out/forecast.png and out/spectrum.png"
 
 test: .venv/installed
+	$(BIN)/python $(PYTEST) -m 'not slow'
+
+test-all: .venv/installed
 	$(BIN)/python $(PYTEST)
 
-# The same tests, with every dependency at the lower bound that pyproject.toml declares.
+# All the tests, with every dependency at the lower bound that pyproject.toml declares.
 test-lowest: .venv-lowest/installed
 	.venv-lowest/bin/python $(PYTEST)
 

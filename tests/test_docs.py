@@ -44,6 +44,7 @@ def folder(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if script_of(page)], ids=lambda page: page.name)
+@pytest.mark.slow
 def test_shell_examples_run(page, folder, shell, request):
     script = script_of(page)
     scheduler = request.getfixturevalue("cluster").address if "$SCHEDULER" in script else ""

@@ -105,6 +105,7 @@ def test_a_quarterly_pattern_keeps_its_half_year(learn, rng, name, rows):
 
 @pytest.mark.parametrize("name", ["sine-reg", "snake"])
 @pytest.mark.statistical
+@pytest.mark.slow
 def test_a_few_irregular_readings_keep_their_daily_rhythm(settings, rng, name):
     def rhythm(hours):
         return 36.6 + 0.4 * np.sin(2 * np.pi * hours / 24 + 1)

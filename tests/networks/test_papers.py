@@ -51,6 +51,7 @@ def write_images_and_reviews(folder, rng):
     table.to_csv(folder / "IMDB Dataset.csv", index=False)
 
 
+@pytest.mark.slow
 def test_quick_mode_draws_every_figure_of_the_docs(tmp_path, rng):
     write_stand_ins(tmp_path, rng)
     write_images_and_reviews(tmp_path, rng)

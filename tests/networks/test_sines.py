@@ -66,6 +66,7 @@ def test_normal_start_cannot_reach_a_fast_tone(learn):
 
 
 @pytest.mark.statistical
+@pytest.mark.slow
 def test_lines_describe_the_signal_with_honest_errors(fit, rng):
     origin, times = 19_000.0, np.arange(600.0)
     truth = [(31.7, 5.0, 40.0), (6.3, 2.0, 300.0)]

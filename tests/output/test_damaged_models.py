@@ -106,6 +106,7 @@ def rich_model():
     return periodfit.fit(data[:-51], holidays="US", **options), data[-51:]
 
 
+@pytest.mark.slow
 def test_a_model_with_every_option(tmp_path):
     fitted, data = rich_model()
     fitted.save(path := tmp_path / "m.json")

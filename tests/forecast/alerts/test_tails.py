@@ -18,6 +18,7 @@ def allowed(past):
 
 @pytest.mark.xfail(reason="the fences are passed 19 and 12 times as often as asked; see the alerts' limits")
 @pytest.mark.parametrize(("rows", "most"), [(200, 12), (2000, 2.5)])
+@pytest.mark.slow
 def test_the_range_is_seldom_passed_by_heavy_tails(rows, most):
     noise = stats.t(4)
     lower, upper = np.transpose([allowed(past) for past in noise.rvs((50, rows), random_state=0)], (1, 0, 2))

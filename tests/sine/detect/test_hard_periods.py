@@ -17,6 +17,7 @@ def fundamentals(detection):
     return sorted({line.fundamental for line in detection.lines})
 
 
+@pytest.mark.slow
 def test_about_one_noise_series_in_a_hundred_has_a_line(found, rng):
     alarms = 0
     for pole in np.repeat([0.0, 0.9, 1.0], 150):
@@ -27,6 +28,7 @@ def test_about_one_noise_series_in_a_hundred_has_a_line(found, rng):
     assert alarms <= 9
 
 
+@pytest.mark.slow
 def test_a_transit_beside_a_slow_wave_keeps_its_own_period(found, rng):
     time = np.arange(0, 90, 1 / 48.94)
     truth = 0.004 * wave(time, 12.3) - 0.003 * (np.abs((time + 0.9) % 5.7214 - 2) < 0.07)

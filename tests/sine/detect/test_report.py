@@ -24,6 +24,7 @@ def sawtooth(time, period):
     return np.interp(time / period % 1, [0, 0.15, 1], [0.5, -0.5, 0.5])
 
 
+@pytest.mark.slow
 def test_a_stated_period_has_a_cosinors_power_size_and_errors(found, rng):
     hour = np.arange(0, 48, 2.0)
 
@@ -43,6 +44,7 @@ def test_a_stated_period_has_a_cosinors_power_size_and_errors(found, rng):
     assert np.std([line.waveform.mean for line in rhythm if line.waveform]) < 1.5 * 0.4 / np.sqrt(24)
 
 
+@pytest.mark.slow
 def test_the_errors_of_a_measured_phase_and_peak_are_honest(found, rng):
     time, phases, peaks = np.arange(100.0, 500), [], []
     turns = np.linspace(0, 1, 10_001)
@@ -63,6 +65,7 @@ def test_the_mean_is_that_at_the_end_when_the_level_moves(found, rng):
     assert (shape.mean, shape.swing, shape.residual_rms) == pytest.approx((-10, 2, 0.2), rel=0.08)
 
 
+@pytest.mark.slow
 def test_the_probability_of_a_period_is_not_overstated(found, rng):
     chances, right, unflagged = [], [], 0
     for _ in range(40):

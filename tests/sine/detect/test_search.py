@@ -35,6 +35,7 @@ def test_the_papers_signal_is_exact_over_99_windows(tones, seed):
     np.testing.assert_allclose(fitted.spectrum().fundamental, np.full(tones, 2 * np.pi / omega))
 
 
+@pytest.mark.slow
 def test_frequency_error_is_near_the_bound_and_its_bar_is_honest(rng):
     errors, scores = [], []
     for _ in range(40):
@@ -55,6 +56,7 @@ def test_smooth_noise_seldom_has_a_line(rng):
 
 
 @pytest.mark.parametrize("noise", [0.5, 0.001])
+@pytest.mark.slow
 def test_a_tone_seen_three_or_four_times_is_not_lost(rng, noise):
     for _ in range(40):
         period, x = rng.uniform(2.4, 3.4), rng.uniform(0, 10, 100)

@@ -110,6 +110,7 @@ HALF_TRUSTED = pytest.mark.xfail(reason="the gate uses 58 % of such a memory, an
     "weights",
     [pytest.param([-0.7], id="alternating", marks=HALF_TRUSTED), pytest.param([1.4, -0.8], id="ringing")],
 )
+@pytest.mark.slow
 def test_the_next_row_is_forecast_nearly_as_well_as_can_be(rng, weights):
     misses = []
     for _ in range(30):

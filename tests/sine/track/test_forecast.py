@@ -67,6 +67,7 @@ def test_bad_rows_do_no_harm(rng, share, code):
 
 @pytest.mark.parametrize("memory", [0.0, 0.9, 1.0], ids=["white", "red", "walk"])
 @pytest.mark.parametrize("size", [0, 3], ids=["alone", "with-cycle"])
+@pytest.mark.slow
 def test_bands_cover_what_they_claim(rng, request, memory, size):
     if memory == 0.9 and size:
         request.applymarker(pytest.mark.xfail(reason="the 80 % band covers 87 %; see the method's limits"))
