@@ -36,11 +36,13 @@ def test_the_gate_answers_alike_in_training_and_in_use():
         np.testing.assert_allclose(ours, theirs, atol=1e-12)
 
 
+@pytest.mark.slow
 def test_the_shipped_weights_beat_untrained_ones_on_new_series(rows):
     loss, coverage = descent.scores(gate.members()[0], rows)
     assert loss < 0.97 * descent.scores(descent.untrained(rows), rows)[0] and 0.72 < coverage < 0.88
 
 
+@pytest.mark.slow
 def test_training_lowers_the_loss(rows):
     trained = descent.descend(rows, np.ones(len(rows["truth"])), 60)
     assert descent.scores(trained, rows)[0] < 0.98 * descent.scores(descent.untrained(rows), rows)[0]

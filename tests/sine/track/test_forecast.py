@@ -162,6 +162,7 @@ def test_a_long_record_gives_the_same_model_as_means_or_as_rows(rng, monkeypatch
     assert miss(table, truth) < 0.02
 
 
+@pytest.mark.slow
 def test_any_small_series_gets_a_finite_ordered_forecast():
     for seed in range(120):
         rng = np.random.default_rng(seed)
