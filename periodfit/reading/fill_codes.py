@@ -67,12 +67,12 @@ def fill_codes(values: Floats) -> list[float]:
 
 def codes_by_column(columns: Regressors, stated: Sequence[object]) -> dict[str, list[float]]:
     """Return the numbers of --missing for each numeric column, or else the codes that it shows."""
-    numbers = (
-        pd.to_numeric(pd.Series(list(map(str, stated))), errors="coerce").dropna().astype(float).tolist()
-    )
     every: dict[str, Any] = columns
-    found = {name: numbers if stated else fill_codes(x) for name, x in every.items() if x.dtype.kind == "f"}
-    return {name: codes for name, codes in found.items() if codes or stated}
+    numeric = {name: column for name, column in every.items() if column.dtype.kind == "f"}
+    if not stated:
+        return {name: codes for name, column in numeric.items() if (codes := fill_codes(column))}
+    numbers = pd.to_numeric(pd.Series(list(map(str, stated))), errors="coerce")
+    return dict.fromkeys(numeric, numbers.dropna().astype(float).tolist())
 
 
 def filled_rows(columns: Regressors, codes: Mapping[str, Sequence[float]]) -> Mask:

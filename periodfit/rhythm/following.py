@@ -78,8 +78,8 @@ def fastest(t: Floats) -> float:
 
 
 def _ridge(t: Floats, values: Floats) -> Floats | None:
-    slowest = FEWEST_CYCLES / 2
-    return Scalogram.of(t, values, slowest, fastest(t)).ridge() if fastest(t) > 2 * FEWEST_CYCLES else None
+    slowest, nyquist = FEWEST_CYCLES / 2, fastest(t)
+    return Scalogram.of(t, values, slowest, nyquist).ridge() if nyquist > 2 * FEWEST_CYCLES else None
 
 
 def _sampled(fit: LocalFit, elapsed: Floats, centre: float) -> Rhythm:
