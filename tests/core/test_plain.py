@@ -48,25 +48,25 @@ def test_a_long_column_keeps_every_digit():
 
 
 @pytest.mark.parametrize(
-    ("edit", "place"),
+    ("edit", "message"),
     [
-        ({"leaves": [{"size": "1", "kind": "a"}]}, "leaves.0.size"),
-        ({"leaves": [{"size": -1, "kind": "a"}]}, "leaves.0.size"),
-        ({"top": {"size": 1, "kind": "c"}}, "top.kind"),
-        ({"top": {"size": 1}}, "top.kind"),
-        ({"spans": {"x": [1]}}, "spans.x.1"),
-        ({"spans": {"x": [1, True]}}, "spans.x.1"),
-        ({"values": [1, None]}, "values"),
-        ({"values": [[1], [1, 2]]}, "values"),
-        ({"values": "text"}, "values"),
-        ({"values": 1}, "values"),
-        ({"waves": [[1, 2, 3]]}, "waves"),
-        ({"days": [0.5]}, "days"),
-        ({"names": "n"}, "names"),
-        ({"other": 1}, "other"),
+        ({"leaves": [{"size": "1", "kind": "a"}]}, "leaves.0.size is wrong: Input should be a valid number"),
+        ({"leaves": [{"size": -1, "kind": "a"}]}, "leaves.0.size must be positive"),
+        ({"top": {"size": 1, "kind": "c"}}, "top.kind is wrong: Input should be 'a' or 'b'"),
+        ({"top": {"size": 1}}, "top.kind is wrong: Field required"),
+        ({"spans": {"x": [1]}}, "spans.x.1 is wrong: Field required"),
+        ({"spans": {"x": [1, True]}}, "spans.x.1 is wrong: Input should be a valid integer"),
+        ({"values": [1, None]}, "values is wrong: Input should be an array of numbers"),
+        ({"values": [[1], [1, 2]]}, "values is wrong: Input should be an array of numbers"),
+        ({"values": "text"}, "values is wrong: Input should be an array of numbers"),
+        ({"values": 1}, "values is wrong: Input should be an array of numbers"),
+        ({"waves": [[1, 2, 3]]}, "waves is wrong: Input should be an array of numbers"),
+        ({"days": [0.5]}, "days is wrong: Input should be an array of numbers"),
+        ({"names": "n"}, "names is wrong: Input should be a valid array"),
+        ({"other": 1}, "other is wrong: Unexpected keyword argument"),
     ],
 )
-def test_a_wrong_value_is_named(edit, place):
+def test_a_wrong_value_is_named(edit, message):
     with pytest.raises(Damaged) as caught:
         decoded(Tree, saved() | edit)
-    assert str(caught.value).startswith(f"{place} ")
+    assert str(caught.value) == message
