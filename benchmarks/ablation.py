@@ -9,7 +9,7 @@ from unittest.mock import patch
 
 import numpy as np
 
-from periodfit.sine.detect import phase_drift, proposals, search, trial_fits
+from periodfit.sine.detect import proposals, search, trial_fits
 from periodfit.sine.detect.families import Family
 
 Removal = Callable[[], AbstractContextManager[object]]
@@ -33,7 +33,6 @@ ABLATIONS = {
     "tidal constituents": _without_proposer(proposals.into_tides),
     "side bands": _without("detect.families._side_bands", lambda *_: Family((), 1e-9)),
     "trial fits": _without_proposer(trial_fits.next_trial),
-    "phase-drift test": _without_proposer(phase_drift.untie),
     "growth with the level": _without("detect.discovery.growth_exponent", lambda *_: 0.0),
     "the main cycle as a table": _without("track.periods.MOST_STEPS", 3),
     "short memory": _without("track.autoregression.FEWEST_PAIRS", np.inf),

@@ -137,7 +137,8 @@ def stationary(seed: int) -> Example:
     )
     values = cycle + noise + rng.choice([0, log_uniform(rng, 3, 300)])
     rows = Observations(Axis(0.0, 1.0 if period == 7 else None), Times(time), values)
-    return Example(STEADY, rows[:seen], rows[seen:], None if memory else (values - noise)[seen:])
+    remembered = noise[seen - 1] * memory ** np.arange(1, len(time) - seen + 1)
+    return Example(STEADY, rows[:seen], rows[seen:], (values - noise)[seen:] + remembered)
 
 
 def _walk(rng: Generator) -> Example:

@@ -3,6 +3,22 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class PeriodChange:
+    """How a cycle's period or phase changed during the record."""
+
+    kind: Literal["period", "phase", "wandering"]
+    time: float
+    """When it changed most, as `Times.elapsed`."""
+    first: float
+    last: float
+    last_error: float
+    """The periods at the start and at the end, and the standard error of the latter."""
+    delay: float
+    """How much later it peaks than it would have at its usual period, within half of one."""
 
 
 @dataclass(frozen=True)
@@ -20,6 +36,7 @@ class Waveform:
     residual_rms: float
     rival_period: float | None
     label: str
+    change: PeriodChange | None = None
 
 
 @dataclass(frozen=True)

@@ -88,6 +88,9 @@ class CausalModel(Model, Protocol):
     def ordinary(self, observations: Observations) -> Observations:
         """The rows without their known effects, less those that a switch holds at one value."""
 
+    def main_clock_lead(self, times: Times) -> Floats:
+        """How far the main cycle's own clock is ahead of `times`, if its period or phase changed."""
+
     def set_aside(self, observations: Observations) -> Mask:
         """Which of the fitted rows were taken for outliers, or for an episode that came and went."""
 

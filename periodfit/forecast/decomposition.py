@@ -66,7 +66,8 @@ def phases(forecaster: Forecaster, stamps: pd.Index) -> Floats:
         (days for days in CLOCKS if timeline.dated and math.isclose(period, days, rel_tol=1e-6)), None
     )
     if days is None:
-        turns = (times.elapsed - (lines[0].waveform or lines[0]).peak_time) / period
+        peak = (lines[0].waveform or lines[0]).peak_time
+        turns = (times.elapsed + forecaster.main_clock_lead(times) - peak) / period
     elif days == DAYS_PER_YEAR:
         turns = clock.fractional_months(clock.wall_ticks(stamps)) / 12
     else:

@@ -15,7 +15,7 @@ from periodfit.core.errors import DataError, PeriodfitWarning
 from periodfit.core.findings import Findings
 from periodfit.core.lines import Line
 from periodfit.core.normal import normal_quantiles
-from periodfit.core.observations import Observations
+from periodfit.core.observations import Observations, Times
 from periodfit.core.plain import decoded, plain, require
 from periodfit.core.protocol import CausalModel, Model, Prediction, Progress
 from periodfit.core.settings import Settings
@@ -162,6 +162,11 @@ class Forecaster:
             return np.zeros(len(series), bool)
         with one_thread():
             return cast(CausalModel, self.model).set_aside(series.observations())
+
+    def main_clock_lead(self, times: Times) -> Floats:
+        return (
+            cast(CausalModel, self.model).main_clock_lead(times) if self.is_causal else np.zeros(len(times))
+        )
 
     def lines(self) -> list[Line]:
         return self.model.lines() or []

@@ -47,7 +47,8 @@ def cycle_table(id: Id, forecaster: Forecaster) -> Table:
     shapes = [shape for shape, _ in described]
     members = [[line for line in lines if line.cycle == first.cycle] for _, first in described]
     columns: dict[str, Any] = {
-        **_numbers(shapes, "period", "period_error"),
+        "period": np.array([shape.change.last if shape.change else shape.period for shape in shapes]),
+        "period_error": np.array([s.change.last_error if s.change else s.period_error for s in shapes]),
         "unit": [timeline.unit] * len(shapes),
         **_numbers(shapes, "mean", "swing"),
         "peak_time": timeline.stamps_at(_column(shapes, "peak_time")),
@@ -59,6 +60,7 @@ def cycle_table(id: Id, forecaster: Forecaster) -> Table:
         "probability": _column([first for _, first in described], "probability"),
         "rival_period": _column(shapes, "rival_period"),
         "label": [shape.label for shape in shapes],
+        "steady": np.array([not shape.change for shape in shapes], np.int64),
     }
     return Table(columns, timeline, id)
 

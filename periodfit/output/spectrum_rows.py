@@ -42,6 +42,7 @@ def line_rows(table: Table) -> Iterator[dict[str, str]]:
 def cycle_rows(table: Table) -> Iterator[dict[str, str]]:
     timeline = table.timeline
     for cells in _cells(table):
+        changed = "" if cells["steady"] else "changed"
         yield {
             "cycle": words.measured_period(cells["period"], cells["period_error"], timeline),
             "mean": number(cells["mean"], 4),
@@ -49,7 +50,7 @@ def cycle_rows(table: Table) -> Iterator[dict[str, str]]:
             "peak": words.peak(cells["peak_time"], cells["period"], timeline),
             "trough": words.peak(cells["trough_time"], cells["period"], timeline),
             "lines": str(cells["lines"]),
-            "note": ", ".join(filter(None, [cells["label"], *_doubts(cells, timeline)])),
+            "note": ", ".join(filter(None, [cells["label"], changed, *_doubts(cells, timeline)])),
         }
 
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from periodfit.core.lines import Line
+from periodfit.core.lines import Line, PeriodChange, Waveform
 from periodfit.core.observations import DAYS_PER_MONTH, DAYS_PER_YEAR
 from periodfit.forecast.batch import Id
 from periodfit.forecast.forecaster import Forecaster
@@ -28,6 +28,8 @@ if TYPE_CHECKING:
     from periodfit.forecast.backtest import Backtest
 
 CYCLES_NAMED = 3
+RESOLUTION = 100
+"""The time of a change is given with the digits that would matter to a cycle so many times as long."""
 UNITS = (
     ("y", 1 / DAYS_PER_YEAR, 1000.0),
     ("d", 1.0, 2.0),
@@ -152,6 +154,7 @@ def findings(forecasters: Mapping[Id, Forecaster], series: Series | None = None)
     """A batch gets only its cycles, since the rest takes milliseconds for each series."""
     text = _cycles(forecasters)
     if only := forecasters.get(None):
+        text += "".join(_unsteady(line.waveform, only.timeline) for line in only.lines() if line.waveform)
         found = only.findings(series)
         text = f"{text} {beside_cycles(found, only.timeline)}".strip() + effect_words.effects(found.effects)
         text += _limits(only.limits)
@@ -194,6 +197,23 @@ def _cycles(forecasters: Mapping[Id, Forecaster]) -> str:
     total = count_of(len(cycles_found), "cycle")
     total += f" in {len(lines):,} lines" if len(lines) > len(cycles_found) else ""
     return f"Found {total}: {named}."
+
+
+def _unsteady(shape: Waveform, timeline: Timeline) -> str:
+    name = period(shape.period, timeline)
+    return f" The cycle of {name} {changed(shape.change, timeline)}." if shape.change else ""
+
+
+def changed(change: PeriodChange, timeline: Timeline) -> str:
+    """Return what a cycle did, as the rest of a sentence about it."""
+    when = moment(timeline.stamps_at(change.time)[0], RESOLUTION * change.last, timeline)
+    last = measured_period(change.last, change.last_error, timeline)
+    if change.kind == "wandering":
+        return f"wanders, most of all near {when}; its period is now {last}"
+    if change.kind == "phase":
+        side = "later" if change.delay > 0 else "earlier"
+        return f"shifted near {when}, and now peaks {span(abs(change.delay), timeline)} {side}"
+    return f"changed its period from {period(change.first, timeline)} to {last}, most of all near {when}"
 
 
 def _describe(family: Sequence[Line], timeline: Timeline) -> str:

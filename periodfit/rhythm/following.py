@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from math import tau
 
 import numpy as np
 
 from periodfit.core.arrays import Floats
+from periodfit.core.lines import PeriodChange
 from periodfit.core.observations import Observations
 from periodfit.rhythm.local_fit import LocalFit
 from periodfit.rhythm.scalogram import FEWEST_CYCLES, TIMES, Scalogram
@@ -20,6 +22,10 @@ FIRST_STEPS, LATER_STEPS = 2, 5
 NEAR = 1.5
 """The factor within which a ridge meets the period that was asked for."""
 PHASES = 360
+FORESEEN_CYCLES, FORESEEN_SHARE, KEPT_PHASE = 5, 0.25, 0.06
+"""A cycle wanders unless it usually keeps its phase for so long, within so many turns."""
+SAME_PERIOD = 2
+"""The standard errors within which the periods at both ends are the usual one, if only the phase moved."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +42,34 @@ class Rhythm:
     """The cycles since a peak."""
     level: Floats
     is_steady: bool
+    last_period: float
+    last_error: float
+    """At the end. A steady cycle's come from the whole record."""
+    cost: float
+    """What the freedom of the phase adds to the deviance."""
+
+    @cached_property
+    def foresight(self) -> tuple[float, float]:
+        """A lead of a few cycles, and the turns by which going on at one period usually misses there."""
+        t = self.time
+        lead = min(FORESEEN_CYCLES * float(np.median(self.period)), FORESEEN_SHARE * float(np.ptp(t)))
+        misses = np.interp(t + lead, t, self.turns) - self.turns - lead / self.period
+        return lead, 0.0 if self.is_steady else float(np.median(np.abs(misses[t + lead <= t[-1]])))
+
+    @cached_property
+    def change(self) -> PeriodChange | None:
+        if self.is_steady:
+            return None
+        t, turns, usual = self.time, self.turns, float(np.median(self.period))
+        delay = usual * float((np.ptp(t) / usual - np.ptp(turns) + 0.5) % 1 - 0.5)
+        distances, bends = np.abs(self.period - usual), turns - np.interp(t, t[[0, -1]], turns[[0, -1]])
+        ends = float(self.period[0]), self.last_period, self.last_error
+        change = PeriodChange("period", float(t[np.abs(bends).argmax()]), *ends, delay)
+        if self.foresight[1] > KEPT_PHASE:
+            return replace(change, kind="wandering")
+        if (distances < SAME_PERIOD * self.period_error)[[0, -1]].all():
+            return replace(change, kind="phase", time=float(t[distances.argmax()]))
+        return change
 
 
 def follow(observations: Observations, period: float | None, strongest: int = 1) -> Rhythm | None:
@@ -92,13 +126,18 @@ def _sampled(fit: LocalFit, elapsed: Floats, centre: float) -> Rhythm:
     period, amplitude = tau * span / speed[kept], fit.amplitude.at(values)
     shape = fit.shape(np.exp(1j * tau * np.arange(PHASES) / PHASES))
     peak = np.where(amplitude < 0, shape.argmin(), shape.argmax()) / PHASES
+    errors = fit.phase.errors(slopes)
+    last, last_error = fit.mean_speed() if fit.is_steady else (speed[kept][-1], errors[-1])
     return Rhythm(
         times[kept],
         period,
-        period * fit.phase.errors(slopes) / speed[kept],
+        period * errors / speed[kept],
         abs(amplitude) * np.ptp(shape) / 2,
         fit.amplitude.errors(values) * np.ptp(shape) / 2,
         fit.phase.at(values) / tau - peak,
         centre + fit.level.at(values),
         fit.is_steady,
+        tau * span / last,
+        tau * span * last_error / last**2,
+        fit.phase.cost,
     )

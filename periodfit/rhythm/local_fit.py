@@ -7,6 +7,7 @@ that complex demodulation gives. Times run from 0 to 1, and phases are in radian
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 from math import tau
 
 import numpy as np
@@ -47,7 +48,7 @@ class LocalFit:
 
         The `strongest` harmonic, which in an eclipsing binary is the second, sets the phase and the size.
         """
-        self._values, self._weights = values, weights / weights.mean()
+        self._t, self._values, self._weights = t, values, weights / weights.mean()
         grid = np.linspace(0, 1, 100)
         slowest = np.gradient(np.interp(grid, t, carrier), grid).min() / tau
         self.segments = int(np.clip(slowest, FEWEST_SEGMENTS, MOST_SEGMENTS))
@@ -98,14 +99,15 @@ class LocalFit:
         self.noise = self._noise(residual, phase)
         weights = self._weights / self.noise
         residual = self._with_harmonics(residual, turn, amplitude, weights)
-        for name, column in (
-            ("level", np.ones(len(phase))),
-            ("amplitude", self.shape(turn)),
-            ("phase", amplitude * self.shape(turn, slope=True)),
+        # An amplitude that dies away bends most at the start, where a penalty on bends would bias the phase.
+        for name, column, smooth in (
+            ("level", np.ones(len(phase)), smoothed),
+            ("amplitude", self.shape(turn), partial(smoothed, degree=3)),
+            ("phase", amplitude * self.shape(turn, slope=True), self._phase),
         ):
             old = getattr(self, name).coefficients
             terms = basis, weights * column**2, weights * column * residual, old
-            new = self._phase(*terms) if name == "phase" else smoothed(*terms)
+            new = smooth(*terms)
             residual -= column * (basis.matrix @ (new.coefficients - old))
             setattr(self, name, new)
         self._misfit = float(self._weights @ residual**2) + TINY
@@ -113,7 +115,7 @@ class LocalFit:
     def _phase(self, basis: BSplines, weights: Floats, pulls: Floats, start: Floats) -> Spline:
         """A phase that is not steady bends in a few places, or else all along as the period drifts."""
         plain, bends = smoothed(basis, weights, pulls, start), np.diff(start, 2) ** 2
-        self.is_steady = plain.curvature < UNSTEADY
+        self.is_steady, self._phase_weights = plain.curvature < UNSTEADY, weights
         if self.is_steady:
             return plain
         stiffness = 1 / (SOFTNESS + gaussian_filter1d(bends, 1) / (bends.mean() + TINY))
@@ -156,6 +158,12 @@ class LocalFit:
                 residual -= (found * wave).real
         self.harmonics = np.trim_zeros(harmonics, "b")
         return residual
+
+    def mean_speed(self) -> tuple[float, float]:
+        """Return the slope of the straight line through the phase, and its standard error."""
+        phase, roots = self.phase.at(self._basis), np.sqrt(self._phase_weights)
+        line, covariance = np.polyfit(self._t, phase, 1, w=roots, cov="unscaled")
+        return float(line[0]), float(np.sqrt(covariance[0, 0]))
 
     def deviance(self, noise: float) -> float:
         """Return −2 log p(y), by which fits from different first guesses compare."""

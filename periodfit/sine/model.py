@@ -92,6 +92,10 @@ class SineModel:
         ordinary, telling = self.effects.ordinary(observations)
         return ordinary[telling]
 
+    def main_clock_lead(self, times: Times) -> Floats:
+        frame, cycles = self.tracker.frame, self.tracker.cycles
+        return frame.span * frame.lead(times, cycles[0].clock if cycles else "elapsed")
+
     def set_aside(self, observations: Observations) -> Mask:
         ordinary, aside = self.effects.ordinary(observations)
         if aside.any():

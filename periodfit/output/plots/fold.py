@@ -53,8 +53,10 @@ def draw_fold(axes: Axes, forecaster: Forecaster, series: Series | None) -> None
             np.sort(np.random.default_rng(0).permutation(len(series))[: traces.MAX_DOTS])
         ]
         clock = _clock(rows.times, calendar)
+        others = waves([line for line in lines if line not in own], clock)
+        clock = clock + forecaster.main_clock_lead(rows.times)
         shape = waves(own, clock)
-        rest, gain = _less_regressors(rows, rows.values - waves(lines, clock), shape)
+        rest, gain = _less_regressors(rows, rows.values - others - shape, shape)
         level = float(np.median(rest))
         folded = Trace(
             (clock - zero) / period % 1, level + shape + (rest - _slow(clock, rest, period)) / gain

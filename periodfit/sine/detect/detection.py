@@ -16,6 +16,7 @@ from periodfit.sine.detect.discovery import discover
 from periodfit.sine.detect.report import report
 from periodfit.sine.detect.shrinkage import shrink
 from periodfit.sine.detect.tide_tables import filled_in
+from periodfit.sine.detect.unsteady import followed
 from periodfit.sine.linear.cycles import Cycle
 from periodfit.sine.linear.fourier import thinned
 from periodfit.sine.linear.frame import Frame
@@ -53,7 +54,7 @@ def detect(observations: Observations, settings: Settings, progress: Progress) -
 
 def _detect(observations: Observations, settings: Settings, progress: Progress) -> Detection:
     record = Record(observations, settings)
-    discovery = discover(record, observations, progress)
+    discovery, changes = followed(discover(record, observations, progress), progress)
     shrunk, scale = shrink(discovery), discovery.scale
     frame, coefficients = shrunk.fit.system.record.frame, shrunk.fit.coefficients * scale.unit
     coefficients[[column.kind == "category" for column in frame.columns]] += discovery.levels
@@ -62,11 +63,11 @@ def _detect(observations: Observations, settings: Settings, progress: Progress) 
         shrunk.cycles,
         [frame.span / frequency for frequency in shrunk.fundamentals],
         coefficients,
-        report(discovery),
+        report(discovery, changes),
         scale.exponent,
         scale.growth,
         discovery.outliers,
-        discovery.converged,
+        discovery.outcome.converged,
     )
 
 

@@ -13,7 +13,7 @@ from periodfit.sine.detect.categories import band_gains, rough_levels
 from periodfit.sine.detect.families import Catalogue
 from periodfit.sine.detect.finding import Finding
 from periodfit.sine.detect.growth import growth_exponent
-from periodfit.sine.detect.search import Problem, search
+from periodfit.sine.detect.search import Outcome, Problem, search
 from periodfit.sine.detect.spikes import recurring_spikes
 from periodfit.sine.detect.state import State
 from periodfit.sine.detect.tides import TIDE
@@ -61,15 +61,19 @@ class Scale:
 
 @dataclass(frozen=True)
 class Discovery:
-    finding: Finding
+    problem: Problem
+    outcome: Outcome
     scale: Scale
     values: Floats
     """The solver's values, with outliers replaced by the model's."""
     outliers: Mask
     eventful: Rows
-    converged: bool
     levels: Floats
     """The part of the categories' coefficients that was taken from the values beforehand."""
+
+    @property
+    def finding(self) -> Finding:
+        return self.outcome.finding
 
 
 def discover(record: Record, observations: Observations, progress: Progress) -> Discovery:
@@ -85,9 +89,9 @@ def discover(record: Record, observations: Observations, progress: Progress) -> 
     values = scale.inward(cleaned)
     errors = None if observations.errors is None else observations.errors / scale.unit
     problem = Problem(record, values, errors, size / scale.unit)
-    finding, state, converged = search(problem, State(Catalogue(record, values, spikes)), progress)
+    outcome = search(problem, State(Catalogue(record, values, spikes)), progress)
     for remaining in reversed(range(MOST_PASSES)):
-        fit = finding.fit
+        fit = outcome.finding.fit
         modelled = values - fit.residual
         leaps = Leaps(scale.inward(raw) - modelled, fit.cycles, events, EXACT)
         turns = (base.frequency * record.clock(base.clock).t for base in _repeating(fit))
@@ -100,10 +104,9 @@ def discover(record: Record, observations: Observations, progress: Progress) -> 
         if not remaining or (not gains and change @ fit.system.noise.solve(change) < 0.1 * fit.misfit):
             break
         record = record.with_gains(gains) if gains else record
-        finding, state, converged = search(
-            replace(problem, record=record, values=values), state, progress, fit
-        )
-    return Discovery(finding, scale, values, wild, events, converged, levels)
+        problem = replace(problem, record=record, values=values)
+        outcome = search(problem, outcome.state, progress, fit.lattice, fit)
+    return Discovery(problem, outcome, scale, values, wild, events, levels)
 
 
 def _repeating(fit: Fit) -> list[Base]:

@@ -15,6 +15,7 @@ import numpy as np
 from periodfit.core.arrays import ROUNDING, TINY, Complexes, Floats
 from periodfit.sine.detect.scan import NEAR, Scan
 from periodfit.sine.linear.blocks import Blocks, normalised
+from periodfit.sine.linear.cycles import TIDE
 from periodfit.sine.linear.fourier import phasors
 from periodfit.sine.linear.lattice import Basis, Lattice, Tone
 from periodfit.sine.linear.record import FEWEST_REPEATS
@@ -75,6 +76,10 @@ def weigh(
     level[: len(held)], counts[: len(held)] = _on_skirts(
         fit, scan, stronger, level[: len(held)], counts[: len(held)]
     )
+    # The lines beside a constituent are other constituents, which are no noise even while they are unfitted.
+    tidal = np.array([lattice.base(tone).name == TIDE for tone in tones], bool)
+    if tidal.any():
+        counts[tidal] = scan.continuum(frequencies[tidal])[1]
     plain = np.array([tone in stated and not fit.system.noise.red for tone in tones], bool)
     # Replicates measure the noise where their few distinct times leave no frequency to measure it at.
     if plain.any() and len(np.unique(scan.record.t)) <= len(scan.record) / 2:

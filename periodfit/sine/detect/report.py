@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import math
-from dataclasses import replace
+from dataclasses import astuple, replace
 
 import numpy as np
 
 from periodfit.core.arrays import TINY
-from periodfit.core.lines import Line, Waveform
+from periodfit.core.lines import Line, PeriodChange, Waveform
 from periodfit.core.observations import DAYS_PER_MONTH
 from periodfit.sine.detect import tides, waveforms
 from periodfit.sine.detect.discovery import Discovery
@@ -26,14 +26,14 @@ VAGUE_PRIOR = 10 * WIDE_PRIOR
 """It shrinks a significant amplitude by well under a hundredth of its error."""
 
 
-def report(discovery: Discovery) -> list[Line]:
-    """Largest first."""
-    return _Report(discovery).lines() if discovery.finding.kept else []
+def report(discovery: Discovery, changes: dict[str, PeriodChange]) -> list[Line]:
+    """Largest first. `changes` are those of the unsteady bases, in the solver's time."""
+    return _Report(discovery, changes).lines() if discovery.finding.kept else []
 
 
 class _Report:
-    def __init__(self, discovery: Discovery) -> None:
-        finding, found = discovery.finding, discovery.finding.fit
+    def __init__(self, discovery: Discovery, changes: dict[str, PeriodChange]) -> None:
+        finding, found, self._changes = discovery.finding, discovery.finding.fit, changes
         self._discovery, self._finding, self._record = discovery, finding, finding.record
         lattice, noise = found.lattice.holding(finding.kept), found.system.noise
         self._alarms = false_alarms(finding)
@@ -128,7 +128,14 @@ class _Report:
             residual_rms=self._unit * float(np.sqrt(np.mean((residual * self._discovery.scale.gain) ** 2))),
             rival_period=doubt.rival and self._span / doubt.rival,
             label=base.name if doubt.fundamental == base.frequency else "",
+            change=self._change(self._lattice.tones[index].base),
         )
+
+    def _change(self, name: str) -> PeriodChange | None:
+        if not (change := self._changes.get(name)):
+            return None
+        kind, time, *lengths = astuple(change)
+        return PeriodChange(kind, self._elapsed("elapsed", time), *(self._span * each for each in lengths))
 
     def _outline(self, index: int, fundamental: float) -> waveforms.Outline:
         lattice, first = self._lattice, self._lattice.tones[index]

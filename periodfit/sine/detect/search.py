@@ -15,7 +15,7 @@ import numpy as np
 
 from periodfit.core.arrays import Floats
 from periodfit.core.protocol import Progress
-from periodfit.sine.detect import phase_drift, proposals, trial_fits, tying
+from periodfit.sine.detect import proposals, trial_fits, tying
 from periodfit.sine.detect.candidates import is_sparse, with_best_shape
 from periodfit.sine.detect.finding import Finding
 from periodfit.sine.detect.state import Proposal, State
@@ -38,8 +38,7 @@ PROPOSERS: tuple[Callable[[Finding, State], Proposal | None], ...] = (
     proposals.grow,
     proposals.prune,
     proposals.out_of_tides,
-    phase_drift.untie,
-    phase_drift.untie_day,
+    tying.untie,
     trial_fits.next_trial,
     proposals.better_alias,
 )
@@ -62,10 +61,16 @@ class Problem:
     """The size of the values over their spread, which sets the rounding error."""
 
 
-def search(problem: Problem, state: State, progress: Progress, previous: Fit | None = None) -> Outcome:
-    """From an earlier fit, if the values have changed a little since."""
+def search(
+    problem: Problem,
+    state: State,
+    progress: Progress,
+    lattice: Lattice | None = None,
+    previous: Fit | None = None,
+) -> Outcome:
+    """From a lattice if one is given, and from an earlier fit if the values have changed a little since."""
     state = replace(state, attempts=Counter(), trial_fits=())
-    first = Proposal(previous.lattice, state) if previous else _start(problem, state)
+    first = Proposal(lattice, state) if lattice else _start(problem, state)
     progress(0.0, f"{len(first.lattice.tones)} lines")
     finding, state = _examine(problem, first, previous), first.state
     for rounds in range(1, MOST_ROUNDS):

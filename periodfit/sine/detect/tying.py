@@ -8,15 +8,17 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
-from periodfit.core.arrays import Floats
+from periodfit.core.arrays import TINY, Floats
 from periodfit.sine.detect.families import CLOCKS
 from periodfit.sine.detect.finding import Finding
 from periodfit.sine.detect.state import Proposal, State, Tie
 from periodfit.sine.detect.uncertainty import base_errors
+from periodfit.sine.linear.cycles import TIDE
 from periodfit.sine.linear.lattice import Lattice, Tone, cycle_base
 from periodfit.sine.linear.record import FEWEST_REPEATS
 
@@ -26,6 +28,8 @@ DAILY_WOBBLE = 0.025
 """Cycles per record by which a real day's phase may drift."""
 SPOILT = 0.05
 """The log likelihood per row that a true tie never costs, however ill the noise is modelled."""
+DRIFT_SHARE, DRIFT_ROWS = 0.1, 12
+"""The share of the residual, and the rows' worth, from which a tone is cut loose. It may be tied again."""
 
 
 def tie(finding: Finding, state: State) -> Proposal | None:
@@ -50,6 +54,25 @@ def tie(finding: Finding, state: State) -> Proposal | None:
             ties.append((round(frequency), target))
             gone.add(name)
     return Proposal(lattice.tidied(), state, tuple(ties)) if gone else None
+
+
+def untie(finding: Finding, state: State) -> Proposal | None:
+    """With each tone as a cycle of its own that is off its frequency, and so leaves t · sin(2πft + φ)."""
+    fit, lattice, untied = finding.fit, finding.lattice, state.untied
+    t, uses = finding.record.t - finding.record.t.mean(), lattice.multiples != 0
+    pulls = (fit.system.basis.sums(fit.residual * t) * np.exp(-1j * np.angle(fit.amplitudes))).imag
+    shares = 2 * pulls**2 / (t @ t) / (fit.residual @ fit.residual + TINY)
+    is_trained = (uses & (uses.sum(axis=0) == 1)).any(axis=1)
+    is_off = (shares > max(DRIFT_SHARE, DRIFT_ROWS / len(t))) & ~is_trained & (not finding.exhausted)
+    for tone in compress(finding.lattice.tones, is_off):
+        base, frequency = lattice.base(tone), lattice.frequency(tone)
+        is_held = tone in finding.catalogue.required or base.name == TIDE or base.error > 0
+        if not is_held and round(4 * frequency) not in untied:
+            untied |= {round(4 * frequency)}
+            clock = "elapsed" if base.clock == "months" else base.clock
+            lattice, name = lattice.with_base(cycle_base(finding.record, frequency, clock))
+            lattice = lattice.holding(Tone(name) if other == tone else other for other in lattice.tones)
+    return None if lattice is finding.lattice else Proposal(lattice, replace(state, untied=untied))
 
 
 def refuted(proposal: Proposal) -> State:

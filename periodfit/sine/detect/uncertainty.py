@@ -34,7 +34,8 @@ def base_errors(finding: Finding) -> dict[str, float]:
 def tone_errors(finding: Finding, lattice: Lattice) -> Floats:
     """The standard error of the frequency of each of a lattice's tones, which are among the finding's."""
     errors = base_errors(finding)
-    return np.sqrt(lattice.multiples**2 @ np.array([errors[name] for name in lattice.free]) ** 2)
+    trained = lattice.multiples**2 @ np.array([errors[name] for name in lattice.free]) ** 2
+    return np.hypot(np.sqrt(trained), [tone.order * lattice.base(tone).error for tone in lattice.tones])
 
 
 def skirts(scan: Scan, frequencies: Floats) -> Floats:

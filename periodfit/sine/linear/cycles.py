@@ -15,6 +15,11 @@ SMALL = 100_000
 """Rows × waves up to which one matrix is quicker than a pass for each pair of knots."""
 
 
+def usual_clock(clock: str) -> str:
+    """Return "elapsed", "wall" or "months". The name of a cycle's own clock begins with one."""
+    return clock.partition(" ")[0]
+
+
 @dataclass(frozen=True)
 class Cycle:
     name: str

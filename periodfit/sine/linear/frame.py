@@ -9,8 +9,9 @@ import numpy as np
 from periodfit.core.arrays import Floats, Texts
 from periodfit.core.errors import UsageError
 from periodfit.core.observations import DAYS_PER_MONTH, Times
+from periodfit.core.plain import require
 from periodfit.sine.linear.columns import Column
-from periodfit.sine.linear.cycles import Cycle
+from periodfit.sine.linear.cycles import Cycle, usual_clock
 
 MOST_CATEGORIES = 200
 """Each is a column of the regression."""
@@ -29,6 +30,12 @@ class Frame:
     """The names in each text regressor, commonest first. The others' effects are measured from the first."""
     gains: dict[str, dict[str, float]] = field(default_factory=dict)
     """The size of the cycles under each name, for the text regressors that change it."""
+    leads: dict[str, Floats] = field(default_factory=dict)
+    """For each cycle's own clock, a row of times and a row of how far it was ahead then. It ends on time."""
+
+    def validate(self) -> None:
+        for clock, leads in self.leads.items():
+            require(leads.ndim == len(leads) == 2 and leads.size and " " in clock, "leads", "two rows")
 
     @classmethod
     def of(cls, times: Times) -> Frame:
@@ -43,10 +50,15 @@ class Frame:
         return cls((first + last) / 2, last - first, months, regressors, categories)
 
     def time(self, times: Times, clock: str = "elapsed") -> Floats:
+        if clock in self.leads:
+            return self.time(times, usual_clock(clock)) + self.lead(times, clock)
         if clock == "months" and times.months is not None:
             return (times.months - self.month_centre) * (DAYS_PER_MONTH / self.span)
         reading = times.wall if clock == "wall" and times.wall is not None else times.elapsed
         return (reading - self.centre) / self.span
+
+    def lead(self, times: Times, clock: str) -> Floats:
+        return np.interp(self.time(times), *self.leads.get(clock, np.zeros((2, 1))))
 
     @property
     def columns(self) -> list[Column]:

@@ -55,6 +55,8 @@ class Base(NamedTuple):
     name: str = ""
     """As shown to users, for known clocks and tides."""
     satellites: Satellites = PURE
+    error: float = 0.0
+    """The standard error of a frequency that was measured, but is not trained."""
 
 
 def cycle_base(record: Record, frequency: float, clock: str = "elapsed") -> Base:

@@ -84,6 +84,12 @@ class Record:
         changed.gain = changed.frame.cycle_gain(self._times) if gains else 1.0
         return changed
 
+    def with_clock(self, name: str, leads: Floats) -> Record:
+        changed = copy(self)
+        changed.frame = replace(self.frame, leads=self.frame.leads | {name: leads})
+        changed._clocks = dict(self._clocks)
+        return changed
+
     @cached_property
     def bands(self) -> Floats:
         """An indicator for each name in the first text regressor, if it has several."""

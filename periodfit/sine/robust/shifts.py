@@ -25,6 +25,8 @@ ABRUPT = 5.6
 """The multiple of D's upper quartile that a jump must reach: 6.5 standard deviations of a normal D."""
 COMMON, OUTSTANDING = 10, 3
 """A jump must be so many times the tenth largest, or jumps are the series' nature. No more are sought."""
+TICKS = 1.5
+"""The steps of its last digit by which a rounded series must jump."""
 NEARBY = 12
 """The rows on each side over which the noise around a jump is measured."""
 UNDONE = 0.3
@@ -76,6 +78,8 @@ class ShiftScan:
         edges, roots = np.arange(1, len(level)), np.sqrt(widths)
         is_short = np.minimum(edges, edges[::-1]) < widths / 2
         bars = np.where(is_short, np.maximum.accumulate(bars * roots) / roots, bars)
+        # Less its drift, a series in whole numbers is a sawtooth, whose teeth are no jumps.
+        bars = np.maximum(bars, TICKS * _tick(values))
         self.calmest, self.error = int(widths[quartiles.argmin(), 0]), float(quartiles.min())
         for _ in range(COMMON):
             scores = (np.abs(contrasts) / bars).clip(max=2).max(axis=1)
@@ -93,7 +97,7 @@ class ShiftScan:
             # In a smooth series, a jump that the narrowest sums do not show is a change of slope.
             narrowest = np.abs(contrasts[0]) + 2 * quartiles[0]
             is_abrupt = jump and narrowest[jump.row - 1] > (1 - UNDONE) * abs(jump.size)
-            is_abrupt = jump and is_abrupt and not _builds_up(jump, level) and not _is_a_tick(jump, values)
+            is_abrupt = jump and is_abrupt and not _builds_up(jump, level)
             if jump and is_abrupt and not recurs and all(jump.row != other.row for other in found):
                 level[jump.row :] -= jump.size
                 found.append(jump)
@@ -183,11 +187,11 @@ def _builds_up(jump: Jump, level: Floats) -> bool:
     return bool(np.count_nonzero(around > least) >= FEWEST_ROWS and around.min() > -least)
 
 
-def _is_a_tick(jump: Jump, values: Floats) -> bool:
-    """Return whether a jump is only the last digit of a rounded series that has drifted by several."""
+def _tick(values: Floats) -> float:
+    """Return the last digit of a rounded series that has drifted by several, or 0."""
     changes = np.abs(np.diff(values))
-    tick = changes[changes > ROUNDING].min(initial=np.inf) * np.sign(jump.size)
-    return bool(round(jump.size / tick) == 1 and round((values[-1] - values[0]) / tick) >= FEWEST_ROWS)
+    tick = changes[changes > ROUNDING].min(initial=np.inf)
+    return float(tick) if abs(values[-1] - values[0]) / tick > FEWEST_ROWS - 0.5 else 0.0
 
 
 def _median_of_means(values: Floats) -> float:

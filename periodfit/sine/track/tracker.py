@@ -15,7 +15,7 @@ from periodfit.core.findings import Change, Findings
 from periodfit.core.observations import Observations, Times
 from periodfit.core.plain import require
 from periodfit.core.protocol import Prediction
-from periodfit.sine.linear.cycles import Cycle
+from periodfit.sine.linear.cycles import Cycle, usual_clock
 from periodfit.sine.linear.frame import Frame
 from periodfit.sine.robust.level import UNITY, Level
 from periodfit.sine.robust.outliers import Leaps, eventful
@@ -64,7 +64,7 @@ class Tracker:
     @classmethod
     def of(cls, observations: Observations, detection: Detection, trend: str = "auto") -> Tracker:
         times, cycles, frame = observations.times, detection.cycles, detection.frame
-        grid = TimeGrid.of(times, on_wall=any(cycle.clock == "wall" for cycle in cycles))
+        grid = TimeGrid.of(times, on_wall=any(usual_clock(cycle.clock) == "wall" for cycle in cycles))
         pieces = frame.cycles_at(cycles, times)
         remainder = observations.values - sum(pieces) * detection.gain.at(times.elapsed)
         periods = choose_periods(observations, remainder, grid, cycles, detection.periods)
