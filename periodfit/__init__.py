@@ -8,7 +8,7 @@ from periodfit.core.errors import DataError, PeriodfitError, PeriodfitWarning, U
 if TYPE_CHECKING:
     from periodfit.api.functions import Fitted, backtest, fit, load, read
 
-__version__ = "0.5.0"
+__version__ = "0.6.0"
 __all__ = [
     "DataError",
     "Fitted",

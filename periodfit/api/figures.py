@@ -9,6 +9,7 @@ from periodfit.api import groups
 from periodfit.api.models import Models
 from periodfit.core.options import given
 from periodfit.forecast.table import Table
+from periodfit.forecast.totals import TotalBins
 from periodfit.output import plots
 
 if TYPE_CHECKING:
@@ -18,6 +19,10 @@ if TYPE_CHECKING:
 def forecast_figure(
     models: Models, keywords: Mapping[str, Any], rows: Iterable[Table] | None = None
 ) -> Figure:
-    """It shows the forecast's rows, whatever the table gives in their place."""
-    rows = models.forecast_tables(given(keywords, *groups.PLOTTING)) if rows is None else rows
-    return plots.draw_forecast(rows, models.forecasters, models.history)
+    """It shows the forecast's rows or their totals, whatever else the table gives in their place."""
+    shown = given(keywords, *groups.PLOTTING) | {"total": keywords.get("total")}
+    tables = list(models.forecast_tables(shown) if rows is None else rows)
+    # The sums come first, since a batch has room for only a few panels.
+    tables.sort(key=lambda table: table.id in models.parts)
+    total = None if shown["total"] is None else TotalBins(shown["total"], shown.get("from_"))
+    return plots.draw_forecast(tables, models.forecasters, models.history, total)

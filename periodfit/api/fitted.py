@@ -33,7 +33,8 @@ class Fitted:
 
     def __init__(self, models: Models) -> None:
         self._models = models
-        kinds = (forecaster.id_type for forecaster in models.forecasters.values())
+        # The ids of sums are text, and a column has one type.
+        kinds = (one.id_type for one in models.forecasters.values() if not one.sums)
         self._id_type = next((kind for kind in kinds if kind != "text"), "text")
         self._ids = {typed_id(id, self._id_type): id for id in models.forecasters if id is not None}
 
@@ -123,9 +124,9 @@ class Fitted:
             plots.saved(plots.draw_check(checked), options["plot"])
         return frame(reports(checked), self._id_type)
 
-    @takes(*groups.PLOTTING, *groups.EVENTS)
+    @takes(*groups.FORECASTING, *groups.EVENTS)
     def plot(self, path: PathLike | None = None, **options: Any) -> Figure:
-        """Draw the history, the forecast and its bands, and save the figure if given a path."""
+        """Draw the history and the forecast, or their totals, and save the figure if given a path."""
         models = self._models.with_events(options.get("events"))
         check_outputs({"path": path}, paths(*models.sources, options.get("at"), options.get("events")))
         return plots.saved(forecast_figure(models, options), path)

@@ -29,7 +29,7 @@ from periodfit.reading.options import ReadOptions
 __all__ = ["Fitted", "backtest", "fit", "load", "read"]
 
 
-@takes(*groups.FITTING)
+@takes(*groups.PLANNING)
 def fit(
     data: Source, model: str = DEFAULT_MODEL, *, progress: Progress | None = None, **options: Any
 ) -> Fitted:

@@ -11,6 +11,8 @@ from periodfit.forecast.options import (
     ForecastOptions,
     Levels,
     LimitOptions,
+    Pooling,
+    Rollup,
     WorkerOptions,
 )
 from periodfit.forecast.spectrum_options import RhythmOptions, SpectrumOptions
@@ -24,10 +26,11 @@ EVENTS: Groups = (MoreEvents,)
 WORKERS: Groups = (WorkerOptions,)
 MODELLING: Groups = (TrainingOptions, Settings, LimitOptions, NetworkOptions)
 FITTING: Groups = (*MODELLING, *WORKERS)
+PLANNING: Groups = (*FITTING, Pooling, Rollup)
 PLOTTING: Groups = (When, Levels, ForecastOptions, Draws)
 FORECASTING: Groups = (*PLOTTING, Digest)
 SPECTRUM: Groups = (SpectrumOptions,)
 FOLLOWING: Groups = (RhythmOptions, PlotFile)
 DECOMPOSING: Groups = (DecomposeOptions, PlotFile)
-BACKTESTING: Groups = (BacktestOptions, Levels, PlotFile, *FITTING)
+BACKTESTING: Groups = (BacktestOptions, Levels, PlotFile, *FITTING, Pooling)
 CHECKING: Groups = (AlertOptions, PlotFile, *READING, *EVENTS)

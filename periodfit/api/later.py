@@ -22,7 +22,9 @@ def later_rows(models: Models, data: Source, reading: ReadOptions) -> dict[Id, S
     found = read_all(data, replace(reading, events=None), like=models.first.timeline)
     if reading.max_age is not None:
         absent = DataError("it has no rows at all, so none within --max-age")
-        found |= {id: absent for id in models.forecasters if id not in found}
+        found |= {id: absent for id in models.parts if id not in found}
+    if sums := found.keys() & models.forecasters.keys() - models.parts.keys():
+        raise DataError(f"the id {sums.pop()!r} is that of a sum of --rollup: leave its rows out")
     return found
 
 

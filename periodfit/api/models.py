@@ -6,9 +6,9 @@ Rows are left in chunks, which a command writes as they come.
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, BinaryIO
 
 from periodfit.core.errors import PeriodfitWarning, UsageError
@@ -20,11 +20,13 @@ from periodfit.forecast.batch import Id, Workers, silent
 from periodfit.forecast.feed import Feed
 from periodfit.forecast.forecaster import Forecaster
 from periodfit.forecast.options import DecomposeOptions
+from periodfit.forecast.rollup import rolled_up
+from periodfit.forecast.sums import stopped, sum_ids, warn_of_stopped
 from periodfit.forecast.table import Table, aligned
 from periodfit.output import model_file, words
 from periodfit.reading.events import read_events
 from periodfit.reading.options import ReadOptions
-from periodfit.reading.series import Series
+from periodfit.reading.series import Series, count_of
 
 
 @dataclass(frozen=True)
@@ -51,11 +53,19 @@ class Models:
     def first(self) -> Forecaster:
         return next(iter(self.forecasters.values()))
 
+    @cached_property
+    def parts(self) -> dict[Id, Forecaster]:
+        """The forecasters without the sums of --rollup."""
+        sums = set(sum_ids(self.forecasters))
+        return {id: one for id, one in self.forecasters.items() if id not in sums}
+
     def only(self, id: Id) -> Models:
         """One series of a batch, as if it had been fitted alone."""
         history: dict[Id, Series] = {None: self.history[id]} if id in self.history else {}
         reading = replace(self.reading, id=(), value=() if self.reading.value[1:] else self.reading.value)
-        return Models({None: self.forecasters[id]}, reading, history=history, sources=self.sources)
+        return Models(
+            {None: replace(self.forecasters[id], sums=())}, reading, history=history, sources=self.sources
+        )
 
     def with_events(self, source: object) -> Models:
         """Return the models with more dates of their events, from a path or a DataFrame if one is given."""
@@ -85,8 +95,10 @@ class Models:
         return {id: (forecaster, self.history[id]) for id, forecaster in self.forecasters.items()}
 
     def summary(self) -> str:
-        found = words.findings(self.forecasters, self.history.get(None))
-        return f"{words.reading(self.history)} {found}".strip()
+        read = words.reading({id: series for id, series in self.history.items() if id in self.parts})
+        found = words.findings(self.parts, self.history.get(None))
+        sums = len(self.forecasters) - len(self.parts)
+        return f"{read} {found}{f' Added {count_of(sums, "sum")}.' * bool(sums)}".strip()
 
     def dumps(self) -> bytes:
         return model_file.dumps(self.forecasters, self.reading, self.waiting)
@@ -100,8 +112,21 @@ class Models:
         if None in self.forecasters:
             tables = results.forecast_tables(request, None, self.first)
         else:
-            tables = results.batch_forecast_tables(request, self.forecasters, self.workers, progress)
+            tables = self._batch_tables(request, progress)
         return aligned(tables) if request.options.components else tables
+
+    def _batch_tables(self, request: results.Request, progress: Progress) -> Iterator[Table]:
+        """A series that has stopped is left out of a plan, which is a batch that is pooled or totalled."""
+        forecasters, has_sums = self.forecasters, bool(self.first.sums)
+        is_asked = request.when.at is not None or request.when.start is not None
+        if (has_sums or not is_asked) and (ended := stopped(forecasters)):
+            is_plan = has_sums or request.digest.total is not None or self.first.is_pooled
+            warn_of_stopped(forecasters, ended, "left out" if is_plan else "its rows go on from there")
+            left_out = set(ended) if is_plan else set()
+            forecasters = {id: one for id, one in forecasters.items() if id not in left_out}
+        if has_sums and not request.digest.crossings:
+            return rolled_up(request, self.forecasters, self.workers, progress)
+        return results.batch_forecast_tables(request, forecasters, self.workers, progress)
 
     def decomposition(self, keywords: Mapping[str, Any]) -> list[Table]:
         from periodfit.forecast.decomposition import decompose

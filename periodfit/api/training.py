@@ -3,21 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from periodfit.api import groups
 from periodfit.api.keywords import paths
 from periodfit.api.models import Models
+from periodfit.api.planning import with_sums
 from periodfit.api.sources import Source, read_all
-from periodfit.core.errors import PeriodfitError, UsageError
+from periodfit.core.errors import DataError, PeriodfitError, UsageError
 from periodfit.core.options import build, declared, given
 from periodfit.core.protocol import Progress
 from periodfit.forecast.batch import Id, Workers
 from periodfit.forecast.forecaster import train
-from periodfit.forecast.options import BacktestOptions, Levels
+from periodfit.forecast.options import BacktestOptions, Levels, Pooling, Rollup
+from periodfit.forecast.pooling import Groups
 from periodfit.forecast.recipe import recipes
 from periodfit.forecast.results import Request
+from periodfit.forecast.totals import whole_bins
 from periodfit.reading.options import TrainingOptions
 from periodfit.reading.series import Series
 
@@ -27,16 +31,30 @@ if TYPE_CHECKING:
 
 class Training:
     def __init__(self, data: Source, models: Sequence[str], keywords: Mapping[str, Any]) -> None:
-        keywords = given(keywords, *groups.FITTING)
+        keywords = given(keywords, *groups.PLANNING)
         self.recipes = recipes(models, keywords)
         self.workers = build(Workers, keywords)
         self.reading = build(TrainingOptions, keywords)
+        self._adds_sums = build(Rollup, keywords).rollup
+        self._pools = build(Pooling, keywords).pool or self._adds_sums
+        if self._pools:
+            self._require_batch("--rollup" if self._adds_sums else "--pool")
         inputs = [name for name, option in declared(*groups.FITTING).items() if option.file == "input"]
         self.sources = paths(data, *map(keywords.get, inputs))
         self.series = read_all(data, self.reading)
         if self.workers.scheduler and None in self.series:
             raise UsageError("--scheduler shares out the series of a batch: name their column with --id")
         self.usable = {id: series for id, series in self.series.items() if isinstance(series, Series)}
+        if self._adds_sums:
+            for id in self.usable.keys() & {id for series in self.usable.values() for id in series.sums}:
+                raise DataError(f"--rollup: the id {id!r} is that of a sum: leave its rows out")
+
+    def _require_batch(self, option: str) -> None:
+        self.recipes[0].entry.require_causal(option)
+        if not self.reading.is_batch:
+            raise UsageError(f"{option} needs several series: name their column with --id")
+        if self.reading.id and self.reading.value[1:]:
+            raise UsageError(f"{option} would mix the quantities of several --value: give one for each run")
 
     def rehearse(self, keywords: Mapping[str, Any]) -> dict[str, Any]:
         """Refuse a forecast that no series could give. Returns its keywords, with `at` already read."""
@@ -50,9 +68,7 @@ class Training:
             try:
                 future = request.plan(series.timeline, None, id)
                 if request.digest.total is not None and len(future.stamps):
-                    from periodfit.forecast.answers import whole_bins
-
-                    whole_bins(series.timeline, future.stamps.sort_values(), request.digest.total)
+                    whole_bins(series.timeline, future.stamps.sort_values(), request.total_bins)
             except PeriodfitError as error:
                 errors.append(error)
             else:
@@ -60,14 +76,20 @@ class Training:
         raise errors[0]
 
     def fit(self, progress: Progress) -> Models:
-        failures: dict[str, str] = {}
-        forecasters = dict(
-            self.workers.each(partial(train, self.recipes[0]), self.series, progress, failures)
-        )
-        return Models(forecasters, self.reading, self.workers, self.usable, failures, self.sources)
+        recipe, rows, failures = self.recipes[0], self.usable, dict[str, str]()
+        if self._pools:
+            recipe = replace(recipe, groups=Groups.fitted(recipe, rows.values()))
+        forecasters = dict(self.workers.each(partial(train, recipe), self.series, progress, failures))
+        if self._adds_sums:
+            forecasters = {id: replace(one, sums=rows[id].sums) for id, one in forecasters.items()}
+            forecasters, sums = with_sums(forecasters, rows, recipe, self.workers)
+            rows = rows | sums
+        return Models(forecasters, self.reading, self.workers, rows, failures, self.sources)
 
     def backtest(self, keywords: Mapping[str, Any], progress: Progress) -> dict[Id, Backtest]:
         from periodfit.forecast.backtest import Plan, backtest
 
         plan = Plan(self.recipes, build(BacktestOptions, keywords), build(Levels, keywords))
+        if self._pools:
+            plan = plan.pooled(list(self.usable.values()))
         return dict(self.workers.each(partial(backtest, plan), self.series, progress))

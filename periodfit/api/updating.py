@@ -10,6 +10,7 @@ from typing import Any
 from periodfit.api.keywords import paths
 from periodfit.api.later import later_rows, reading_of
 from periodfit.api.models import Models
+from periodfit.api.planning import with_sums
 from periodfit.api.sources import Source
 from periodfit.core.errors import DataError, UsageError
 from periodfit.core.options import flag
@@ -17,7 +18,8 @@ from periodfit.core.protocol import Progress
 from periodfit.forecast.batch import Id, silent
 from periodfit.forecast.feed import Feed, merged
 from periodfit.forecast.forecaster import Forecaster
-from periodfit.forecast.update import FEWEST_TIMES, Updated, UpdateJob, update
+from periodfit.forecast.pooling import shared_events
+from periodfit.forecast.update import FEWEST_TIMES, Updated, UpdateJob, recipe_of, update
 from periodfit.reading.events import read_events
 from periodfit.reading.options import ReadOptions
 from periodfit.reading.series import Coverage, Series
@@ -53,33 +55,33 @@ def updated(
         **models.forecasters,
         **{id: one.forecaster for id, one in results.items() if one.forecaster},
     }
+    history = {id: _history(models, id, results.get(id), reading) for id in forecasters if models.history}
+    if models.first.sums:
+        held = {id: one.rows for id, one in forecasters.items()}
+        forecasters, sums = with_sums(forecasters, held, recipe_of(models.first), models.workers)
+        history |= {id: merged(history.get(id, one), one) for id, one in sums.items() if history}
     waiting = {**models.waiting, **{id: result.feed for id, result in results.items()}}
     return replace(
         models,
         forecasters=forecasters,
         waiting={id: feed for id, feed in waiting.items() if id not in forecasters},
         reading=replace(fitted, exclude=reading.exclude),
-        history={id: _history(models, id, results.get(id), reading) for id in forecasters if models.history},
+        history=history,
         sources=list(dict.fromkeys([*models.sources, *paths(data)])),
     ), rows
 
 
 def _stand_in(models: Models, id: Id, series: Series, keywords: Mapping[str, Any]) -> Forecaster:
     """Return the first forecaster with the feed of a series that has none, and the events that all share."""
-    like, *others = models.forecasters.values()
-    shared = {
-        name: [
-            span for span in spans if all(span in one.timeline.reading.events.get(name, ()) for one in others)
-        ]
-        for name, spans in like.timeline.reading.events.items()
-    }
-    events = {name: spans for name, spans in shared.items() if spans}
+    like, events = models.first, shared_events([one.timeline for one in models.parts.values()])
     reading = replace(like.timeline.reading, events=events, fill_codes={}, holiday_days=None)
     timeline = replace(like.timeline, reading=reading)
     if keywords.get("events") is not None:
         timeline = timeline.with_events(read_events(keywords["events"], models.reading).spans(timeline, id))
     feed = models.waiting.get(id) or replace(Feed.empty(like.rows), refit_at=FEWEST_TIMES)
-    return replace(like, timeline=timeline, feed=feed, name=series.name)
+    return replace(
+        like, timeline=timeline, feed=feed, name=series.name, sums=series.sums if like.sums else ()
+    )
 
 
 def _without_rows(models: Models, found: Mapping[Id, Series | DataError], every: bool) -> dict[Id, Series]:
@@ -91,7 +93,7 @@ def _without_rows(models: Models, found: Mapping[Id, Series | DataError], every:
     )
     return {
         id: replace(empty, name=f"series {id!r}", notes=())
-        for id, forecaster in models.forecasters.items()
+        for id, forecaster in models.parts.items()
         if id not in found and (every or forecaster.timeline.reading.pooled)
     }
 

@@ -6,7 +6,7 @@ from periodfit.core.options import given
 from periodfit.output.options import FitFiles, PlotFile, Writing
 
 
-@takes(*groups.FORECASTING, Writing, PlotFile, FitFiles, OneModel, *groups.FITTING)
+@takes(*groups.FORECASTING, Writing, PlotFile, FitFiles, OneModel, *groups.PLANNING)
 def fit(data: Data, options: Keywords) -> int:
     """Train a model and write the forecast.
 

@@ -35,7 +35,8 @@ def finish_forecast(run: Run, models: Models, request: dict[str, Any]) -> int:
         from periodfit.api.figures import forecast_figure
 
         tables = list(tables)
-        run.add_plot(lambda: forecast_figure(models, request, None if given(request, Digest) else tables))
+        shown = None if given(request, Digest).keys() - {"total"} else tables
+        run.add_plot(lambda: forecast_figure(models, request, shown))
     sizes: list[int] = []
     zeros: list[bool] = []
 

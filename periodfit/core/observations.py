@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 
+import numpy as np
+
 from periodfit.core.arrays import Floats, Ints, Rows, Texts
 
 DAYS_PER_YEAR = 365.2425
@@ -40,6 +42,10 @@ class Times:
     """The spans of each, as rows of an inclusive start and end on the clock of `elapsed`."""
     epoch: float | None = None
     """What the clock's reading lacks to be `days`."""
+    first_month: int | None = None
+    """Where rows are months or longer, the one at which `elapsed` is 0, counted from 1970-01."""
+    worked: Ints = field(default_factory=lambda: np.empty(0, np.int64))
+    """The Saturdays and Sundays that are worked to make up for a holiday."""
 
     @property
     def days(self) -> Floats | None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -45,6 +45,14 @@ class Foresight:
         return Foresight(*(column[rows] for column in vars(self).values()))
 
 
+class Shared(NamedTuple):
+    """The part of a series' normal scores that it has in common with others."""
+
+    scores: Floats
+    """Paths × rows."""
+    variance: float
+
+
 class Model(Protocol):
     """A fitted model. Its module also has `fit(observations, settings, progress)` and `restore(state)`."""
 
@@ -75,9 +83,12 @@ class CausalModel(Model, Protocol):
         """Whether the rows taken in since the fit no longer follow its cycles."""
 
     def draws(
-        self, times: Times, counts: Iterable[int], rng: np.random.Generator
+        self, times: Times, counts: Iterable[int], rng: np.random.Generator, shared: Shared | None = None
     ) -> Iterator[tuple[Floats, Prediction]]:
-        """For each count, so many joint draws: their normal scores, and the quantiles of `predict` there."""
+        """For each count, so many joint draws: their normal scores, and the quantiles of `predict` there.
+
+        With `shared`, there is one count, which is that of its paths.
+        """
 
     def foresight(self, observations: Observations) -> Foresight:
         """What is needed to tell how unusual the errors of recent or later rows are."""

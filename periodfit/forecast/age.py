@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import warnings
 from collections.abc import Mapping
 from contextlib import suppress
@@ -28,13 +29,13 @@ def warn_if_old(forecasters: Mapping[Id, Forecaster], request: Request) -> None:
     timelines = {
         id: forecaster.timeline for id, forecaster in forecasters.items() if forecaster.timeline.dated
     }
-    old = [id for id, timeline in timelines.items() if _is_old(timeline, now(timeline.zone))]
+    old = [id for id, timeline in timelines.items() if is_old(timeline, now(timeline.zone))]
     if not old:
         return
     forecaster, timeline = forecasters[old[0]], timelines[old[0]]
     with suppress(PeriodfitError):  # The forecast itself will say what is wrong.
         stamps = request.plan(timeline, forecaster.main_period(), old[0]).stamps
-        if len(stamps) and _is_old(timeline, stamps.min()):
+        if len(stamps) and is_old(timeline, stamps.min()):
             age = count_of(int(_days(timeline, now(timeline.zone))), "day")
             whose = (
                 "its" if old == [None] else f"{len(old):,} series, such as {old[0]!r}, are stale: that one's"
@@ -44,8 +45,9 @@ def warn_if_old(forecasters: Mapping[Id, Forecaster], request: Request) -> None:
             warnings.warn(message, PeriodfitWarning, stacklevel=2)
 
 
-def _is_old(timeline: Timeline, time: pd.Timestamp) -> bool:
-    return _days(timeline, time) > max(OLD_DAYS, OLD_STEPS * step_of(timeline))
+def is_old(timeline: Timeline, time: pd.Timestamp) -> bool:
+    days = OLD_DAYS / (timeline.axis.days_per_unit or math.inf)
+    return _days(timeline, time) > max(days, OLD_STEPS * step_of(timeline))
 
 
 def _days(timeline: Timeline, time: pd.Timestamp) -> float:

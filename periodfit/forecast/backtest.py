@@ -4,19 +4,28 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from periodfit.core.arrays import Floats
+from periodfit.core.errors import PeriodfitError
+from periodfit.core.options import Span
 from periodfit.core.protocol import Prediction, Progress
+from periodfit.forecast.answers import enough_paths
 from periodfit.forecast.batch import Id, silent
 from periodfit.forecast.folds import folds_of
-from periodfit.forecast.forecaster import train
+from periodfit.forecast.forecaster import Forecaster, train
 from periodfit.forecast.options import BacktestOptions, Levels
+from periodfit.forecast.pooling import Groups
 from periodfit.forecast.recipe import Recipe
 from periodfit.forecast.table import Table
+from periodfit.forecast.totals import TotalBins, Totals, binned
+from periodfit.reading.future import Future
 from periodfit.reading.series import Series
 
 POOLED = ""
@@ -28,6 +37,22 @@ class Plan:
     recipes: Sequence[Recipe]
     options: BacktestOptions
     levels: Levels
+    groups: Mapping[Any, Groups] = field(default_factory=dict)
+    """With --pool, what there was to borrow at each origin."""
+
+    def pooled(self, batch: Sequence[Series]) -> Plan:
+        origins = set()
+        for series in batch:
+            with suppress(PeriodfitError):  # The series' own backtest will say what is wrong.
+                origins |= {series.stamps[fold.start - 1] for fold in folds_of(series, self.options)}
+
+        def known(origin: Any) -> Iterator[Series]:
+            ends = ((series, series.stamps.searchsorted(origin, "right")) for series in batch)
+            return (series.only(slice(end)) for series, end in ends if end)
+
+        return replace(
+            self, groups={origin: Groups.fitted(self.recipes[0], known(origin)) for origin in origins}
+        )
 
 
 @dataclass(frozen=True)
@@ -38,13 +63,14 @@ class Backtest:
     """The rows forecast from each origin."""
     predictions: dict[str, list[Prediction]]
     """For each model, its forecast of each fold."""
+    origins: list[Any]
 
     def forecast_tables(self, levels: Levels) -> Iterator[Table]:
         """Every forecast beside the value that came, from the earliest origin on."""
         stamps = self.series.stamps
         for number, fold in enumerate(self.folds):
             count = fold.stop - fold.start
-            origin = stamps[np.full(count, fold.start - 1)]
+            origin = pd.Index([self.origins[number]]).repeat(count)
             for model, predictions in self.predictions.items():
                 columns = {"model": [model] * count, "origin": origin, "time": stamps[fold]}
                 columns |= {"value": self.series.values[fold], "forecast": predictions[number].center}
@@ -58,6 +84,7 @@ class Backtest:
 def backtest(plan: Plan, id: Id, series: Series, progress: Progress) -> Backtest:
     folds = folds_of(series, plan.options)
     pasts = [series.head(fold.start) for fold in folds]
+    scored = (series, folds) if plan.options.total is None else _as_totals(series, folds, plan.options.total)
     scores, predictions = [], {}
     for number, recipe in enumerate(plan.recipes):
         recipe.entry.load_for_fit()  # Importing is no part of a model's time.
@@ -65,14 +92,37 @@ def backtest(plan: Plan, id: Id, series: Series, progress: Progress) -> Backtest
         for done, (past, fold) in enumerate(zip(pasts, folds, strict=True)):
             fraction = (number + done / len(folds)) / len(plan.recipes)
             progress(fraction, f"{recipe.entry.name}, origin {done + 1} of {len(folds)}")
-            forecaster, future = train(recipe, id, past, silent), series.only(fold)
-            made.append(forecaster.predict(future.stamps, future.regressors, plan.levels.probabilities()))
-        scores.append(_score(series, folds, made, plan.levels, round(time.perf_counter() - started, 3)))
+            groups = plan.groups.get(past.timeline.last) if recipe.entry.is_causal else None
+            forecaster = train(replace(recipe, groups=groups), id, past, silent)
+            made.append(_predicted(plan, id, forecaster, series.only(fold)))
+        scores.append(_score(*scored, made, plan.levels, round(time.perf_counter() - started, 3)))
         predictions[recipe.entry.name] = made
     columns = {name: np.array([score[name] for score in scores]) for name in scores[0]}
-    return Backtest(
-        Table({"model": list(predictions), **columns}, series.timeline, id), series, folds, predictions
-    )
+    table = Table({"model": list(predictions), **columns}, series.timeline, id)
+    return Backtest(table, *scored, predictions, [past.timeline.last for past in pasts])
+
+
+def _predicted(plan: Plan, id: Id, forecaster: Forecaster, rows: Series) -> Prediction:
+    """A model that draws no paths has the sums of its rows for totals, and no bands."""
+    future, wanted = Future(rows.stamps, rows.regressors), plan.levels.probabilities()
+    if plan.options.total is None:
+        return forecaster.predict(rows.stamps, rows.regressors, wanted)
+    if forecaster.is_causal:
+        sums = Totals(forecaster, future, TotalBins(plan.options.total)).drawn(enough_paths(future), 0, id)
+        return Prediction(sums.mean(axis=0), np.quantile(sums, wanted, axis=0))
+    predicted = replace(rows, values=forecaster.predict(rows.stamps, rows.regressors).center)
+    center = binned(predicted, TotalBins(plan.options.total)).values
+    return Prediction(center, np.full((len(wanted), len(center)), np.nan))
+
+
+def _as_totals(series: Series, folds: list[slice], size: Span) -> tuple[Series, list[slice]]:
+    """Return the totals before the first origin and then those of each fold, and where each fold's are."""
+    ahead = [binned(series.only(fold), TotalBins(size)) for fold in folds]
+    past = binned(series.only(slice(folds[0].start)), TotalBins(size), like=series.stamps[folds[0]])
+    stamps = past.stamps.append([each.stamps for each in ahead])
+    values = np.concatenate([each.values for each in (past, *ahead)])
+    edges = np.cumsum([len(past), *map(len, ahead)]).tolist()
+    return replace(past, stamps=stamps, values=values), [slice(*pair) for pair in pairwise(edges)]
 
 
 def score_tables(results: Mapping[Id, Backtest]) -> list[Table]:
@@ -97,10 +147,12 @@ def _score(
     mae = np.abs(errors).mean()
     bounds = np.hstack([prediction.quantiles for prediction in predictions])
     coverage = ((bounds[0::2] <= truth) & (truth <= bounds[1::2])).mean(axis=1)
+    coverage[np.isnan(bounds[0::2, 0])] = np.nan
+    changes = np.abs(np.diff(series.values[: folds[0].start]))
     return {
         "mae": mae,
         "rmse": np.sqrt(np.mean(errors**2)),
-        "mase": _ratio(mae, np.abs(np.diff(series.values[: folds[0].start])).mean()),
+        "mase": _ratio(mae, changes.sum() / max(len(changes), 1)),
         **{f"coverage_{name}": share for name, share in zip(levels.names(), coverage, strict=True)},
         "seconds": seconds,
         "bias": errors.mean(),

@@ -17,7 +17,7 @@ from periodfit.core.lines import Line
 from periodfit.core.normal import normal_quantiles
 from periodfit.core.observations import Observations, Times
 from periodfit.core.plain import decoded, plain, require
-from periodfit.core.protocol import CausalModel, Model, Prediction, Progress
+from periodfit.core.protocol import CausalModel, Model, Prediction, Progress, Shared
 from periodfit.core.settings import Settings
 from periodfit.core.threads import one_thread
 from periodfit.forecast import registry
@@ -50,6 +50,8 @@ class Forecaster:
     feed: Feed
     settings: Settings = Settings()
     id_type: str = "text"
+    sums: tuple[str, ...] = ()
+    """With --rollup, the ids of the sums that it is a part of, from the whole down."""
 
     @property
     def value_name(self) -> str:
@@ -94,6 +96,11 @@ class Forecaster:
     def is_causal(self) -> bool:
         return hasattr(self.model, "taking_in")
 
+    @property
+    def is_pooled(self) -> bool:
+        """Whether it has borrowed from its group."""
+        return getattr(self.model, "borrowed", None) is not None
+
     def causal(self, task: str) -> CausalModel:
         self.entry.require_causal(task)
         if not self.is_causal:
@@ -103,10 +110,15 @@ class Forecaster:
         return cast(CausalModel, self.model)
 
     def draws(
-        self, stamps: pd.Index, regressors: Regressors, counts: Iterable[int], rng: np.random.Generator
+        self,
+        stamps: pd.Index,
+        regressors: Regressors,
+        counts: Iterable[int],
+        rng: np.random.Generator,
+        shared: Shared | None = None,
     ) -> Iterator[Floats]:
         """For each count, so many paths × times. They have the quantiles of `predict`."""
-        draws = self.causal("--paths").draws(self.timeline.times(stamps, regressors), counts, rng)
+        draws = self.causal("--paths").draws(self.timeline.times(stamps, regressors), counts, rng, shared)
         while True:
             with one_thread():
                 if not (drawn := next(draws, None)):
@@ -191,6 +203,7 @@ class Forecaster:
             limits.are_stated,
             self.id_type,
             {name: getattr(self.settings, name) for name in SAVED_SETTINGS},
+            self.sums,
         )
         return plain(saved) | {"timeline": self.timeline.state(), "state": model.state()}
 
@@ -204,7 +217,8 @@ class Forecaster:
                 model = model.taking_in(feed.rows.observations())
         limits = replace(Limits.stated(saved.limits), are_stated=saved.limits_stated)
         settings = decoded(Settings, saved.settings)
-        return cls(entry, model, timeline, limits, saved.weekly_swing, name, feed, settings, saved.id_type)
+        swing, id_type = saved.weekly_swing, saved.id_type
+        return cls(entry, model, timeline, limits, swing, name, feed, settings, id_type, saved.sums)
 
 
 @dataclass(frozen=True)
@@ -221,6 +235,7 @@ class Saved:
     limits_stated: bool = False
     id_type: str = "text"
     settings: dict[str, Any] = field(default_factory=dict)
+    sums: tuple[str, ...] = ()
 
     def validate(self) -> None:
         require(self.id_type in FROM_TEXT, "id_type", "a type of id")
@@ -229,9 +244,10 @@ class Saved:
 def train(recipe: Recipe, id: Id, series: Series, progress: Progress) -> Forecaster:
     settings, module = recipe.settings(series.timeline), recipe.entry.load_for_fit()
     observations = series.observations()
+    group = {"group": recipe.groups.of(series.timeline)} if recipe.groups else {}
     try:
         with one_thread():
-            model = module.fit(observations, settings, progress)
+            model = module.fit(observations, settings, progress, **group)
     except DataError as error:
         # Models see only arrays, so their messages cannot name the file.
         raise DataError(f"{series.name}: {error}") from error

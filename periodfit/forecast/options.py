@@ -120,6 +120,7 @@ class BacktestOptions:
     )
     origins: int = option("N", "How many times to refit and forecast.", 3)
     every: Span | None = option("STEPS|DURATION", "The spacing of the origins.", unset="the horizon")
+    total: Span | None = option("DURATION", "Score the sums over each whole bin, such as 1mo.")
     forecasts: PathLike | None = option(
         "FILE", "Also write every forecast beside the value that came.", panel="Writing", file="table"
     )
@@ -147,6 +148,20 @@ class AlertOptions:
             raise UsageError(
                 f"--false-alarm is a probability between 0 and 1, such as 0.001, not {self.false_alarm:g}"
             )
+
+
+@dataclass(frozen=True)
+class Pooling:
+    PANEL = "Many series"
+
+    pool: bool = option("", "Let the series borrow each other's cycles and effects.", False)
+
+
+@dataclass(frozen=True)
+class Rollup:
+    PANEL = "Many series"
+
+    rollup: bool = option("", "Pool, and add the sums * and north/*, with forecasts that add up.", False)
 
 
 @dataclass(frozen=True)

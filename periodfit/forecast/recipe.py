@@ -16,6 +16,7 @@ from periodfit.forecast.limits import Limits
 from periodfit.forecast.options import LimitOptions
 
 if TYPE_CHECKING:
+    from periodfit.forecast.pooling import Groups
     from periodfit.timeline.timeline import Timeline
 
 
@@ -27,6 +28,8 @@ class Recipe:
     """The settings that are still as the user wrote them, because their unit depends on the series."""
     limits: Limits | None = None
     """None leaves them to the data."""
+    groups: Groups | None = None
+    """With --pool, what there is to borrow."""
 
     def settings(self, timeline: Timeline) -> Settings:
         lengths = {keyword: _measured(span, timeline, flag(keyword)) for keyword, span in self.spans.items()}

@@ -21,6 +21,7 @@ from periodfit.forecast.extremes import has_minutes, highs_and_lows, to_the_minu
 from periodfit.forecast.forecaster import Forecaster
 from periodfit.forecast.options import Digest, Draws, ForecastOptions, Levels
 from periodfit.forecast.table import Table, chunk_rows, text_as_list
+from periodfit.forecast.totals import TotalBins, require_every_row, total_columns
 from periodfit.reading.at import At, read_at
 from periodfit.reading.future import Future, plan_future
 from periodfit.reading.options import ReadOptions, When
@@ -70,6 +71,10 @@ class Request:
             return "--total"
         return "--crossing" if self.digest.crossings else "--paths" if self.draws.paths else None
 
+    @property
+    def total_bins(self) -> TotalBins:
+        return TotalBins(self.digest.total or 0, self.when.start)
+
     def plan(self, timeline: Timeline, main_period: float | None, id: Id) -> Future:
         future = plan_future(timeline, self.when, main_period, id)
         if option := self.drawing_option:
@@ -80,8 +85,8 @@ class Request:
 def forecast_tables(request: Request, id: Id, forecaster: Forecaster) -> Iterator[Table]:
     future, digest = request.plan(forecaster.timeline, forecaster.main_period(), id), request.digest
     if digest.total is not None:
-        answers.require_every_row(forecaster.rows, request.reading)
-        columns = answers.totals(forecaster, future, digest.total, request.levels, request.draws, id)
+        require_every_row(forecaster.rows, request.reading)
+        columns = total_columns(forecaster, future, request.total_bins, request.levels, request.draws, id)
     elif digest.crossings:
         columns = answers.crossings(forecaster, future, digest, request.draws.seed, id)
     else:

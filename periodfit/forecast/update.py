@@ -15,6 +15,7 @@ from periodfit.core.threads import one_thread
 from periodfit.forecast.batch import Id
 from periodfit.forecast.feed import Feed, merged
 from periodfit.forecast.forecaster import Forecaster, train
+from periodfit.forecast.pooling import Groups
 from periodfit.forecast.recipe import Recipe
 from periodfit.forecast.spacing import step_of
 from periodfit.reading.fill_codes import codes_by_column
@@ -96,11 +97,22 @@ def _differing(rows: Series, before: Series) -> Series:
     return rows.only(~np.isin(own, old) & (own.real >= old.real.min(initial=np.inf) if len(old) else True))
 
 
+def recipe_of(forecaster: Forecaster) -> Recipe:
+    """Return that with which another series of its batch is fitted."""
+    limits = forecaster.limits if forecaster.limits.are_stated else None
+    return Recipe(forecaster.entry, forecaster.settings, {}, limits, Groups.borrowed_by(forecaster))
+
+
 def _fitted(like: Forecaster, id: Id, rows: Series, progress: Progress) -> Forecaster:
-    recipe = Recipe(like.entry, like.settings, {}, like.limits if like.limits.are_stated else None)
-    forecaster = train(recipe, id, rows.head(len(rows)), progress)
+    forecaster = train(recipe_of(like), id, rows.head(len(rows)), progress)
     refit_at = 2 * rows.stamps.nunique() * (len(forecaster.rows) == len(rows))
-    return replace(forecaster, id_type=like.id_type, feed=replace(forecaster.feed, refit_at=refit_at))
+    feed = replace(forecaster.feed, refit_at=refit_at)
+    return replace(forecaster, id_type=like.id_type, feed=feed, sums=like.sums)
+
+
+def with_rows(forecaster: Forecaster, rows: Series) -> Forecaster:
+    """Return it with these rows, which need no reading, in place of those that it holds."""
+    return _taking_in(forecaster, forecaster.feed, rows, _differing(rows, forecaster.rows))
 
 
 def _taking_in(forecaster: Forecaster, feed: Feed, rows: Series, news: Series) -> Forecaster:

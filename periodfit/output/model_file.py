@@ -20,10 +20,12 @@ from periodfit.forecast.batch import Id
 from periodfit.forecast.feed import Feed
 from periodfit.forecast.forecaster import Forecaster
 from periodfit.forecast.saved_feed import SavedFeed
+from periodfit.forecast.sums import sum_ids
 from periodfit.reading.options import ReadOptions
 from periodfit.timeline.durations import parse_duration
 
-FORMAT = 5
+FORMAT = 6
+FIRST_WITH_ROWS = 5
 PROGRAM = "periodfit"
 MAX_CAUSE = 120
 JSON_START = re.compile(rb'\s*\{\s*"')
@@ -57,12 +59,13 @@ def load(
     try:
         upgrade(document)
         forecasters = _forecasters(document["series"], str(path))
-        if document["format"] < FORMAT:
+        if document["format"] < FIRST_WITH_ROWS:
             forecasters = {id: with_rows(forecaster) for id, forecaster in forecasters.items()}
         reading, timeline = _reading(document["reading"]), next(iter(forecasters.values())).timeline
         saved = decoded(dict[str, SavedFeed], document.get("waiting", {}))
         waiting: dict[Id, Feed] = {id: feed.restored(str(path), timeline) for id, feed in saved.items()}
         require(reading.is_batch == (None not in forecasters), "reading.id", "set only for a batch")
+        require(forecasters.keys() >= set(sum_ids(forecasters)), "sums", "ids of the model")
         for forecaster in () if is_intact else forecasters.values():
             try_out(forecaster)
     except Exception as error:  # A number that is out of place can provoke anything.

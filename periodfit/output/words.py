@@ -185,7 +185,8 @@ def _cycles(forecasters: Mapping[Id, Forecaster]) -> str:
         return f"The model is {first.entry.name}."
     if None not in forecasters:
         periodic = sum(bool(forecaster.lines()) for forecaster in forecasters.values())
-        return f"Found cycles in {periodic:,} of {len(forecasters):,} series."
+        own = "Pooled the group's shape, and found further" if first.is_pooled else "Found"
+        return f"{own} cycles in {periodic:,} of {len(forecasters):,} series."
     lines = first.lines()
     if not lines:
         return "Found no cycle that stands out from the noise."

@@ -13,6 +13,8 @@ from periodfit.core.errors import DataError
 from periodfit.core.options import Column
 from periodfit.reading.sheet import Sheet
 
+WHOLE = "*"
+
 
 @dataclass(frozen=True)
 class Ids:
@@ -22,6 +24,8 @@ class Ids:
     """In the order of first appearance."""
     labels: list[Hashable | None]
     """Each id as one column of a DataFrame held it, if not as text."""
+    sums: list[tuple[str, ...]]
+    """The ids of the sums that each is a part of, from the whole down."""
 
     def share_out(self, rows: Ints) -> list[Ints]:
         """The rows of each id, in their order."""
@@ -44,13 +48,13 @@ def read_ids(sheet: Sheet, columns: Sequence[int]) -> Ids:
         ]
         codes = pd.factorize(codes * (len(distinct) + 1) + own)[0]
     firsts = np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))
-    parts = zip(*(text.iloc[firsts].fillna("").str.strip().tolist() for text in texts), strict=True)
+    parts = list(zip(*(text.iloc[firsts].fillna("").str.strip().tolist() for text in texts), strict=True))
     names = [joined_id(*each) if any(each) else "" for each in parts]
     cells = sheet.columns[columns[0]].iloc[firsts]
     typed = sheet.layout is None and len(columns) == 1 and cells.dtype.kind in "biufM"
-    return Ids(
-        codes, names, [cell if typed and name else None for cell, name in zip(cells, names, strict=True)]
-    )
+    labels = [cell if typed and name else None for cell, name in zip(cells, names, strict=True)]
+    sums = [tuple(joined_id(*each[:count], WHOLE) for count in range(len(each))) for each in parts]
+    return Ids(codes, names, labels, sums)
 
 
 def listed_ids(sheet: Sheet, fitted: Sequence[Column]) -> list[int]:

@@ -13,7 +13,7 @@ from periodfit.core.arrays import Ints
 from periodfit.core.errors import DataError, UsageError
 from periodfit.core.grid import LOGGER_JITTER
 from periodfit.reading.events import Events, read_events
-from periodfit.reading.ids import joined_id
+from periodfit.reading.ids import WHOLE, joined_id
 from periodfit.reading.kept import Kept, keep_rows
 from periodfit.reading.last_bin import LastBin
 from periodfit.reading.options import ReadOptions
@@ -69,6 +69,10 @@ def read_batch(
             batch[id] = _series(kept, options, like, pool, labels[id]) if isinstance(kept, Kept) else kept
         except DataError as error:
             batch[id] = error
+    sums = dict(zip(ids.names, ids.sums, strict=True)) if (ids := columns[0].ids) else {}
+    batch |= {
+        id: replace(one, sums=sums.get(id, (WHOLE,))) for id, one in batch.items() if isinstance(one, Series)
+    }
     if options.events is not None:
         events = read_events(options.events, options)
         batch |= {id: _with_events(one, events, id) for id, one in batch.items() if isinstance(one, Series)}
@@ -146,9 +150,7 @@ def _series(
     if like is None:
         require_span(kept.name, data.stamps)
     timeline = like or Timeline.of(data.stamps, parsed.stamps.unit, reading)
-    if options.holidays and timeline.cadence.month_day:
-        notes.append("holidays are left out, since each row is a month or more")
-    elif options.holidays and (hint := parts_hint(options.holidays)):
+    if options.holidays and (hint := parts_hint(options.holidays)):
         notes.append(hint)
     stamps, values, errors, regressors = data
     notes = [*parsed.notes, *notes]

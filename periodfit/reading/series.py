@@ -68,6 +68,8 @@ class Series:
     """Set on rows that have been joined into bins for a fit."""
     held_out: Series | None = None
     """The rows after --train-until."""
+    sums: tuple[str, ...] = ()
+    """The ids of the sums that --rollup would make it a part of."""
 
     @property
     def time_name(self) -> str:

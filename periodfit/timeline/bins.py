@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import tzinfo
 from typing import Any
 
@@ -30,6 +30,8 @@ class Bins:
     scale: str
     """One of number, month, wall and utc."""
     zone: tzinfo | None = None
+    delay: int = 0
+    """The ticks after the first of a month at which its bin begins."""
 
     @classmethod
     def of(cls, size: object, unit: str, start: Any) -> Bins:
@@ -54,6 +56,11 @@ class Bins:
             midnight = clock.wall_ticks(clock.single(first)) // clock.DAY * clock.DAY
             first = clock.from_wall(midnight, first.tzinfo)[0]
         return cls.of(size, unit, first)
+
+    def beginning(self, start: pd.Timestamp, on_its_day: bool) -> Bins:
+        """Return bins of months of which one begins in this month, as a fiscal year does."""
+        month = int(clock.month_of(clock.wall_ticks(clock.single(start)))[0])
+        return replace(self, anchor=month, delay=(start.day - 1) * clock.DAY * on_its_day)
 
     def numbers(self, stamps: pd.Index) -> Ints:
         """The bin of each of these ascending stamps."""
@@ -87,13 +94,13 @@ class Bins:
     def _numbers(self, points: Points) -> Ints:
         if self.scale == "number":
             return np.floor((points - self.anchor) / self.step + 1e-9).astype(np.int64)
-        points = clock.month_of(points) if self.scale == "month" else points
+        points = clock.month_of(points - self.delay) if self.scale == "month" else points
         # The wall clock goes back once a year.
         return np.maximum.accumulate((points - self.anchor) // self.step)
 
     def _starts(self, numbers: Ints) -> Points:
         points: Points = self.anchor + numbers * self.step
-        return clock.month_start(points) if self.scale == "month" else points
+        return clock.month_start(points) + self.delay if self.scale == "month" else points
 
     def _shares(self, points: Points) -> Floats:
         """How far into its bin each point is, from 0 to 1."""

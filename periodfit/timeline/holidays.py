@@ -20,8 +20,8 @@ from periodfit.core.arrays import Ints
 from periodfit.core.errors import PeriodfitWarning, UsageError
 from periodfit.core.observations import DAYS_PER_YEAR
 
-MARGIN = 60
-"""Days beyond the rows whose holidays may still act on them."""
+MARGIN = 120
+"""Days beyond the rows whose holidays may still act on them, or lie within a quarter's row."""
 SAVED_YEARS = 10
 """After its last row, those for which a model keeps the days."""
 FEWEST_LACKING = 2
@@ -45,6 +45,14 @@ def holiday_days(code: str, first: int, last: int, saved: HolidayDays | None = N
             message = f"the calendar {code} no longer has {dropped[0]!r}, which the model knows until"
             warnings.warn(f"{message} {year_of(end)}: fit again", PeriodfitWarning, stacklevel=2)
     return {name: np.unique(days[name]) for name in sorted(days)}
+
+
+def worked_weekends(code: str, first: int, last: int) -> Ints:
+    """Return the Saturdays and Sundays of the years around these days that make up for a holiday."""
+    _by_name(code, year_of(first - MARGIN), year_of(last + MARGIN))
+    return np.array(
+        sorted(day.toordinal() - EPOCH for day in calendar_named(code).weekend_workdays), np.int64
+    )
 
 
 def warn_of_missing_years(code: str, first: int, last: int) -> None:

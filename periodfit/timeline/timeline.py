@@ -22,7 +22,7 @@ from periodfit.timeline.cadence import Cadence, dated_cadence, numeric_cadence
 from periodfit.timeline.clock import DAY
 from periodfit.timeline.durations import SECONDS, describe_seconds, parse_duration
 from periodfit.timeline.grid import Grid
-from periodfit.timeline.holidays import SAVED_YEARS, holiday_days, warn_of_missing_years
+from periodfit.timeline.holidays import SAVED_YEARS, holiday_days, warn_of_missing_years, worked_weekends
 from periodfit.timeline.opening import is_open
 from periodfit.timeline.spans import TimeSpan
 
@@ -113,13 +113,13 @@ class Timeline:
         categories = {name: column for name, column in columns.items() if column.dtype.kind == "U"}
         numbers = {name: column for name, column in columns.items() if name not in categories}
         times = replace(self._clocks(stamps), regressors=numbers, categories=categories, events=self._events)
-        if not (self.reading.holidays and len(stamps)) or (days := times.days) is None:
+        if not ((code := self.reading.holidays) and len(stamps) and self.dated):
             return times
-        first, last = int(days.min() // 1), int(days.max() // 1)
-        warn_of_missing_years(self.reading.holidays, first, last)
-        return replace(
-            times, holidays=holiday_days(self.reading.holidays, first, last, self.reading.holiday_days)
-        )
+        days = clock.wall_ticks(stamps) // DAY
+        first, last = int(days.min()), int(days.max())
+        warn_of_missing_years(code, first, last)
+        holidays = holiday_days(code, first, last, self.reading.holiday_days)
+        return replace(times, holidays=holidays, worked=worked_weekends(code, first, last))
 
     @cached_property
     def _events(self) -> dict[str, Floats]:
@@ -149,7 +149,7 @@ class Timeline:
             return Times(stamps.to_numpy(float) - self.first)
         wall = clock.wall_ticks(stamps)
         if month_day := self.cadence.month_day:
-            return Times((month_day.position(wall) - self._zero) * DAYS_PER_MONTH)
+            return Times((month_day.position(wall) - self._zero) * DAYS_PER_MONTH, first_month=self._zero)
         local = (wall - self._zero * DAY) / DAY
         months = clock.fractional_months(wall)
         if self.zone is None or self._counts_days:

@@ -11,10 +11,13 @@ import numpy as np
 from periodfit.forecast.batch import Id
 from periodfit.forecast.forecaster import Forecaster
 from periodfit.forecast.table import Table
+from periodfit.forecast.totals import TotalBins, binned
 from periodfit.output import cycles, words
 from periodfit.output.plots import traces
 from periodfit.output.plots.canvas import (
+    BLUE,
     GREY,
+    INK,
     MAX_PANELS,
     legend,
     name,
@@ -37,6 +40,7 @@ CLOSE_UP_CYCLES = 14
 GRID_COLUMNS = 6
 """Which one, two or three panels in a row can share evenly."""
 MAX_PATHS = 5
+BAR_SHARE = 0.85
 PANEL_PAST = 1.5
 """The past that a panel of a batch shows, in lengths of its forecast."""
 PANEL_ROWS = 20
@@ -50,9 +54,12 @@ class Scene:
     future: dict[str, Trace]
     """The forecast table's columns, in time order."""
     hindsight: FittedPast
+    has_totals: bool = False
 
     @classmethod
-    def of(cls, forecaster: Forecaster, series: Series | None, tables: list[Table]) -> Scene:
+    def of(
+        cls, forecaster: Forecaster, series: Series | None, tables: list[Table], total: TotalBins | None
+    ) -> Scene:
         x = np.concatenate([traces.positions(table.columns["time"]) for table in tables])
         order = np.argsort(x, kind="stable")
         x = x[order]
@@ -60,14 +67,21 @@ class Scene:
             column: Trace(x, np.concatenate([table.columns[column] for table in tables])[order])
             for column in list(tables[0].columns)[1:]
         }
+        if series is not None and total:
+            series = binned(series, total, like=tables[0].columns["time"])
         past = (
             Trace(x[:0], x[:0]) if series is None else Trace(traces.positions(series.stamps), series.values)
         )
-        return cls(forecaster, past, future, FittedPast.of(forecaster, series, x[-1]))
+        return cls(
+            forecaster, past, future, FittedPast.of(forecaster, None if total else series, x[-1]), bool(total)
+        )
 
     def draw(self, axes: Axes, window: Window | None = None) -> None:
         past, timeline = self.past.within(window), self.forecaster.timeline
         future = {column: trace.within(window) for column, trace in self.future.items()}
+        if self.has_totals:
+            self._draw_totals(axes, past, future)
+            return
         if len(past.x):
             traces.observed(axes, past, timeline)
         actual = self.hindsight.draw(axes, window, timeline)
@@ -76,7 +90,7 @@ class Scene:
         ):
             traces.line(axes, future[column], GREY, alpha=0.7, zorder=1.5, label=None if number else "paths")
         traces.line(axes, future["forecast"], label="forecast", zorder=3)
-        levels = sorted((column[6:] for column in future if column.startswith("lower_")), key=float)
+        levels = _levels(future)
         bounds = [(future[f"lower_{level}"], future[f"upper_{level}"]) for level in levels]
         for rank, (level, (lower, upper)) in enumerate(zip(levels, bounds, strict=True)):
             traces.band(axes, lower, upper, 0.22 / (1 + 0.7 * rank), f"{level} % band")
@@ -87,10 +101,25 @@ class Scene:
         axes.set_ylabel(name(self.forecaster.value_name, 40))
         axes.yaxis.set_inverted(is_magnitude(timeline))
 
+    def _draw_totals(self, axes: Axes, past: Trace, future: dict[str, Trace]) -> None:
+        """A bar from the start of each bin, with the bands as whiskers."""
+        x, heights = future["forecast"].x, future["forecast"].y
+        steps = np.diff(np.r_[past.x, x])
+        width = BAR_SHARE * (float(np.median(steps)) if len(steps) else 1.0)
+        axes.bar(past.x, past.y, width, align="edge", color=GREY, label="observed")
+        axes.bar(x, heights, width, align="edge", color=BLUE, alpha=0.6, label="forecast")
+        for rank, level in enumerate(_levels(future)):
+            low, high = (future[f"{side}_{level}"].y for side in ("lower", "upper"))
+            axes.vlines(
+                x + width / 2, low, high, INK, linewidth=2.5 / (1 + 1.5 * rank), label=f"{level} % band"
+            )
+        traces.time_axis(axes, self.forecaster.timeline)
+        axes.set_ylabel(name(self.forecaster.value_name, 40))
+
     def close_up(self) -> Window | None:
         """Some cycles at the forecast's start, if the whole is too crowded or the forecast too short."""
         x = self.future["forecast"].x
-        if len(x) < 2 or x[0] == x[-1]:
+        if len(x) < 2 or x[0] == x[-1] or self.has_totals:
             return None
         start, end = np.concatenate([self.past.x[:1], x[:1]]).min(), x[-1]
         step, ahead = float(np.median(np.diff(np.unique(x)))), x[-1] - x[0]
@@ -126,19 +155,28 @@ class Scene:
         return {column[5:]: trace for column, trace in self.future.items() if column.startswith("part_")}
 
 
+def _levels(columns: Iterable[str]) -> list[str]:
+    return sorted((column[6:] for column in columns if column.startswith("lower_")), key=float)
+
+
 def draw_forecast(
-    tables: Iterable[Table], forecasters: Mapping[Id, Forecaster], history: Mapping[Id, Series]
+    tables: Iterable[Table],
+    forecasters: Mapping[Id, Forecaster],
+    history: Mapping[Id, Series],
+    total: TotalBins | None = None,
 ) -> Figure:
     chunks: dict[Id, list[Table]] = {}
     for table in tables:
         chunks.setdefault(table.id, []).append(table)
     scenes = {
-        id: Scene.of(forecasters[id], history.get(id) or forecasters[id].rows or None, chunks[id])
+        id: Scene.of(forecasters[id], history.get(id) or forecasters[id].rows or None, chunks[id], total)
         for id in list(chunks)[:MAX_PANELS]
     }
     forecaster = next(iter(scenes.values())).forecaster
     values = value_title(scene.forecaster.value_name for scene in scenes.values())
-    title = f"{values}: {forecaster.entry.name} forecast"
+    title = f"{values}: {forecaster.entry.name} forecast" + (
+        f" of the total in each {total.size}" if total else ""
+    )
     if None in scenes:
         return _one_series(scenes[None], history.get(None), title)
     return small_multiples(list(chunks), title, lambda axes, id: scenes[id].draw(axes, scenes[id].recent()))

@@ -11,6 +11,7 @@ import numpy as np
 
 from periodfit.core.arrays import Floats, Ints
 from periodfit.core.observations import DAYS_PER_YEAR, Times
+from periodfit.sine.effects.days import MIDWEEK, months_of
 from periodfit.sine.effects.features import week_slots
 from periodfit.sine.effects.regression import Prior
 from periodfit.sine.robust.shifts import ShiftScan
@@ -35,8 +36,14 @@ WIDE = Prior("wide", 3.0)
 
 
 def has_clocks(times: Times, step: float) -> bool:
-    """Whether the rows are days or parts of days, and enough of them for a table over the phase of one."""
-    return _slots_per_week(times, step) > 0
+    """Whether there are rows enough for a table over the phase of the day, the week or the year."""
+    return _slots_per_week(times, step) > 0 or has_months(times, step)
+
+
+def has_months(times: Times, step: float) -> bool:
+    """Whether the rows are months or quarters, over enough years for a table of those."""
+    is_seasonal = times.first_month is not None and 0 < step < DAYS_PER_YEAR / 3
+    return is_seasonal and len(times) * step > TABLE_REPEATS * DAYS_PER_YEAR
 
 
 def other_cycles(detection: Detection, times: Times, step: float) -> list[Cycle]:
@@ -57,7 +64,9 @@ class Background:
     def __init__(self, times: Times, step: float, detection: Detection | None) -> None:
         self._slots, local, span = _slots_per_week(times, step), times.days, float(np.ptp(times.elapsed))
         self.groups: Ints = np.zeros(len(times), np.int64)
-        """The rows that share a phase of the week or, in a short record, of the day."""
+        """The rows that share a month, a phase of the week or, in a short record, of the day."""
+        if has_months(times, step):
+            self.groups = months_of(times) % 12
         self._weekly = bool(self._slots and span >= 7 * TABLE_REPEATS)
         if local is not None and self._slots:
             self.groups = week_slots(local, self._slots) % (self._slots if self._weekly else self._slots // 7)
@@ -86,7 +95,9 @@ class Background:
         if self._slots > 7:
             shapes["night"] = np.nanmin(week) - week
         # Sunday, unless Saturday or Friday differs far more from the middle of the week.
-        gaps = [np.nan_to_num(np.abs(week[day] - week[1:3])).mean() / 1.5**k for k, day in enumerate(WEEKEND)]
+        gaps = [
+            np.nan_to_num(np.abs(week[day] - week[MIDWEEK])).mean() / 1.5**k for k, day in enumerate(WEEKEND)
+        ]
         if max(gaps) > STRONG * noise:
             shapes["rest"] = week[WEEKEND[int(np.argmax(gaps))]] - week
         return {name: np.nan_to_num(table).ravel().tolist() for name, table in shapes.items()}

@@ -11,8 +11,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from periodfit.core.arrays import Floats
-from periodfit.sine.effects.days import WEEKDAYS, YEARLY
-from periodfit.sine.effects.features import ANY, Backdrop, Feature, Standard
+from periodfit.sine.effects.background import has_months
+from periodfit.sine.effects.days import WEEKDAYS, WORKING_DAY, YEARLY
+from periodfit.sine.effects.features import ANY, HOURS, Backdrop, Feature, Standard
 from periodfit.sine.effects.hints import Hints, Window
 from periodfit.sine.effects.inputs import Inputs
 from periodfit.sine.effects.regression import Prior
@@ -41,6 +42,8 @@ AROUND = [
 AROUND_WEEKS = [("days", -7, -1), ("days", 1, 7), ("ramp", -14, -1), ("ramp", -28, -1), ("ramp", 1, 14)]
 WITH_NEIGHBOURS = 10
 """Of the positions that were found, the plainest. The rest are mostly their neighbours."""
+WITH_HOURS = 3
+"""Those whose effect may keep to some hours, as a nightly job does."""
 KNOTS, LAGGED_KNOTS = 9, 3
 ROWS_PER_KNOT = 15
 DELAYS = (1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 14, 24)
@@ -63,7 +66,11 @@ def scale_of(x: Floats) -> Standard:
 def plain_candidates(inputs: Inputs) -> Candidates:
     """Each input's own direct effect, which is enough to choose the link and to measure the noise."""
     layout = inputs.layout
-    if layout.holidays:
+    if has_months(inputs.times, layout.step):
+        yield Feature("calendar", WORKING_DAY, "count"), Prior(bar=BAR)
+        trading = Prior("trading days", layout.days_per_row / 3, "noise", BAR, dormant=True)
+        yield from ((Feature("calendar", day, "count"), trading) for day in WEEKDAYS)
+    elif layout.holidays:
         yield Feature("holiday", ANY), Prior("every holiday", 0.3, bar=BAR)
     for position in layout.positions:
         yield Feature("calendar", position.name), Prior("positions", 1.0)
@@ -90,14 +97,24 @@ def finer_candidates(inputs: Inputs, hints: Hints, with_lags: bool) -> Candidate
             yield from _varying(name, inputs)
         if with_lags and np.ptp(inputs.times.regressors[name]):
             yield from _lags(name, inputs, hints)
-    yield from _holidays(inputs, hints)
+    yield from (_holidays if inputs.times.first_month is None else _movable_feasts)(inputs, hints)
     for rank, position in enumerate(layout.positions):
         source = Feature("calendar", position.name)
         yield from _shaped(source, layout, "position", 0.5)
         if rank < WITH_NEIGHBOURS:
             yield from _neighbours(source, inputs, hints, NEAR + AROUND * (position.rule in YEARLY))
+        if rank < WITH_HOURS and 0 < layout.step < 0.5:
+            hours = Prior(f"hours of {position.name}", 0.5, "noise", HIGH_BAR, dormant=True)
+            yield from ((source._replace(shape=hour), hours) for hour in HOURS)
     for name in inputs.times.events:
         yield from _shaped(Feature("event", name), layout, "event", 0.1)
+
+
+def _movable_feasts(inputs: Inputs, hints: Hints) -> Candidates:
+    """In monthly rows a holiday shows only when it moves to another month. The rest is the year's shape."""
+    for name in inputs.layout.holidays:
+        for window in (("days", 0, 0), *AROUND_WEEKS):
+            yield Feature("holiday", name, *window), Prior(bar=HIGH_BAR if window[1] else BAR)
 
 
 def _holidays(inputs: Inputs, hints: Hints) -> Candidates:
@@ -113,11 +130,16 @@ def _holidays(inputs: Inputs, hints: Hints) -> Candidates:
     if days > 1:
         # A week's total has no weekday to pull, but it loses less to a holiday that falls on a weekend.
         yield every._replace(form="working"), Prior("every working holiday", 0.3 * days, bar=BAR)
+    if len(inputs.times.worked):
+        shape = "work" if "rest" in layout.shapes else ""
+        yield every._replace(form="worked", shape=shape), Prior("worked", 1.0, "one" if shape else "values")
     flat = Prior("beside every holiday", 0.2 * days, "noise", BAR)
     pull = Prior("pull beside every holiday", 0.1, "one", BAR, pull=True)
     for window in AROUND_WEEKS[:2] if days > 1 else [*NEAR[:2], ("bridge", 0, 0)]:
         for shape in _day_shapes(layout):
             yield Feature("holiday", ANY, *window, shape=shape), pull if shape else flat
+    if days == 1:
+        yield every._replace(form="put off"), Prior(bar=BAR)
     for source in (every._replace(form="unmet"), *(Feature("holiday", name) for name in layout.holidays)):
         yield source, Prior("holiday", days, "noise", BAR)
         yield from _shaped(source, layout, "holiday", 0.1)

@@ -11,9 +11,11 @@ from periodfit.core.arrays import Floats, Ints
 from periodfit.core.observations import Times
 from periodfit.core.plain import require
 from periodfit.sine.effects.days import (
+    MOVES,
     RULES,
     SLACK,
     WEEKDAYS,
+    WORKING_DAY,
     Position,
 )
 
@@ -22,9 +24,11 @@ ANY = ""
 FAR = 10**6
 """Days to a holiday that never comes."""
 LONGEST_ROW = 400
+COUNTED = [WORKING_DAY, *WEEKDAYS]
+HOURS = tuple(f"{hour:02}:00" for hour in range(24))
 FORMS = {
-    "holiday": ("days", "ramp", "bridge", "working", "unmet"),
-    "calendar": ("days", "ramp"),
+    "holiday": ("days", "ramp", "bridge", "working", "put off", "worked", "unmet"),
+    "calendar": ("days", "ramp", "count"),
     "event": ("days",),
     "category": ("is", "unmet"),
     "regressor": ("line", "above", "below", "least", "most"),
@@ -42,6 +46,9 @@ class Feature(NamedTuple):
     | | ramp | falls to 0 over as many days before it as `-first`, or after it as `last` |
     | holiday | bridge | 1 on a Monday before one, or a Friday after |
     | | working | 1 on one that falls from Monday to Friday |
+    | | put off | 1 on the first working day after one of those |
+    | | worked | 1 on a Saturday or Sunday that makes up for one |
+    | calendar | count | 1 on each working day or on one weekday, less the usual share of those |
     | holiday, category | unmet | 1 for a name that the record never met |
     | event | days | 1 within its spans |
     | category | is | 1 where the text is `at` |
@@ -49,7 +56,7 @@ class Feature(NamedTuple):
     | | above, below | how far that is past the knot `at` |
     | | least, most | 1 where the regressor is at most, or at least, `at` |
 
-    A row that is several days long holds the mean over its days.
+    A row that is several days long adds up its days, and divides by their usual number.
     """
 
     kind: str
@@ -59,7 +66,7 @@ class Feature(NamedTuple):
     last: int = 0
     at: float | str = 0.0
     shape: str = ""
-    """None, a key of `Backdrop.shapes`, a weekday, or "cos" or "sin" of the time of day."""
+    """None, a key of `Backdrop.shapes`, "work" (the way to midweek), a weekday, an hour, "cos" or "sin"."""
 
 
 class Standard(NamedTuple):
@@ -92,7 +99,13 @@ class Backdrop:
 
     def validate(self) -> None:
         require(0 <= self.lead <= self.step, "step", "no less than lead, nor that than 0")
-        require(all(0 <= key < RULES.get(rule, 0) for rule, key in self.positions), "positions", "known ones")
+        require(
+            all(
+                0 <= key < RULES.get("monthly" if rule in MOVES else rule, 0) for rule, key in self.positions
+            ),
+            "positions",
+            "known ones",
+        )
         require(all(scale.unit > 0 for scale in self.scales.values()), "scales", "of a positive unit")
         require(all(self.shapes.values()), "shapes", "tables with entries")
         require(
@@ -106,12 +119,13 @@ class Backdrop:
 
     def knows(self, feature: Feature) -> bool:
         kind, name, form, first, last, at, shape = feature
-        positions = [position.name for position in self.positions]
+        positions = [position.name for position in self.positions] if form != "count" else COUNTED
         names: Any = {"regressor": self.scales, "category": self.categories, "calendar": positions}
         return (
             form in FORMS.get(kind, ())
             and name in names.get(kind, [name])
-            and shape in ("", "cos", "sin", *WEEKDAYS, *self.shapes)
+            and shape
+            in ("", "cos", "sin", *WEEKDAYS, *HOURS, *self.shapes, *["work"] * ("rest" in self.shapes))
             and isinstance(at, str) == (form == "is")
             and -FAR < first <= last < FAR
             and bool(self.step or kind != "regressor" or not last)

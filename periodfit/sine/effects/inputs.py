@@ -9,15 +9,19 @@ from typing import Any
 import numpy as np
 
 from periodfit.core.arrays import Floats, Ints, Mask, Rows
-from periodfit.core.observations import Times
+from periodfit.core.observations import DAYS_PER_MONTH, Times
 from periodfit.sine.effects.days import (
+    MIDWEEK,
     WEEKDAYS,
+    WORKING_DAY,
     Calendar,
     day_of,
+    days_of_months,
     every_day,
+    months_of,
     weekday_of,
 )
-from periodfit.sine.effects.features import ANY, FAR, Backdrop, Feature, bent, week_slots
+from periodfit.sine.effects.features import ANY, FAR, HOURS, Backdrop, Feature, bent, week_slots
 
 CHUNK_ROWS = 1 << 16
 CALENDAR_MARGIN = 40
@@ -72,9 +76,12 @@ class Inputs:
             return texts == at if form == "is" else ~np.isin(texts, self.layout.categories[name])
         if kind == "event":
             return self._event(name)
-        days, places = self._days
-        values = self._around(feature)
-        return values[places] if len(days) == 1 else values.reshape(days.shape).mean(axis=0)[places]
+        days, inside, places = self._days
+        if len(days) == 1:
+            return self._around(feature)[places]
+        counts = np.sum(self._around(feature).reshape(days.shape) * inside, axis=0)
+        usual = self.layout.step * (5 if name == WORKING_DAY else 1) / len(WEEKDAYS) if form == "count" else 0
+        return ((counts - usual) / self.layout.days_per_row)[places]
 
     def lagged(self, name: str, first: int = 0, last: int = 0) -> Floats:
         """Standardised. Between the rows that are known, a regressor is taken to move in a straight line."""
@@ -105,12 +112,19 @@ class Inputs:
         return when, np.r_[0, np.cumsum((values - self.layout.scales[name].centre) * np.diff(when))]
 
     @cached_property
-    def _days(self) -> tuple[Ints, Ints]:
-        """The days within each distinct row, as columns, and which of those each row is."""
-        local = self.times.days
-        assert local is not None
-        starts, places = np.unique(day_of(local - self.layout.lead), return_inverse=True)
-        return starts + np.arange(self.layout.days_per_row)[:, None], places
+    def _days(self) -> tuple[Ints, Mask, Ints]:
+        """The days from each distinct row's start, as columns; which lie within it; and each row's column."""
+        times, layout = self.times, self.layout
+        if (local := times.days) is not None:
+            starts, places = np.unique(day_of(local - layout.lead), return_inverse=True)
+            stops = starts + layout.days_per_row
+        else:
+            months, places = np.unique(months_of(times, layout.lead), return_inverse=True)
+            starts, stops = days_of_months(
+                months + np.array([[0], [round(layout.step / DAYS_PER_MONTH) or 1]])
+            )
+        days = starts + np.arange(np.max(stops - starts))[:, None]
+        return days, days < stops, places
 
     @property
     def extent(self) -> tuple[int, int]:
@@ -129,7 +143,7 @@ class Inputs:
     @cached_property
     def _calendar(self) -> Calendar:
         first, last = self.extent
-        return Calendar(first - CALENDAR_MARGIN, last + CALENDAR_MARGIN, self._holidays)
+        return Calendar(first - CALENDAR_MARGIN, last + CALENDAR_MARGIN, self._holidays, self.times.worked)
 
     def _distances(self, kind: str, name: str) -> tuple[Mask, Ints, Ints]:
         """Whether each day is one, and the days to the next and from the last. No holiday is a neighbour."""
@@ -144,15 +158,26 @@ class Inputs:
 
     def _around(self, feature: Feature) -> Any:
         kind, name, form, first, last, *_ = feature
+        days = self._days[0].ravel()
+        if form == "count":
+            is_working = name == WORKING_DAY
+            return (
+                np.isin(days, self._calendar.working)
+                if is_working
+                else weekday_of(days) == WEEKDAYS.index(name)
+            )
+        if form == "worked":
+            return np.isin(days, self.times.worked)
+        if form == "put off":
+            return np.isin(days, self._calendar.moved(self._holidays[weekday_of(self._holidays) < 5], 1))
         on, until, since = self._once(Inputs._distances, kind, name)
         if form == "unmet":
-            met = {name: days for name, days in self.times.holidays.items() if name in self.layout.holidays}
-            return on & ~np.isin(self._days[0].ravel(), every_day(met))
+            met = {name: each for name, each in self.times.holidays.items() if name in self.layout.holidays}
+            return on & ~np.isin(days, every_day(met))
         if form == "working":
-            return on & (weekday_of(self._days[0].ravel()) < 5)
+            return on & (weekday_of(days) < 5)
         if form == "bridge":
-            weekdays = weekday_of(self._days[0].ravel())
-            return ((until == 1) & (weekdays == 0)) | ((since == 1) & (weekdays == 4))
+            return ((until == 1) & (weekday_of(days) == 0)) | ((since == 1) & (weekday_of(days) == 4))
         if not (first or last):
             return on
         away, near, far = (until, -last, -first) if first < 0 else (since, first, last)
@@ -176,5 +201,8 @@ class Inputs:
             return weekday_of(day_of(local)) == WEEKDAYS.index(shape)
         if shape in ("cos", "sin"):
             return getattr(np, shape)(2 * np.pi * local)
-        table = np.array(self.layout.shapes[shape])
+        if shape in HOURS:
+            return day_of(local * len(HOURS)) % len(HOURS) == HOURS.index(shape)
+        week = np.reshape(self.layout.shapes["rest" if shape == "work" else shape], (len(WEEKDAYS), -1))
+        table = (week - week[MIDWEEK].mean(axis=0) if shape == "work" else week).ravel()
         return table[week_slots(local, len(table))]

@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from periodfit.core.arrays import Floats, Ints, Mask
+from periodfit.core.errors import UsageError
 from periodfit.core.grid import MOSTLY_ON_GRID, grid_rate
 from periodfit.core.observations import DAYS_PER_MONTH, Observations, Times
-from periodfit.sine.effects.background import SHIFT, Background
+from periodfit.sine.effects.background import SHIFT, Background, has_months
 from periodfit.sine.effects.candidates import finer_candidates, plain_candidates, scale_of
-from periodfit.sine.effects.days import WEEKDAYS, Position, day_of, every_day, weekday_of
+from periodfit.sine.effects.days import WEEKDAYS, Position, day_of, every_day, months_of_days, weekday_of
 from periodfit.sine.effects.features import ANY, Backdrop, Feature
 from periodfit.sine.effects.hints import Hints
 from periodfit.sine.effects.inputs import Inputs
@@ -33,6 +34,8 @@ MOST_ROWS = 12_000
 """A longer record is thinned for the regression, which its noise's memory makes nearly free."""
 RARE_ROWS = 200
 """Of each event and category, as many are kept however the record is thinned."""
+MOST_EVENTS = 1000
+"""Each is a column of the regression, whose cost grows with their square and cube."""
 ROUNDS = 6
 CONFIRMED = 3.0
 """Standard errors by which some position must still stand out, once the cycles have had their share."""
@@ -51,9 +54,11 @@ def row_length(times: Times) -> float:
 def learn(observations: Observations, step: float, detection: Detection | None = None) -> Effects:
     """`detection` tells of cycles beside the day, the week and the year."""
     times, positions = observations.times, None
+    if len(times.events) > MOST_EVENTS:
+        raise UsageError(f"--events gives a series {len(times.events):,} names; the limit is {MOST_EVENTS:,}")
     if not (times.regressors or times.categories or times.events):
         positions = _positions(times, observations.values, step)
-        if not (positions or times.holidays):
+        if not (positions or times.holidays or has_months(times, step)):
             return Effects()
     layout = Backdrop(
         step,
@@ -70,7 +75,7 @@ def learn(observations: Observations, step: float, detection: Detection | None =
 def _leads(observations: Observations, step: float) -> list[float]:
     """A row of several days or months may be stamped with its first or its last, and a week with any day."""
     times = observations.times
-    if not (observations.axis.dated and (times.holidays or times.events)):
+    if not (observations.axis.dated and (times.holidays or times.events or has_months(times, step))):
         return [0.0]
     shortest = DAYS_PER_MONTH if times.epoch is None else 1.0
     leads = [0.0, step - shortest] if step > 1.5 * shortest else [0.0]
@@ -82,7 +87,7 @@ def _leads(observations: Observations, step: float) -> list[float]:
 def _positions(times: Times, values: Floats, step: float) -> list[Position]:
     if (local := times.days) is None or step > 1.01:
         return []
-    return find_positions(day_of(local), values, every_day(times.holidays))
+    return find_positions(day_of(local), values, every_day(times.holidays), times.worked)
 
 
 @dataclass(frozen=True)
@@ -173,10 +178,13 @@ class _Learning:
 
 
 def _met_holidays(inputs: Inputs) -> list[str]:
+    """In monthly rows, only those that do not keep to one month."""
     return [
         name
-        for name in inputs.times.holidays
-        if name != ANY and inputs.column(Feature("holiday", name)).any()
+        for name, days in inputs.times.holidays.items()
+        if name != ANY
+        and (inputs.times.first_month is None or np.ptp(months_of_days(days) % 12))
+        and inputs.column(Feature("holiday", name)).any()
     ]
 
 

@@ -60,7 +60,12 @@ def _indicators(solution: Solution, own: list[int]) -> Iterator[Effect]:
     shown = [k for k in own if solution.singled[k] or not (features[k].first or features[k].form == "unmet")]
     for feature in dict.fromkeys(features[k]._replace(shape="") for k in shown):
         rows = solution.inputs.column(feature) > 0
-        if rows.any():
+        if feature.form == "count":
+            day, level = np.array([1 / solution.inputs.layout.days_per_row]), float(solution.ordinary.mean())
+            yield _effect(
+                feature._replace(name=f"one more {feature.name}"), *_measured(solution, own, day, level)
+            )
+        elif rows.any():
             contrast = solution.matrix[:, rows][places].mean(axis=1)
             yield _effect(
                 feature, *_measured(solution, places, contrast, float(solution.ordinary[rows].mean()))

@@ -15,6 +15,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from periodfit.core.arrays import Floats, Ints, Mask
 from periodfit.sine.effects.days import (
     BEFORE_EASTER,
+    MOVES,
     NO_KEY,
     ON_ONE_WEEKDAY,
     RULES,
@@ -64,7 +65,7 @@ _BOUND = np.array([rule in ON_ONE_WEEKDAY for rule in RULES])
 _YEARLY = np.array([position.rule in YEARLY for position in _POSITIONS])
 
 
-def find_positions(days: Ints, values: Floats, holidays: Ints) -> list[Position]:
+def find_positions(days: Ints, values: Floats, holidays: Ints, worked: Ints) -> list[Position]:
     """From each row's day. The holidays, and the days beside them, have effects of their own already."""
     first, last = int(days.min()), int(days.max())
     if min(last - first, len(days)) < FEWEST_DAYS or last - first > 4 * len(days):
@@ -74,8 +75,9 @@ def find_positions(days: Ints, values: Floats, holidays: Ints) -> list[Position]
     if len(seen) < FEWEST_DAYS:
         return []
     scores = _scores(seen + first, np.bincount(days - first, values)[seen] / counts[seen])
-    classes, weekdays = _classes(first, last, holidays.tobytes())[:, seen], weekday_of(seen + first)
-    free = ~np.isin(seen + first, holidays) if len(holidays) else np.ones(len(seen), bool)
+    calendar, classes = _classes(first, last, holidays.tobytes(), worked.tobytes())
+    classes, weekdays = classes[:, seen], weekday_of(seen + first)
+    free = ~np.isin(seen + first, np.r_[holidays, worked])
     found: list[Position] = []
     while len(found) < MOST_POSITIONS:
         surprise, best = max(
@@ -83,25 +85,29 @@ def find_positions(days: Ints, values: Floats, holidays: Ints) -> list[Position]
         )
         if surprise < -math.log((FURTHER if found else FALSE_ALARM) / 2):
             break
-        own = (classes == best).any(axis=0)
-        if _POSITIONS[best].rule not in ("monthly", "ending") or abs(np.median(scores[own])) > SHARP:
-            found.append(_POSITIONS[best])
+        rule, key = _POSITIONS[best]
+        rivals = [Position(each, key) for each in (rule, *(MOVES if rule == "monthly" else ()))]
+        holds = [np.isin(seen + first, calendar.days_of(rival)) & free for rival in rivals]
+        chosen = int(np.argmax([scores[rows].sum() ** 2 / max(rows.sum(), 1) for rows in holds]))
+        own = holds[chosen] if chosen else (classes == best).any(axis=0)
+        if rule not in ("monthly", "ending") or abs(np.median(scores[own])) > SHARP:
+            found.append(rivals[chosen])
         free &= ~own
     return found
 
 
 @lru_cache(maxsize=4)
-def _classes(first: int, last: int, holidays: bytes) -> Ints:
-    """Rules × days: the index among `_POSITIONS`, or `NO_KEY`. The series of a batch mostly share this."""
+def _classes(first: int, last: int, holidays: bytes, worked: bytes) -> tuple[Calendar, Ints]:
+    """Rules × days: the index among `_POSITIONS`, or `NO_KEY`. The series of a batch mostly share these."""
     days = np.frombuffer(holidays, np.int64)
-    calendar = Calendar(first, last, days)
+    calendar = Calendar(first, last, days, np.frombuffer(worked, np.int64))
     classes = np.array(
         [np.where(keys < 0, NO_KEY, keys + _STARTS[rule]) for rule, keys in calendar.keys.items()]
     )
     if len(days):
         beside = np.isin(calendar.days, days + np.arange(-1, 2)[:, None])
         classes[_YEARLY[classes] & beside] = NO_KEY
-    return classes
+    return calendar, classes
 
 
 def _scores(days: Ints, means: Floats) -> Floats:

@@ -84,7 +84,7 @@ class Solution:
         """
         residual = self.posterior.residual
         usual = winsorized_deviation(residual) ** 2
-        special = np.array([feature.kind in SPECIAL for feature in self.features], bool)
+        special = np.array([one.kind in SPECIAL and one.form != "count" for one in self.features], bool)
         matrix = self.matrix[special]
         doubts = np.sum(self.covariance[special][:, special] @ matrix * matrix, axis=0)
         excess, scatters, total = residual**2 + doubts - usual, [], doubts
@@ -107,5 +107,6 @@ class Solution:
         """Holidays are too rare for a scatter each, so they share one, and their neighbours another."""
         near = min(self.inputs.layout.days_per_row, 7)
         shared = [Feature("holiday", ANY, "days", *days) for days in ((0, 0), (-near, -1), (1, near))]
-        own = [Feature(*source) for source in self.sources if source[0] in ("event", "calendar")]
+        marking = dict.fromkeys(one[:2] for one in self.features if one.form != "count")
+        own = [Feature(*source) for source in marking if source[0] in ("event", "calendar")]
         return shared * bool(self.inputs.layout.holidays) + own

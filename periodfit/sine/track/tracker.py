@@ -14,7 +14,7 @@ from periodfit.core.errors import DataError
 from periodfit.core.findings import Change, Findings
 from periodfit.core.observations import Observations, Times
 from periodfit.core.plain import require
-from periodfit.core.protocol import Prediction
+from periodfit.core.protocol import Prediction, Shared
 from periodfit.sine.linear.cycles import Cycle, usual_clock
 from periodfit.sine.linear.frame import Frame
 from periodfit.sine.robust.level import UNITY, Level
@@ -181,12 +181,14 @@ class Tracker:
         return parts | {main: center - sum(part for name, part in parts.items() if name != main)}
 
     def draws(
-        self, times: Times, counts: Iterable[int], rng: np.random.Generator
+        self, times: Times, counts: Iterable[int], rng: np.random.Generator, shared: Shared | None = None
     ) -> Iterator[tuple[Floats, Prediction]]:
         forecast, correction, _ = self._forecast(times)
         experts, leads = self.forecasts.mixtures[-1].experts, self.grid.positions(times) - self.history.end
         for count in counts:
             scores = normal_scores(experts, leads, count, rng)
+            if shared:
+                scores = shared.scores + np.sqrt(1 - shared.variance) * scores
             center, paths = forecast.center + correction, forecast.drawn(scores, rng) + correction
             yield scores, Prediction(center * self.unit, paths * self.unit)
 

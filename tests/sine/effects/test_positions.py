@@ -22,7 +22,9 @@ NOISES = [
 def test_noise_gains_a_position_under_once_in_a_hundred(rng):
     spans = [np.arange(length) + 17000 for length in (200, 800, 2200)]
     found = [
-        bool(find_positions(days, noise(rng, days), NO_HOLIDAYS)) for days in spans * 40 for noise in NOISES
+        bool(find_positions(days, noise(rng, days), NO_HOLIDAYS, NO_HOLIDAYS))
+        for days in spans * 40
+        for noise in NOISES
     ]
     assert np.mean(found) <= 0.01
 
@@ -31,7 +33,7 @@ def test_hours_count_by_their_day(rng):
     stamps = pd.date_range("2019-01-01", "2022-12-31", freq="6h")
     values = rng.normal(size=len(stamps)) + 6 * (stamps.strftime("%m%d") == "0317")
     days = stamps.to_numpy().astype("M8[D]").astype(np.int64)
-    assert find_positions(days, values, NO_HOLIDAYS)[0].name == "17 Mar"
+    assert find_positions(days, values, NO_HOLIDAYS, NO_HOLIDAYS)[0].name == "17 Mar"
 
 
 @pytest.mark.parametrize(
@@ -44,11 +46,15 @@ def test_hours_count_by_their_day(rng):
     ],
 )
 def test_a_position_falls_on_its_dates(name, dates):
-    calendar = Calendar(*np.array(["2023-01-01", "2024-12-31"], "M8[D]").astype(int), NO_HOLIDAYS)
+    calendar = Calendar(
+        *np.array(["2023-01-01", "2024-12-31"], "M8[D]").astype(int), NO_HOLIDAYS, NO_HOLIDAYS
+    )
     every = {Position(rule, key).name: Position(rule, key) for rule in RULES for key in range(RULES[rule])}
     assert calendar.days_of(every[name]).astype("M8[D]").astype(str).tolist() == dates
 
 
 def test_a_holiday_is_no_working_day():
     first, friday, last = np.array(["2024-03-01", "2024-03-29", "2024-03-31"], "M8[D]").astype(int)
-    assert Calendar(first, last, np.array([friday])).days_of(Position("working", 1)).tolist() == [friday - 1]
+    assert Calendar(first, last, np.array([friday]), NO_HOLIDAYS).days_of(
+        Position("working", 1)
+    ).tolist() == [friday - 1]

@@ -1,0 +1,114 @@
+"""The typical series of a batch, whose cycles and effects its members may borrow.
+
+    value(series, t) − zero ≈ size(series) · typical(t)
+
+Alternating weighted means fit the two, so a series that begins or ends leaves no step in the typical one.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from periodfit.core.arrays import TINY, Floats, Ints
+from periodfit.forecast.batch import silent
+from periodfit.forecast.forecaster import Forecaster, train
+from periodfit.forecast.recipe import Recipe
+from periodfit.reading.series import Series
+from periodfit.sine.model import SineModel
+from periodfit.sine.robust.scale import positivity
+from periodfit.timeline.timeline import Timeline
+
+if TYPE_CHECKING:
+    from periodfit.sine.borrowing import Borrowed
+
+ALTERNATIONS = 5
+FAR_BELOW = 20
+"""The zero of signed series, in their largest size. So far below them, a product is nearly a sum."""
+
+
+@dataclass(frozen=True)
+class Groups:
+    """Series whose rows are months make one group, and all others another."""
+
+    shapes: dict[bool, Borrowed | None]
+    """Their frames count from 1970, or from the zero of a numeric time."""
+
+    @classmethod
+    def fitted(cls, recipe: Recipe, batch: Iterable[Series]) -> Groups:
+        members: dict[bool, list[Series]] = {}
+        for series in batch:
+            members.setdefault(_is_monthly(series.timeline), []).append(series)
+        return cls({kind: _shape(recipe, each) for kind, each in members.items() if len(each) > 1})
+
+    @classmethod
+    def borrowed_by(cls, forecaster: Forecaster) -> Groups | None:
+        """Return what a saved series has borrowed, for one that joins its batch."""
+        if not isinstance(forecaster.model, SineModel) or not (shape := forecaster.model.borrowed):
+            return None
+        shape = replace(_moved(shape, forecaster.timeline.axis.origin), shares=np.ones(len(shape.shares)))
+        return cls({_is_monthly(forecaster.timeline): shape})
+
+    def of(self, timeline: Timeline) -> Borrowed | None:
+        shape = self.shapes.get(_is_monthly(timeline))
+        return shape and _moved(shape, -timeline.axis.origin)
+
+
+def _is_monthly(timeline: Timeline) -> bool:
+    return timeline.cadence.month_day is not None
+
+
+def _moved(shape: Borrowed, offset: float) -> Borrowed:
+    return replace(shape, frame=replace(shape.frame, centre=shape.frame.centre + offset))
+
+
+def _shape(recipe: Recipe, members: list[Series]) -> Borrowed | None:
+    stamps, places = common_stamps(members)
+    values = np.concatenate([series.values for series in members])
+    zero = -FAR_BELOW * float(np.abs(values).max()) * (positivity(values) < 0.5)
+    owners = np.repeat(np.arange(len(members)), list(map(len, members)))
+    series = like_members(members, "the group", stamps, _typical(values - zero, owners, places))
+    model = train(replace(recipe, limits=None), None, series, silent).model
+    assert isinstance(model, SineModel)
+    shape = model.as_group(zero)
+    return shape and _moved(shape, series.timeline.axis.origin)
+
+
+def _typical(heights: Floats, owners: Ints, places: Ints) -> Floats:
+    """A series counts for less the more it varies beside its size, as a rare item does."""
+    sums, squares = (np.bincount(owners, each) for each in (heights, heights**2))
+    weights = (sums**2 / (squares * np.bincount(owners) + TINY))[owners]
+    typical = np.ones(places.max() + 1)
+    for _ in range(ALTERNATIONS):
+        sizes = (sums / (np.bincount(owners, typical[places]) + TINY))[owners]
+        ratios = heights / np.where(sizes > 0, sizes, np.inf)
+        typical = np.bincount(places, weights * ratios) / (np.bincount(places, weights) + TINY)
+    return typical
+
+
+def common_stamps(members: Sequence[Series]) -> tuple[pd.Index, Ints]:
+    """Return the times that any series has, and the place among them of each row of each in turn."""
+    stamps = members[0].stamps.append([series.stamps for series in members[1:]])
+    places, distinct = pd.factorize(stamps, sort=True)
+    return distinct, places
+
+
+def like_members(members: Sequence[Series], name: str, stamps: pd.Index, values: Floats) -> Series:
+    """Return a series with their calendar and the events that they all have, but without regressors."""
+    timeline = members[0].timeline
+    events = shared_events([series.timeline for series in members])
+    reading = replace(timeline.reading, regressors=(), categories=(), fill_codes={}, events=events)
+    return Series(name, stamps, values, Timeline.of(stamps, timeline.unit, reading))
+
+
+def shared_events(timelines: Sequence[Timeline]) -> dict[str, list[list[float]]]:
+    first, *others = (timeline.reading.events for timeline in timelines)
+    shared = {
+        name: [span for span in spans if all(span in one.get(name, ()) for one in others)]
+        for name, spans in first.items()
+    }
+    return {name: spans for name, spans in shared.items() if spans}

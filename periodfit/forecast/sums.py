@@ -1,0 +1,63 @@
+"""The sums of a batch, each of which is fitted as a series, and the ids that have stopped."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from periodfit.core.errors import PeriodfitWarning
+from periodfit.forecast.age import is_old
+from periodfit.forecast.batch import Id
+from periodfit.forecast.forecaster import Forecaster
+from periodfit.forecast.pooling import common_stamps, like_members
+from periodfit.reading.series import Series
+from periodfit.timeline import clock
+
+NAMED = 5
+
+
+def sum_ids(forecasters: Mapping[Id, Forecaster]) -> list[str]:
+    """Return them with each after those that it is a part of."""
+    return list(dict.fromkeys(id for forecaster in forecasters.values() for id in forecaster.sums))
+
+
+def members_of_sums(forecasters: Mapping[Id, Forecaster]) -> dict[str, list[Id]]:
+    """Return the series that each sum adds up, which are those that have not stopped."""
+    members: dict[str, list[Id]] = {}
+    others = {*sum_ids(forecasters), *stopped(forecasters)}
+    for id in (id for id in forecasters if id not in others):
+        for total in forecasters[id].sums:
+            members.setdefault(total, []).append(id)
+    return members
+
+
+def stopped(forecasters: Mapping[Id, Forecaster]) -> list[Id]:
+    """Return the series whose last row is long before the time that most of the others reach."""
+    sums = set(sum_ids(forecasters))
+    timelines = {id: one.timeline for id, one in forecasters.items() if id not in sums}
+    ends = sorted(timeline.last for timeline in timelines.values())
+    # With sums there is one plan, however many of its series have come and gone.
+    end = ends[-1] if sums else ends[(len(ends) - 1) // 2]
+    return [id for id, timeline in timelines.items() if timeline.last < end and is_old(timeline, end)]
+
+
+def warn_of_stopped(forecasters: Mapping[Id, Forecaster], ids: Sequence[Id], outcome: str) -> None:
+    timelines = {id: forecasters[id].timeline for id in ids[:NAMED]}
+    named = ", ".join(f"{id!r} ({one.format(pd.Index([one.last]))[0]})" for id, one in timelines.items())
+    more = f" and {len(ids) - NAMED:,} more" if ids[NAMED:] else ""
+    message = f"series {named}{more} stopped long before the others: {outcome}"
+    warnings.warn(message, PeriodfitWarning, stacklevel=2)
+
+
+def summed(id: str, members: Sequence[Series]) -> Series:
+    """A series counts from its first row. It goes straight through its gaps, and holds its last value."""
+    stamps, places = common_stamps(members)
+    times, values = clock.sort_keys(stamps).astype(float), np.zeros(len(stamps))
+    for series, own in zip(members, np.split(places, np.cumsum(list(map(len, members)))), strict=False):
+        seen, rows = np.unique(own, return_inverse=True)
+        means = np.bincount(rows, series.values) / np.bincount(rows)
+        values += np.interp(times, times[seen], means, left=0)
+    return like_members(members, f"series {id!r}", stamps, values)
