@@ -37,6 +37,8 @@ class Fitted:
         components: bool | None = False,
         paths: int | None = 0,
         seed: int | None = 0,
+        blend: PathLike | None = None,
+        device: str | None = "auto",
         extremes: bool | None = False,
         total: Span | None = None,
         crossing: float | Sequence[float] | None = (),
@@ -130,6 +132,12 @@ class Fitted:
         components: bool | None = False,
         paths: int | None = 0,
         seed: int | None = 0,
+        blend: PathLike | None = None,
+        device: str | None = "auto",
+        extremes: bool | None = False,
+        total: Span | None = None,
+        crossing: float | Sequence[float] | None = (),
+        direction: str | None = None,
         events: Any | None = None,
     ) -> Figure: ...
     def plot_spectrum(self, path: PathLike | None = None) -> Figure: ...
@@ -143,8 +151,11 @@ def backtest(
     horizon: Span | None = None,
     origins: int | None = 3,
     every: Span | None = None,
+    total: Span | None = None,
     forecasts: PathLike | None = None,
     level: float | Sequence[float] | None = (80.0, 95.0),
+    blend: PathLike | None = None,
+    device: str | None = "auto",
     plot: PathLike | None = None,
     time: Column | None = None,
     value: Column | Sequence[Column] | None = (),
@@ -171,7 +182,6 @@ def backtest(
     events: Any | None = None,
     solver: str | None = "newton",
     window: float | None = 10.0,
-    device: str | None = "auto",
     seed: int | None = 0,
     period: Span | Sequence[Span] | None = (),
     min_period: Span | None = None,
@@ -190,6 +200,7 @@ def backtest(
     lookback: int | None = None,
     jobs: int | None = 1,
     scheduler: str | None = None,
+    pool: bool | None = False,
 ) -> pd.DataFrame: ...
 def fit(
     data: Source,
@@ -240,6 +251,8 @@ def fit(
     lookback: int | None = None,
     jobs: int | None = 1,
     scheduler: str | None = None,
+    pool: bool | None = False,
+    rollup: bool | None = False,
 ) -> Fitted: ...
 def load(path: PathLike, *, jobs: int | None = 1, scheduler: str | None = None) -> Fitted: ...
 def read(

@@ -5,6 +5,7 @@ from periodfit.core.settings import Settings
 from periodfit.forecast.options import (
     AlertOptions,
     BacktestOptions,
+    Blending,
     DecomposeOptions,
     Digest,
     Draws,
@@ -27,10 +28,10 @@ WORKERS: Groups = (WorkerOptions,)
 MODELLING: Groups = (TrainingOptions, Settings, LimitOptions, NetworkOptions)
 FITTING: Groups = (*MODELLING, *WORKERS)
 PLANNING: Groups = (*FITTING, Pooling, Rollup)
-PLOTTING: Groups = (When, Levels, ForecastOptions, Draws)
+PLOTTING: Groups = (When, Levels, ForecastOptions, Draws, Blending)
 FORECASTING: Groups = (*PLOTTING, Digest)
 SPECTRUM: Groups = (SpectrumOptions,)
 FOLLOWING: Groups = (RhythmOptions, PlotFile)
 DECOMPOSING: Groups = (DecomposeOptions, PlotFile)
-BACKTESTING: Groups = (BacktestOptions, Levels, PlotFile, *FITTING, Pooling)
+BACKTESTING: Groups = (BacktestOptions, Levels, Blending, PlotFile, *FITTING, Pooling)
 CHECKING: Groups = (AlertOptions, PlotFile, *READING, *EVENTS)

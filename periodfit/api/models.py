@@ -7,11 +7,12 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any, BinaryIO
 
-from periodfit.core.errors import PeriodfitWarning, UsageError
+from periodfit.core.errors import PeriodfitError, PeriodfitWarning, UsageError
 from periodfit.core.options import PathLike, build
 from periodfit.core.protocol import Progress
 from periodfit.forecast import results
@@ -19,8 +20,9 @@ from periodfit.forecast.age import warn_if_old
 from periodfit.forecast.batch import Id, Workers, silent
 from periodfit.forecast.feed import Feed
 from periodfit.forecast.forecaster import Forecaster
-from periodfit.forecast.options import DecomposeOptions
+from periodfit.forecast.options import Blending, DecomposeOptions
 from periodfit.forecast.rollup import rolled_up
+from periodfit.forecast.second_opinion import blended
 from periodfit.forecast.sums import stopped, sum_ids, warn_of_stopped
 from periodfit.forecast.table import Table, aligned
 from periodfit.output import model_file, words
@@ -109,11 +111,27 @@ class Models:
             self.first.causal(option)
         if not self.history:
             warn_if_old(self.forecasters, request)
+        models = self._blended(build(Blending, keywords), request, progress)
         if None in self.forecasters:
-            tables = results.forecast_tables(request, None, self.first)
+            tables = results.forecast_tables(request, None, models.first)
         else:
-            tables = self._batch_tables(request, progress)
+            tables = models._batch_tables(request, progress)
         return aligned(tables) if request.options.components else tables
+
+    def _blended(self, options: Blending, request: results.Request, progress: Progress) -> Models:
+        if options.blend is None:
+            return self
+        self.first.causal("--blend")
+        wanted = {}
+        for id, forecaster in self.forecasters.items():
+            planner = (
+                self.forecasters[forecaster.sums[0]]
+                if forecaster.sums and request.when.at is None
+                else forecaster
+            )
+            with suppress(PeriodfitError):  # The forecast itself will say what is wrong.
+                wanted[id] = request.plan(planner.timeline, None, id).stamps
+        return replace(self, forecasters=blended(options, self.forecasters, wanted, progress))
 
     def _batch_tables(self, request: results.Request, progress: Progress) -> Iterator[Table]:
         """A series that has stopped is left out of a plan, which is a batch that is pooled or totalled."""

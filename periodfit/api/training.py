@@ -17,10 +17,11 @@ from periodfit.core.options import build, declared, given
 from periodfit.core.protocol import Progress
 from periodfit.forecast.batch import Id, Workers
 from periodfit.forecast.forecaster import train
-from periodfit.forecast.options import BacktestOptions, Levels, Pooling, Rollup
+from periodfit.forecast.options import BacktestOptions, Blending, Levels, Pooling, Rollup
 from periodfit.forecast.pooling import Groups
 from periodfit.forecast.recipe import recipes
 from periodfit.forecast.results import Request
+from periodfit.forecast.second_opinion import pipeline
 from periodfit.forecast.totals import whole_bins
 from periodfit.reading.options import TrainingOptions
 from periodfit.reading.series import Series
@@ -31,7 +32,7 @@ if TYPE_CHECKING:
 
 class Training:
     def __init__(self, data: Source, models: Sequence[str], keywords: Mapping[str, Any]) -> None:
-        keywords = given(keywords, *groups.PLANNING)
+        keywords = given(keywords, *groups.PLANNING, Blending)
         self.recipes = recipes(models, keywords)
         self.workers = build(Workers, keywords)
         self.reading = build(TrainingOptions, keywords)
@@ -39,6 +40,10 @@ class Training:
         self._pools = build(Pooling, keywords).pool or self._adds_sums
         if self._pools:
             self._require_batch("--rollup" if self._adds_sums else "--pool")
+        self._blending = build(Blending, keywords)
+        if self._blending.blend is not None:
+            self.recipes[0].entry.require_causal("--blend")
+            pipeline(self._blending)
         inputs = [name for name, option in declared(*groups.FITTING).items() if option.file == "input"]
         self.sources = paths(data, *map(keywords.get, inputs))
         self.series = read_all(data, self.reading)
@@ -89,7 +94,7 @@ class Training:
     def backtest(self, keywords: Mapping[str, Any], progress: Progress) -> dict[Id, Backtest]:
         from periodfit.forecast.backtest import Plan, backtest
 
-        plan = Plan(self.recipes, build(BacktestOptions, keywords), build(Levels, keywords))
+        plan = Plan(self.recipes, build(BacktestOptions, keywords), build(Levels, keywords), self._blending)
         if self._pools:
             plan = plan.pooled(list(self.usable.values()))
         return dict(self.workers.each(partial(backtest, plan), self.series, progress))

@@ -26,7 +26,7 @@ def fit(data: Data, options: Keywords) -> int:
         only_saves = (
             "regressor" in options
             and options.keys() & {"save", "effects"}
-            and not (request.keys() - {"seed"} or options.keys() & {"output", "plot"})
+            and not (request.keys() - {"seed", "device"} or options.keys() & {"output", "plot"})
         )
         if not only_saves:
             request = prepared.rehearse(request)

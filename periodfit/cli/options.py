@@ -1,7 +1,7 @@
 """Turn declared options into a command's flags."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from functools import wraps
 from inspect import Parameter, signature
@@ -11,11 +11,27 @@ import typer
 from typer.core import TyperArgument, TyperCommand, TyperGroup
 
 from periodfit.core.errors import UsageError
+from periodfit.core.network_options import NetworkOptions
 from periodfit.core.options import Option, declared, flag, option
 from periodfit.forecast.registry import DEFAULT_MODEL, MODELS
 
 Data = Annotated[str, typer.Argument(metavar="DATA", help="A table of times and values, or - for stdin.")]
 SavedModel = Annotated[str, typer.Argument(metavar="MODEL", help="A file written by fit --save.")]
+MOST_USED = (
+    "horizon",
+    "until",
+    "cycles",
+    "output",
+    "plot",
+    "save",
+    "time",
+    "value",
+    "id",
+    "holidays",
+    "regressor",
+    "total",
+    "quiet",
+)
 
 
 @dataclass(frozen=True)
@@ -23,6 +39,13 @@ class OneModel:
     PANEL = "Model"
 
     model: str = option("NAME", "The model.", DEFAULT_MODEL, choices=MODELS)
+
+
+@dataclass(frozen=True)
+class SpectralModel:
+    PANEL = NetworkOptions.PANEL
+
+    model: str = option("NAME", "Only this model has a spectrum, by either --solver.", DEFAULT_MODEL)
 
 
 @dataclass(frozen=True)
@@ -62,13 +85,14 @@ class Command(TyperCommand):
         return super().parse_args(ctx, args)
 
 
-def takes(*groups: type) -> Callable[[Callable[..., int]], Callable[..., int]]:
+def takes(*groups: type, hidden: Collection[str] = ()) -> Callable[[Callable[..., int]], Callable[..., int]]:
     """Show Typer the groups' options in place of the command's last parameter, which receives `Keywords`."""
     options = declared(*groups)
 
     def extend(command: Callable[..., int]) -> Callable[..., int]:
         *arguments, _ = signature(command).parameters.values()
-        parameters = [*arguments, *map(_parameter, options.values())]
+        ordered = sorted(options.values(), key=_place_in_help)
+        parameters = [*arguments, *(_parameter(option, option.keyword in hidden) for option in ordered)]
 
         @wraps(command)
         def called(**values: Any) -> int:
@@ -89,14 +113,20 @@ def _without_type_names(parameters: list[Any]) -> list[Any]:
     return parameters
 
 
-def _parameter(option: Option) -> Parameter:
+def _place_in_help(option: Option) -> tuple[int, bool]:
+    rank = MOST_USED.index(option.keyword) if option.keyword in MOST_USED else len(MOST_USED)
+    return rank, option.panel == NetworkOptions.PANEL
+
+
+def _parameter(option: Option, hidden: bool) -> Parameter:
     """Every default is None, which leaves the choice to the declaration."""
     kind: Any = option.accepts if option.accepts in (bool, int, float) and not option.parse else str
     details = typer.Option(
         *(option.flags or [flag(option.keyword)]),
         metavar=option.metavar or None,
         help=option.help() + (" Repeatable." if option.repeats else ""),
-        rich_help_panel=option.panel,
+        rich_help_panel="Most used" if option.keyword in MOST_USED else option.panel,
+        hidden=hidden,
         show_default=False,
     )
     annotation = Annotated[(list[kind] if option.repeats else kind) | None, details]  # type: ignore[valid-type]

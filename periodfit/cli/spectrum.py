@@ -3,20 +3,23 @@ from typing import Annotated
 import typer
 
 from periodfit.api import groups
-from periodfit.cli.options import Keywords, OneModel, takes
+from periodfit.cli.options import Keywords, OneModel, SpectralModel, takes
 from periodfit.cli.run import Run
 from periodfit.cli.steps import training
 from periodfit.core.errors import UsageError
-from periodfit.core.options import flag, given
+from periodfit.core.network_options import MODEL_OPTIONS, NetworkOptions
+from periodfit.core.options import declared, flag, given
 from periodfit.output.options import PlotFile, Writing
 
 Source = Annotated[
     str,
     typer.Argument(metavar="DATA_OR_MODEL", help="A table, - for stdin, or a file written by fit --save."),
 ]
+OTHER_MODELS = declared(NetworkOptions).keys() - MODEL_OPTIONS["sine-reg"]
+"""The options of the models that have no spectrum."""
 
 
-@takes(*groups.SPECTRUM, Writing, PlotFile, OneModel, *groups.FITTING)
+@takes(*groups.SPECTRUM, Writing, PlotFile, SpectralModel, *groups.FITTING, hidden=OTHER_MODELS)
 def spectrum(source: Source, options: Keywords) -> int:
     """List the periodic components.
 

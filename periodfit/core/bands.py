@@ -54,6 +54,9 @@ class Bands:
     power: float
     degrees: float
     least: float
+    innovation: float = 0.0
+    memory: float = 0.0
+    """Where the last rows tell of the next, the scale sets out from an innovation's, over about this lead."""
 
     @classmethod
     def calibrate(cls, observations: Observations, fitted: Curve, trial: Trial) -> Bands:
@@ -73,6 +76,10 @@ class Bands:
         leads = np.abs(times.elapsed - np.clip(times.elapsed, self.first, self.last))
         widening = np.sqrt(1 + self.growth * (leads / self.reach) ** self.power)
         scale = np.maximum(self.near * widening, self.least)
+        if self.innovation:
+            kept = np.exp(-2 * leads / self.memory) * (times.elapsed > self.last)
+            first = self.innovation * special.ndtri(0.9) / special.stdtrit(self.degrees, 0.9)
+            scale = np.hypot(np.sqrt(kept) * first, np.sqrt(1 - kept) * scale)
         return center + np.outer(special.stdtrit(self.degrees, np.asarray(probabilities, float)), scale)
 
 

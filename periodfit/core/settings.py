@@ -19,9 +19,13 @@ class Settings:
     PANEL = "Model"
 
     model: str = "sine-reg"
-    solver: str = option("NAME", "How sine-reg is fitted.", "newton", choices=SOLVERS)
-    window: float = option("R", "Gradient-trained models see time scaled to 0..R.", 10.0)
-    device: str = option("NAME", "Where networks are trained.", "auto", choices=DEVICES)
+    solver: str = option(
+        "NAME", "How sine-reg is fitted.", "newton", choices=SOLVERS, panel=NetworkOptions.PANEL
+    )
+    window: float = option(
+        "R", "Gradient-trained models see time scaled to 0..R.", 10.0, panel=NetworkOptions.PANEL
+    )
+    device: str = option("NAME", "Where networks and Chronos-2 run.", "auto", choices=DEVICES)
     seed: int = option("N", "Seed of the gradient-trained models, and of random paths.", 0)
     periods: tuple[float, ...] = option(
         "DURATION",

@@ -20,9 +20,10 @@ from periodfit.forecast.answers import enough_paths
 from periodfit.forecast.batch import Id, silent
 from periodfit.forecast.folds import folds_of
 from periodfit.forecast.forecaster import Forecaster, train
-from periodfit.forecast.options import BacktestOptions, Levels
+from periodfit.forecast.options import BacktestOptions, Blending, Levels
 from periodfit.forecast.pooling import Groups
 from periodfit.forecast.recipe import Recipe
+from periodfit.forecast.second_opinion import blended
 from periodfit.forecast.table import Table
 from periodfit.forecast.totals import TotalBins, Totals, binned
 from periodfit.reading.future import Future
@@ -37,6 +38,7 @@ class Plan:
     recipes: Sequence[Recipe]
     options: BacktestOptions
     levels: Levels
+    blending: Blending
     groups: Mapping[Any, Groups] = field(default_factory=dict)
     """With --pool, what there was to borrow at each origin."""
 
@@ -105,6 +107,8 @@ def backtest(plan: Plan, id: Id, series: Series, progress: Progress) -> Backtest
 def _predicted(plan: Plan, id: Id, forecaster: Forecaster, rows: Series) -> Prediction:
     """A model that draws no paths has the sums of its rows for totals, and no bands."""
     future, wanted = Future(rows.stamps, rows.regressors), plan.levels.probabilities()
+    if plan.blending.blend is not None and forecaster.is_causal:
+        forecaster = blended(plan.blending, {id: forecaster}, {id: rows.stamps})[id]
     if plan.options.total is None:
         return forecaster.predict(rows.stamps, rows.regressors, wanted)
     if forecaster.is_causal:

@@ -50,7 +50,7 @@ class Workers(WorkerOptions):
         if None in items:
             if isinstance(only := items[None], PeriodfitError):
                 raise only
-            yield None, task(None, only, progress)
+            yield None, task(None, only, _never_back(progress))
             return
         failed: dict[str, PeriodfitError] = {}
         outcomes = self._outcomes(task, list(items.items()))
@@ -72,6 +72,18 @@ class Workers(WorkerOptions):
         if self.jobs == 1 or len(items) == 1:
             return (_attempt(task, *item) for item in items)
         return _on_cores(self.jobs, task, items)
+
+
+def _never_back(progress: Progress) -> Progress:
+    """A search that starts again has still done the work before."""
+    reached = 0.0
+
+    def forward(fraction: float, state: str) -> None:
+        nonlocal reached
+        reached = max(reached, fraction)
+        progress(reached, state)
+
+    return forward
 
 
 def _report(failed: dict[str, PeriodfitError], total: int) -> None:

@@ -21,7 +21,7 @@ from periodfit.core.protocol import CausalModel, Model, Prediction, Progress, Sh
 from periodfit.core.settings import Settings
 from periodfit.core.threads import one_thread
 from periodfit.forecast import registry
-from periodfit.forecast.batch import Id
+from periodfit.forecast.batch import Id, silent
 from periodfit.forecast.feed import Feed
 from periodfit.forecast.id_types import FROM_TEXT, id_type_of
 from periodfit.forecast.limits import Limits
@@ -52,6 +52,8 @@ class Forecaster:
     id_type: str = "text"
     sums: tuple[str, ...] = ()
     """With --rollup, the ids of the sums that it is a part of, from the whole down."""
+    resolved_period: float | None = None
+    """Of the default model's largest line, where this is another model of irregular rows."""
 
     @property
     def value_name(self) -> str:
@@ -184,8 +186,9 @@ class Forecaster:
         return self.model.lines() or []
 
     def main_period(self) -> float | None:
-        lines = self.lines()
-        return lines[0].period if lines else None
+        """Return the period that the future of irregular rows must resolve, whatever the model."""
+        lines = self.lines() if self.entry.is_causal else []
+        return lines[0].period if lines else self.resolved_period
 
     def state(self) -> dict[str, Any]:
         """What follows from the rows that it holds is left out."""
@@ -204,6 +207,7 @@ class Forecaster:
             self.id_type,
             {name: getattr(self.settings, name) for name in SAVED_SETTINGS},
             self.sums,
+            self.resolved_period,
         )
         return plain(saved) | {"timeline": self.timeline.state(), "state": model.state()}
 
@@ -217,8 +221,8 @@ class Forecaster:
                 model = model.taking_in(feed.rows.observations())
         limits = replace(Limits.stated(saved.limits), are_stated=saved.limits_stated)
         settings = decoded(Settings, saved.settings)
-        swing, id_type = saved.weekly_swing, saved.id_type
-        return cls(entry, model, timeline, limits, swing, name, feed, settings, id_type, saved.sums)
+        kept = {name: getattr(saved, name) for name in ("id_type", "sums", "resolved_period")}
+        return cls(entry, model, timeline, limits, saved.weekly_swing, name, feed, settings, **kept)
 
 
 @dataclass(frozen=True)
@@ -236,8 +240,10 @@ class Saved:
     id_type: str = "text"
     settings: dict[str, Any] = field(default_factory=dict)
     sums: tuple[str, ...] = ()
+    resolved_period: float | None = None
 
     def validate(self) -> None:
+        require(self.resolved_period is None or self.resolved_period > 0, "resolved_period", "positive")
         require(self.id_type in FROM_TEXT, "id_type", "a type of id")
 
 
@@ -263,10 +269,18 @@ def train(recipe: Recipe, id: Id, series: Series, progress: Progress) -> Forecas
         feed=Feed.empty(series),
     )
     if not forecaster.is_causal:
-        return forecaster
+        is_regular = series.timeline.cadence.regular
+        return forecaster if is_regular else replace(forecaster, resolved_period=_largest_line(observations))
     recent = replace(series.only(slice(-2 * MOST_ROWS, None)), held_out=None)
     held = forecaster.causal("fit").holds(recent.observations().times, MOST_ROWS)
     return forecaster.holding(recent.only(held))
+
+
+def _largest_line(observations: Observations) -> float | None:
+    from periodfit.sine.detect.detection import detect
+
+    with one_thread():
+        return next((line.period for line in detect(observations, Settings(), silent).lines), None)
 
 
 def _limits(recipe: Recipe, series: Series, model: Model) -> Limits:

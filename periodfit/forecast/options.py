@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from numbers import Real
 
 from periodfit.core.errors import UsageError
+from periodfit.core.network_options import DEVICES
 from periodfit.core.options import Instant, PathLike, Span, option
 from periodfit.core.settings import require_seed
 
@@ -56,6 +57,18 @@ class ForecastOptions:
     PANEL = "Writing"
 
     components: bool = option("", "Add part_* columns that sum to the forecast.", False)
+
+
+@dataclass(frozen=True)
+class Blending:
+    PANEL = "Model"
+
+    blend: str | None = option(
+        "MODEL",
+        "Combine the forecast with a pretrained Chronos-2: amazon/chronos-2, or a folder.",
+        accepts=PathLike,
+    )
+    device: str = option("NAME", "Where networks and Chronos-2 run.", "auto", choices=DEVICES)
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,4 @@
-"""The typical series of a batch, whose cycles and effects its members may borrow.
-
-    value(series, t) − zero ≈ size(series) · typical(t)
-
-Alternating weighted means fit the two, so a series that begins or ends leaves no step in the typical one.
-"""
+"""The groups of a batch, whose cycles and effects their members may borrow."""
 
 from __future__ import annotations
 
@@ -14,21 +9,17 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from periodfit.core.arrays import TINY, Floats, Ints
+from periodfit.core.arrays import Floats
 from periodfit.forecast.batch import silent
 from periodfit.forecast.forecaster import Forecaster, train
 from periodfit.forecast.recipe import Recipe
+from periodfit.forecast.two_way import TwoWayFit
 from periodfit.reading.series import Series
 from periodfit.sine.model import SineModel
-from periodfit.sine.robust.scale import positivity
 from periodfit.timeline.timeline import Timeline
 
 if TYPE_CHECKING:
     from periodfit.sine.borrowing import Borrowed
-
-ALTERNATIONS = 5
-FAR_BELOW = 20
-"""The zero of signed series, in their largest size. So far below them, a product is nearly a sum."""
 
 
 @dataclass(frozen=True)
@@ -67,34 +58,12 @@ def _moved(shape: Borrowed, offset: float) -> Borrowed:
 
 
 def _shape(recipe: Recipe, members: list[Series]) -> Borrowed | None:
-    stamps, places = common_stamps(members)
-    values = np.concatenate([series.values for series in members])
-    zero = -FAR_BELOW * float(np.abs(values).max()) * (positivity(values) < 0.5)
-    owners = np.repeat(np.arange(len(members)), list(map(len, members)))
-    series = like_members(members, "the group", stamps, _typical(values - zero, owners, places))
+    table = TwoWayFit(members)
+    series = like_members(members, "the group", table.stamps, table.typical)
     model = train(replace(recipe, limits=None), None, series, silent).model
     assert isinstance(model, SineModel)
-    shape = model.as_group(zero)
+    shape = model.as_group(table.zero)
     return shape and _moved(shape, series.timeline.axis.origin)
-
-
-def _typical(heights: Floats, owners: Ints, places: Ints) -> Floats:
-    """A series counts for less the more it varies beside its size, as a rare item does."""
-    sums, squares = (np.bincount(owners, each) for each in (heights, heights**2))
-    weights = (sums**2 / (squares * np.bincount(owners) + TINY))[owners]
-    typical = np.ones(places.max() + 1)
-    for _ in range(ALTERNATIONS):
-        sizes = (sums / (np.bincount(owners, typical[places]) + TINY))[owners]
-        ratios = heights / np.where(sizes > 0, sizes, np.inf)
-        typical = np.bincount(places, weights * ratios) / (np.bincount(places, weights) + TINY)
-    return typical
-
-
-def common_stamps(members: Sequence[Series]) -> tuple[pd.Index, Ints]:
-    """Return the times that any series has, and the place among them of each row of each in turn."""
-    stamps = members[0].stamps.append([series.stamps for series in members[1:]])
-    places, distinct = pd.factorize(stamps, sort=True)
-    return distinct, places
 
 
 def like_members(members: Sequence[Series], name: str, stamps: pd.Index, values: Floats) -> Series:

@@ -45,9 +45,9 @@ def recipes(models: Sequence[str], keywords: Mapping[str, Any]) -> list[Recipe]:
     """One recipe per model, each with the options it uses. An option that none of them uses is refused."""
     entries = [registry.find(model, keywords.get("solver")) for model in models]
     _refuse_unused(entries, keywords)
-    if keywords.get("device") == "cuda" and not any(entry.on_torch for entry in entries):
+    if keywords.get("device") == "cuda" and not (any(one.on_torch for one in entries) or "blend" in keywords):
         warnings.warn(
-            f"{entries[0]} runs on the CPU: --device cuda needs --solver gradient or a network --model",
+            f"{entries[0]} runs on the CPU: --device cuda is for --blend, --solver gradient and networks",
             PeriodfitWarning,
             stacklevel=2,
         )

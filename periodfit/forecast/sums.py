@@ -5,16 +5,15 @@ from __future__ import annotations
 import warnings
 from collections.abc import Mapping, Sequence
 
-import numpy as np
 import pandas as pd
 
 from periodfit.core.errors import PeriodfitWarning
 from periodfit.forecast.age import is_old
 from periodfit.forecast.batch import Id
 from periodfit.forecast.forecaster import Forecaster
-from periodfit.forecast.pooling import common_stamps, like_members
+from periodfit.forecast.pooling import like_members
+from periodfit.forecast.two_way import TwoWayFit
 from periodfit.reading.series import Series
-from periodfit.timeline import clock
 
 NAMED = 5
 
@@ -53,11 +52,6 @@ def warn_of_stopped(forecasters: Mapping[Id, Forecaster], ids: Sequence[Id], out
 
 
 def summed(id: str, members: Sequence[Series]) -> Series:
-    """A series counts from its first row. It goes straight through its gaps, and holds its last value."""
-    stamps, places = common_stamps(members)
-    times, values = clock.sort_keys(stamps).astype(float), np.zeros(len(stamps))
-    for series, own in zip(members, np.split(places, np.cumsum(list(map(len, members)))), strict=False):
-        seen, rows = np.unique(own, return_inverse=True)
-        means = np.bincount(rows, series.values) / np.bincount(rows)
-        values += np.interp(times, times[seen], means, left=0)
-    return like_members(members, f"series {id!r}", stamps, values)
+    """Return the sum as if each series had always been there, so that its past is like its future."""
+    table = TwoWayFit(members)
+    return like_members(members, f"series {id!r}", table.stamps, table.total())

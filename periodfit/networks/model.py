@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -86,7 +86,9 @@ def fit(observations: Observations, settings: Settings, progress: Progress) -> N
             regularized.warn_if_out_of_reach(sample, settings.network)
             lines = lines_of(network, sample, observations.axis.origin)
         bands = Bands.calibrate(observations, partial(forecast, network, sample), trial)
-    return NetworkModel(settings.model, sample.scaling, network, bands, lines)
+    scaling = sample.scaling
+    bands = replace(bands, innovation=scaling.innovation, memory=scaling.memory * scaling.span)
+    return NetworkModel(settings.model, scaling, network, bands, lines)
 
 
 def restore(state: dict[str, Any]) -> NetworkModel:

@@ -13,6 +13,7 @@ from periodfit.core.arrays import Floats, Ints
 from periodfit.core.lines import Line
 from periodfit.core.observations import Observations
 from periodfit.networks.pilot import MOST_ROWS, Pilot, persistence
+from periodfit.sine.linear.noise import fit_noise
 
 BLOCKS = 100
 """In the record. One block is short enough to be its last level, and long enough to average the noise."""
@@ -35,14 +36,22 @@ class Scaling:
     """Added past the record: how far its last values lay above the fitted curve."""
     persistence: float = 0.0
     """The share of the offset that outlasts each `BLOCKS`-th of a window."""
+    surplus: float = 0.0
+    memory: float = 1.0
+    """What the very last rows had beyond the offset, and the share of a window in which that falls by e."""
+    innovation: float = 0.0
+    """The standard deviation of a row that is forecast from those just before it. 0 if they tell nothing."""
 
     def inputs(self, elapsed: Floats) -> Floats:
         return (elapsed - self.first) / self.span * self.window
 
     def trend(self, inputs: Floats) -> Floats:
-        blocks_ahead = (inputs / self.window - 1) * BLOCKS
-        carried = np.where(blocks_ahead > 0, self.offset * self.persistence ** np.abs(blocks_ahead), 0)
-        return self.level + self.rise * inputs / self.window + carried
+        ahead = inputs / self.window - 1
+        lead = np.abs(ahead)
+        carried = self.offset * self.persistence ** (lead * BLOCKS) + self.surplus * np.exp(
+            -lead / self.memory
+        )
+        return self.level + self.rise * inputs / self.window + carried * (ahead > 0)
 
 
 @dataclass(frozen=True)
@@ -82,9 +91,10 @@ class Sample:
         return self.inputs[rows], self.values[rows] - curve(self.inputs[rows])
 
     def anchored(self, curve: Callable[[Floats], Floats]) -> Sample:
-        """Make forecasts start from the record's last level, which a curve through all of it can miss.
+        """Make forecasts start from the record's last rows, which a curve through all of it can miss.
 
-        The mean residuals of successive blocks of time are taken for a first-order autoregression.
+        The mean residuals of successive blocks of time are taken for a first-order autoregression, and
+        those of the rows for red noise.
         """
         inputs, residuals = self.residuals(curve)
         places = np.minimum(inputs / self.scaling.window * BLOCKS, BLOCKS - 1).astype(np.int64)
@@ -92,7 +102,12 @@ class Sample:
         means = np.bincount(blocks, residuals) / counts
         lasting = persistence(means)
         offset = float(means[-1]) * lasting * self.scaling.spread
-        return replace(self, scaling=replace(self.scaling, offset=offset, persistence=lasting))
+        scaling, t = replace(self.scaling, offset=offset, persistence=lasting), inputs / self.scaling.window
+        if (noise := fit_noise(t, np.diff(t), residuals, None, None)).red:
+            surplus = noise.last_state(residuals) * scaling.spread - offset
+            innovation = float(np.sqrt(noise.innovations(residuals)[1][-1])) * scaling.spread
+            scaling = replace(scaling, surplus=surplus, memory=noise.memory, innovation=innovation)
+        return replace(self, scaling=scaling)
 
     def table(self, device: torch.device) -> Tensor:
         """Inputs and values side by side, so that one lookup fetches a batch."""

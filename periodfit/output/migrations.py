@@ -28,6 +28,9 @@ def upgrade(document: dict[str, Any]) -> None:
             _from_third(series["state"])
         if document["format"] < 5:
             _from_fourth(series)
+        if document["format"] < 6 and series["solver"] == "gradient" and series["state"]["lines"]:
+            # Its own largest line set the step of an irregular series' forecast.
+            series["resolved_period"] = series["state"]["lines"][0]["period"]
 
 
 def _from_first(state: dict[str, Any]) -> None:

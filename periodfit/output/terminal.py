@@ -21,6 +21,7 @@ from periodfit.output.text import printable
 PAGE_ROWS = 1000
 """Rows laid out at once: rich holds a whole table in memory, many times over."""
 FILE_WIDTH = 10_000
+HEIGHTS, CHANGES = ("value", "fitted", "forecast", "lower", "upper", "path_"), ("residual", "part_")
 TEXT_COLUMNS = ("id", "model", "time", "label", "note", "peak", "trough", "kind", "cycle", "name", "reason")
 
 
@@ -76,10 +77,12 @@ def _cells(table: Table, name: str) -> Iterable[str]:
         return map(words.number, column)
     if name == "seconds":
         return (f"{seconds:.2f}" for seconds in column)
-    # The same decimals down a column, and enough of them to tell its rows apart.
-    finite = column[np.isfinite(column)]
+    # The same decimals for all that is in the data's unit, and enough of them to tell the rows apart.
+    alike = [each for other, each in table.columns.items() if other.startswith(HEIGHTS)]
+    finite = np.concatenate(alike if alike and name.startswith((*HEIGHTS, *CHANGES)) else [column])
+    finite = finite[np.isfinite(finite)]
     size = float(np.ptp(finite) or np.abs(finite).max()) if len(finite) else 0.0
     if not 1e-6 < size < 1e12:
         return ("" if np.isnan(value) else words.number(value, 6) for value in column)
-    decimals = max(0, 3 - math.floor(math.log10(size)))
-    return ("" if np.isnan(value) else f"{value:,.{decimals}f}" for value in column)
+    decimals = max(0, 2 - math.floor(math.log10(size)))
+    return ("" if np.isnan(value) else f"{value:z,.{decimals}f}" for value in column)

@@ -154,3 +154,9 @@ def test_a_worker_that_grows_is_not_restarted():
     finally:
         loky.get_reusable_executor(2, reuse=True).shutdown()
     assert len(set(workers.values())) <= 2
+
+
+def test_progress_never_runs_backwards():
+    fractions = []
+    periodfit.fit("sample_data/births.csv", progress=lambda fraction, words: fractions.append(fraction))
+    assert len(set(fractions)) > 2 and fractions == sorted(fractions)

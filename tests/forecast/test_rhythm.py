@@ -1,5 +1,7 @@
 """`rhythm` and `spectrum --compare`, as users meet them."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -54,7 +56,8 @@ def test_a_fast_cycle_is_given_in_hertz(command, tmp_path):
     value = wave(seconds, 1 / 440) + np.random.default_rng(0).normal(0, 0.1, 2000)
     pd.DataFrame({"seconds": seconds, "value": value}).to_csv(tmp_path / "tone.csv", index=False)
     done = command("spectrum", "tone.csv", "--format", "table", "--max-period", "0.1kHz")
-    assert "440.0" in done.out.replace("439.9", "440.0") and " Hz" in done.out and " Hz" in done.err
+    for text in (done.out, done.err):
+        assert float(re.search(r"([\d.]+)( ± \S+)? Hz", text)[1]) == pytest.approx(440, abs=0.1)
 
 
 def groups(values, hours):

@@ -3,9 +3,11 @@ import pickle
 from dataclasses import fields
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 
+import periodfit
 from periodfit.core.errors import UsageError
 from periodfit.core.network_options import MODEL_OPTIONS, OPTIMIZERS, NetworkOptions
 from periodfit.core.observations import Axis, Observations, Times
@@ -198,3 +200,23 @@ def test_a_gpu_repeats_itself_and_leaves_the_model_on_the_cpu(fit, name, optimiz
     first, second = (fit(name, TIMES, VALUES, device="cuda", steps=20, optimizer=optimizer) for _ in range(2))
     assert first.state() == second.state()
     assert {tensor.device.type for tensor in first.network.state_dict().values()} == {"cpu"}
+
+
+@pytest.mark.parametrize("options", [{"model": "snake"}, {"solver": "gradient"}, {"model": "rnn"}], ids=str)
+def test_a_walk_goes_on_from_its_last_rows(options):
+    values = np.random.default_rng(1).normal(size=1500).cumsum() + np.r_[np.zeros(1490), 2 * np.arange(10)]
+    fitted = periodfit.fit(pd.DataFrame({"time": np.arange(1500), "value": values}), steps=100, **options)
+    table = fitted.forecast(horizon=100)
+    widths = table.upper_80 - table.lower_80
+    assert table.forecast[0] == pytest.approx(values[-1], abs=3) and widths[99] > 3 * widths[0]
+
+
+def test_irregular_rows_have_one_future_and_a_fitted_curve_under_every_model(tmp_path):
+    time = np.sort(np.random.default_rng(0).uniform(0, 200, 60))
+    rows = pd.DataFrame({"time": time, "value": np.cos(time / 2)})
+    expected = periodfit.fit(rows).forecast(horizon=20).time
+    for options in ({"model": "naive"}, {"model": "snake", "steps": 20}):
+        (fitted := periodfit.fit(rows, **options)).save(tmp_path / "model.json")
+        assert periodfit.load(tmp_path / "model.json").forecast(horizon=20).time.equals(expected)
+    (curve,) = (line for line in fitted.plot().axes[0].lines if line.get_label() == "fitted")
+    assert curve.get_linestyle() == "-" and len(curve.get_xdata()) > 10 * len(time)

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 MOST_FITTED = 50_000
 """The latest rows are all evaluated, and as many of the earlier ones."""
+CURVE_CYCLES = 100
+"""Irregular rows that span more would be hidden by the curve between them."""
 NOTHING = Trace(np.empty(0), np.empty(0))
 MARKS = {"shift": ("shift", "--"), "pattern": ("new pattern", ":")}
 
@@ -30,6 +32,8 @@ class FittedPast:
     aside: Trace = NOTHING
     changes: list[tuple[str, float, float]] = field(default_factory=list)
     """The kind, start and end of each, on the time axis."""
+    has_curve: bool = False
+    """Whether irregular rows are fitted between their times too."""
 
     @classmethod
     def of(cls, forecaster: Forecaster, series: Series | None, end: float) -> FittedPast:
@@ -37,25 +41,29 @@ class FittedPast:
         if series is None:
             return cls()
         actual = _trace(series.held_out).within((-np.inf, end)) if series.held_out else NOTHING
-        if not forecaster.is_causal:
+        if not (forecaster.is_causal or forecaster.entry.on_torch):
             return cls(actual)
         earlier = max(len(series) - MOST_FITTED, 0)
         sample = np.random.default_rng(0).choice(earlier, min(earlier, MOST_FITTED), replace=False)
-        shown = series.only(np.r_[np.sort(sample), earlier : len(series)])
-        fitted = Trace(
-            traces.positions(shown.stamps), forecaster.predict(shown.stamps, shown.regressors).center
+        shown, timeline = series.only(np.r_[np.sort(sample), earlier : len(series)]), series.timeline
+        ends, period = timeline.times(series.stamps[[0, -1]]).elapsed, forecaster.main_period() or np.inf
+        has_curve = (
+            not (timeline.cadence.regular or series.regressors) and np.ptp(ends) < CURVE_CYCLES * period
         )
+        stamps = timeline.stamps_at(np.linspace(*ends, traces.BINS)) if has_curve else shown.stamps
+        fitted = Trace(traces.positions(stamps), forecaster.predict(stamps, shown.regressors).center)
         findings, changes = forecaster.findings(), []
         for change in findings.changes:
             start, stop = traces.positions(
                 series.timeline.stamps_at([change.start, change.end or change.start])
             )
             changes.append((str(change.kind), start, stop))
-        return cls(actual, fitted, _trace(series)[forecaster.lone_outliers(series, findings)], changes)
+        aside = _trace(series)[forecaster.lone_outliers(series, findings)]
+        return cls(actual, fitted, aside, changes, has_curve)
 
     def draw(self, axes: Axes, window: Window | None, timeline: Timeline) -> Trace:
         """Returns the actual rows that it drew."""
-        traces.fitted(axes, self.fitted.within(window), timeline)
+        traces.fitted(axes, self.fitted.within(window), timeline.cadence.regular or self.has_curve)
         traces.set_aside(axes, self.aside.within(window))
         traces.observed(
             axes, actual := self.actual.within(window), timeline, GREEN, "actual", alpha=0.8, zorder=3.1

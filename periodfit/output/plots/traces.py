@@ -113,10 +113,10 @@ def observed(
     draw(axes, trace, color, label=label, **style)
 
 
-def fitted(axes: Axes, trace: Trace, timeline: Timeline) -> None:
+def fitted(axes: Axes, trace: Trace, is_curve: bool) -> None:
     """Cycles too dense to be seen would only paint over the data, so their running mean is drawn."""
     rises = np.count_nonzero(np.diff(trace.y > trace.y.mean())) / 2 if len(trace.x) else 0
-    if rises > MOST_CYCLES * share_of_page(axes) and timeline.cadence.regular:
+    if rises > MOST_CYCLES * share_of_page(axes) and is_curve:
         edges = np.linspace(trace.x[0], trace.x[-1], BINS + 1)
         kernel = np.hanning(max(round(6 * BINS / rises), BINS // 20) | 1)
         sums, counts = (
@@ -124,8 +124,9 @@ def fitted(axes: Axes, trace: Trace, timeline: Timeline) -> None:
         )
         level = Trace((edges[1:] + edges[:-1]) / 2, sums / np.where(counts, counts, np.nan))
         axes.plot(level.x, level.y, color=ORANGE, linewidth=1.5, label="fitted", zorder=2.5)
-    else:
-        observed(axes, trace, timeline, ORANGE, "fitted", alpha=0.75, zorder=2.5)
+    elif len(trace.x):
+        draw = line if is_curve or len(trace.x) > MAX_DOTS else dots
+        draw(axes, trace, ORANGE, label="fitted", alpha=0.75, zorder=2.5)
 
 
 def set_aside(axes: Axes, trace: Trace) -> None:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from periodfit.core.arrays import TINY
+from periodfit.sine.detect.candidates import is_sparse
 from periodfit.sine.detect.finding import Finding
 from periodfit.sine.detect.selection import log_tail
 from periodfit.sine.linear.fourier import TAU, phasors
@@ -23,6 +24,9 @@ TWINS, NO_TWINS = 0.4, 0.002
 """The prior odds of the double period, for a shape that is its own mirror image and for any other."""
 TWIN_DIFFERENCES = np.array([0.02, 0.06, 0.2])
 """By how much of their depth alternate dips may differ."""
+CONTACT, CONTACT_DAYS = 0.3, (0.1, 0.25, 0.5)
+"""The odds that a symmetric light curve is half the orbit of two stars in contact, whose dips are alike. Its
+period is then from the first of these to the second if it is a sinusoid, and otherwise to the third."""
 
 
 class Doubt(NamedTuple):
@@ -91,7 +95,11 @@ def _odds_of_double(finding: Finding, name: str) -> float:
     overtones = float(np.sum(2 * np.abs(amplitudes[orders > 1]) ** 2 / variances[orders > 1])) - 2 * (
         len(orders) - 1
     )
-    symmetric = overtones > 12 and lopsided[axis] < 6 + 1.5 * len(orders)
+    is_even, has_overtones = lopsided[axis] < 6 + 1.5 * len(orders), overtones > 12
+    days = (finding.record.days or math.inf) / lattice.bases[name].frequency
+    in_contact = (
+        is_even and is_sparse(finding.record) and CONTACT_DAYS[0] < days < CONTACT_DAYS[1 + has_overtones]
+    )
     turns = lattice.bases[name].frequency * finding.record.clock(lattice.bases[name].clock).t - centres[axis]
     floor = float(turned.real[(axis + 1024) % 2048].sum())
     alternation = (fit.system.basis.synthesise(fit.amplitudes * members) - floor) * np.cos(TAU * turns / 2)
@@ -101,4 +109,4 @@ def _odds_of_double(finding: Finding, name: str) -> float:
     gains = TWIN_DIFFERENCES**2 * information
     factor = np.mean(np.exp(min(score, 50.0) / 2 * gains / (1 + gains)) / np.sqrt(1 + gains))
     # The search has looked for the double and refused it, so that it is at best as likely.
-    return min(float(factor) * (TWINS if symmetric else NO_TWINS), 1.0)
+    return min(float(factor) * (TWINS if is_even and has_overtones else NO_TWINS) + CONTACT * in_contact, 1.0)

@@ -79,7 +79,8 @@ def weigh(
     # The lines beside a constituent are other constituents, which are no noise even while they are unfitted.
     tidal = np.array([lattice.base(tone).name == TIDE for tone in tones], bool)
     if tidal.any():
-        counts[tidal] = scan.continuum(frequencies[tidal])[1]
+        wide, counts[tidal] = scan.continuum(frequencies[tidal])
+        level[tidal] = np.where(np.flatnonzero(tidal) < len(held), level[tidal], wide)
     plain = np.array([tone in stated and not fit.system.noise.red for tone in tones], bool)
     # Replicates measure the noise where their few distinct times leave no frequency to measure it at.
     if plain.any() and len(np.unique(scan.record.t)) <= len(scan.record) / 2:

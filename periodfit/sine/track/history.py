@@ -141,6 +141,13 @@ class History:
         accumulates = len(self) >= ACCUMULATING and changes.min() >= -ROUNDING and np.sum(changes > 0) > 2
         return float(self.values[-1]) if accumulates else -math.inf
 
+    def on_steps(self, column: Floats) -> Floats:
+        """Return a column over every time step of the window, with NaN where there was no row."""
+        steps = np.rint(self.positions[self.recent]).astype(np.int64)
+        dense = np.full(steps[-1] - steps[0] + 1, np.nan)
+        dense[steps - steps[0]] = column[self.recent]
+        return dense
+
     def scatter(self) -> float:
         """The standard deviation of the remainder within steps, while each bin is still one row."""
         _, steps, counts = np.unique(np.rint(self.positions), return_inverse=True, return_counts=True)

@@ -28,7 +28,7 @@ LEAST_GAIN = 0.3
 
 def is_stale(history: History) -> bool:
     """The fit's last row is at position 0."""
-    remainder, fast = _on_steps(history, history.remainder), _on_steps(history, history.fast)
+    remainder, fast = history.on_steps(history.remainder), history.on_steps(history.fast)
     periods, taken = history.periods, min(history.end, len(remainder))
     # Two weeks tell a new pattern of the day from a week of holidays.
     length = int(max(SHORTEST, 2 * periods.main if periods.repeats > 1 else TESTED_CYCLES * periods.main))
@@ -43,14 +43,6 @@ def is_stale(history: History) -> bool:
         if lines > bar and lines - _variances(remainder[:fit][-steps:], fast[:fit][-steps:])[0] > bar:
             return True
     return False
-
-
-def _on_steps(history: History, column: Floats) -> Floats:
-    """Return a column over every time step of the window, with NaN where there was no row."""
-    steps = np.rint(history.positions[history.recent]).astype(np.int64)
-    dense = np.full(steps[-1] - steps[0] + 1, np.nan)
-    dense[steps - steps[0]] = column[history.recent]
-    return dense
 
 
 def _variances(remainder: Floats, cycles: Floats) -> tuple[float, float]:

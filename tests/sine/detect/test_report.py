@@ -133,3 +133,11 @@ def test_replicates_measure_the_noise_of_a_stated_period(found, rng):
         line, cosinor = (np.linalg.lstsq(columns, values)[1][0] for columns in (design[:, :2], design))
         ratios.append(found(hours, values, periods=(24.0,)).lines[0].false_alarm / (cosinor / line) ** 10)
     assert np.quantile(ratios, [0.25, 0.75]) == pytest.approx([1, 1], abs=0.25)
+
+
+@pytest.mark.parametrize("overtone", [0, 0.2])
+def test_half_the_orbit_of_a_contact_binary_is_doubted(found, rng, overtone):
+    time = nights(rng, 200)
+    values = 0.25 * (wave(time, 0.1873) + overtone * wave(time, 0.1873 / 2))
+    line = found(time, rng.normal(values, 0.015), days=1).lines[0]
+    assert line.probability < 0.9 and line.rival_period == pytest.approx(2 * 0.1873, rel=1e-4)

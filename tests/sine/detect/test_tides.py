@@ -94,3 +94,12 @@ def test_a_fortnight_counts_the_neighbours_that_it_cannot_separate(found, rng):
     days = rng.uniform(11_000, 12_000) + np.arange(24 * 15) / 24
     m2 = found(days, rng.normal(tide(days), 0.02), dated=True).lines[0]
     assert m2.label == "M2" and abs(m2.amplitude - 1) < 3 * m2.amplitude_error < 0.4
+
+
+def test_a_constituent_is_not_hidden_by_its_neighbours(found, rng):
+    days = np.arange(720) / 24
+    sizes = {"M2": 1.8, "S2": 0.5, "N2": 0.3, "L2": 0.18, "MU2": 0.15, "EPS2": 0.04, "2SM2": 0.04}
+    speeds = np.array([tides.frequency(tides.known()[name], 1) for name in sizes])
+    heights = np.cos(2 * np.pi * (np.outer(days, speeds) + rng.random(len(sizes)))) @ list(sizes.values())
+    lines = found(days, heights + rng.normal(0, 0.03, len(days)).cumsum(), days=1).lines
+    assert {"M2", "S2", "N2", "L2", "MU2"} <= {line.label for line in lines}
