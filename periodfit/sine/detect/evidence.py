@@ -27,6 +27,8 @@ APART = 0.6
 """Cycles per record that tones must keep between them."""
 CALM = 1.6
 """The noise beside a line, over the continuum, that chance often gives."""
+CUSP = 10
+"""The most that the noise in a tidal band is over the continuum. Any more is unfitted constituents."""
 MANY_MODES = 8
 """Among this many free cycles, close pairs and near multiples are to be expected by chance."""
 LONG_RECORD = 5000
@@ -76,11 +78,11 @@ def weigh(
     level[: len(held)], counts[: len(held)] = _on_skirts(
         fit, scan, stronger, level[: len(held)], counts[: len(held)]
     )
-    # The lines beside a constituent are other constituents, which are no noise even while they are unfitted.
+    # Constituents lie so close that the few frequencies between them cannot judge one.
     tidal = np.array([lattice.base(tone).name == TIDE for tone in tones], bool)
     if tidal.any():
         wide, counts[tidal] = scan.continuum(frequencies[tidal])
-        level[tidal] = np.where(np.flatnonzero(tidal) < len(held), level[tidal], wide)
+        level[tidal] = np.minimum(level[tidal], CUSP * wide)
     plain = np.array([tone in stated and not fit.system.noise.red for tone in tones], bool)
     # Replicates measure the noise where their few distinct times leave no frequency to measure it at.
     if plain.any() and len(np.unique(scan.record.t)) <= len(scan.record) / 2:
