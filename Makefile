@@ -26,9 +26,9 @@ lint: .venv/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-# The peers hold pandas back, so they get an environment of their own.
+# The peers hold numpy back, so they get an environment of their own.
 bench: .venv-bench/installed
-	.venv-bench/bin/python -m benchmarks.speed $(CORPUS)
+	.venv-bench/bin/python -m benchmarks.speed $(CORPUS) $(if $(TRAINING),--training $(TRAINING))
 
 # Moves the development environment to the newest releases.
 lock:

@@ -1,6 +1,6 @@
 """A peer as a whole command: `python -m benchmarks.peer_command PEER DATA.csv [SEASON...]`.
 
-It reads the file, forecasts 100 steps of each series in it, two at a time, and writes CSV.
+It reads the file, forecasts 100 steps of each series in it, two at a time or with --loop one, and writes CSV.
 """
 
 from __future__ import annotations
@@ -23,8 +23,10 @@ def forecast(peer: str, seasons: tuple[int, ...], past: pd.DataFrame) -> pd.Data
 
 if __name__ == "__main__":
     table = pd.read_csv(sys.argv[2], parse_dates=["time"])
-    work = partial(forecast, sys.argv[1], tuple(map(int, sys.argv[3:])))
-    if "id" in table:
+    work = partial(forecast, sys.argv[1], tuple(int(word) for word in sys.argv[3:] if word.isdigit()))
+    if "--loop" in sys.argv:
+        result = pd.concat(work(series) for _, series in table.groupby("id"))
+    elif "id" in table:
         with ProcessPoolExecutor(2) as pool:
             result = pd.concat(pool.map(work, (series for _, series in table.groupby("id")), chunksize=10))
     else:

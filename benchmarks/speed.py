@@ -1,6 +1,8 @@
 """Time and memory beside the peers, in one run on the same cores.
 
-python -m benchmarks.speed [CORPUS] [--only SECTION...]
+python -m benchmarks.speed [CORPUS] [--training FOLDER] [--only SECTION...]
+
+FOLDER holds the real series that `training/sources.csv` lists. Generated ones flatter periodfit.
 """
 
 from __future__ import annotations
@@ -10,6 +12,7 @@ import os
 import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -138,6 +141,50 @@ def batch(folder: Path) -> Iterator[Row]:
     yield Row("1,000 series, two jobs", two, "Prophet, two jobs", theirs("prophet", path))
 
 
+def real_commands(training: Path | None, folder: Path) -> Iterator[Row]:
+    if training is None:
+        return
+    tables = {path.name: pd.read_csv(path, dtype={"id": str}) for path in sorted(training.glob("*.csv.gz"))}
+    steps = {name: pd.to_datetime(table["time"][:50]).diff().median() for name, table in tables.items()}
+    for rows, step in ((2000, "1D"), (12_000, "1h")):
+        firsts = [
+            table[table["id"] == table["id"][0]]
+            for name, table in tables.items()
+            if steps[name] == pd.Timedelta(step)
+        ]
+        paths = (_saved(one[["time", "value"]][-rows:], folder) for one in firsts if len(one) >= rows)
+        pairs = [
+            (ours("fit", path, "--horizon", 100, patience=2), theirs("prophet", path, patience=2))
+            for path in islice(paths, 5)
+        ]
+        own, peer = (Cost(*np.exp(np.log(costs).mean(axis=0))) for costs in zip(*pairs, strict=True))
+        yield Row(f"fit, {rows:,} rows of {step}, mean of {len(pairs)}", own, "Prophet", peer)
+    daily = pd.concat(
+        table.groupby("id").tail(1000).assign(id=name + table["id"])
+        for name, table in tables.items()
+        if steps[name] == pd.Timedelta("1D")
+    )
+    path, work = _saved(daily, folder), f"{daily['id'].nunique()} daily series, one job"
+    yield Row(
+        work,
+        ours("fit", path, "--id", "id", "--horizon", 100),
+        "Prophet, a loop",
+        theirs("prophet", path, "--loop"),
+    )
+
+
+def plans(folder: Path) -> Iterator[Row]:
+    months, rng = pd.date_range("2021-01-01", periods=48, freq="MS"), np.random.default_rng(0)
+    for count in (100, 10_000):
+        ids = pd.MultiIndex.from_product(
+            [range(count // 20), range(20), months], names=["region", "item", "time"]
+        )
+        rates = np.outer(rng.lognormal(3, 1, count), 1 + 0.3 * np.cos(months.month * np.pi / 6))
+        path = _saved(ids.to_frame().assign(value=rng.poisson(rates).ravel()), folder)
+        fit = partial(ours, "fit", path, "--id", "region", "--id", "item", "--horizon", 12)
+        yield Row(f"--rollup, {count:,} monthly series", fit("--rollup"), "plain batch", fit())
+
+
 def real_series(cases: list[collection.Case]) -> Iterator[Row]:
     """Fit and forecast of each whole series, as a geometric mean."""
     cases = [case for case in cases if case.name.endswith(" 0-1")]
@@ -168,13 +215,15 @@ def _show(row: Row) -> None:
 
 def main() -> None:
     sections: dict[str, Callable[[Path], Iterator[Row]]] = {
-        section.__name__: section for section in (commands, in_process, sizes, large, batch)
+        section.__name__: section for section in (commands, in_process, sizes, large, batch, plans)
     }
     sections["real_series"] = lambda _: real_series(
         list(collection.corpus(args.corpus) if args.corpus else collection.packaged("held-out"))
     )
+    sections["real_commands"] = lambda folder: real_commands(args.training, folder)
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("corpus", nargs="?", type=Path, help="a folder of series with a manifest.csv")
+    parser.add_argument("--training", type=Path)
     parser.add_argument("--only", nargs="+", choices=list(sections), default=list(sections))
     args = parser.parse_args()
     os.environ.update({f"{pool}_NUM_THREADS": "1" for pool in ("OMP", "OPENBLAS", "MKL", "NUMBA")})
