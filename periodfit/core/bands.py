@@ -54,9 +54,8 @@ class Bands:
     power: float
     degrees: float
     least: float
-    innovation: float = 0.0
-    memory: float = 0.0
-    """Where the last rows tell of the next, the scale sets out from an innovation's, over about this lead."""
+    opening: tuple[float, float, float] | None = None
+    """Where the last rows tell of the next: the first standard error, the least far ahead, and the memory."""
 
     @classmethod
     def calibrate(cls, observations: Observations, fitted: Curve, trial: Trial) -> Bands:
@@ -76,10 +75,12 @@ class Bands:
         leads = np.abs(times.elapsed - np.clip(times.elapsed, self.first, self.last))
         widening = np.sqrt(1 + self.growth * (leads / self.reach) ** self.power)
         scale = np.maximum(self.near * widening, self.least)
-        if self.innovation:
-            kept = np.exp(-2 * leads / self.memory) * (times.elapsed > self.last)
-            first = self.innovation * special.ndtri(0.9) / special.stdtrit(self.degrees, 0.9)
-            scale = np.hypot(np.sqrt(kept) * first, np.sqrt(1 - kept) * scale)
+        if self.opening:
+            *errors, memory = self.opening
+            first, last = np.multiply(errors, special.ndtri(0.9) / special.stdtrit(self.degrees, 0.9))
+            kept = np.exp(-2 * leads / memory)
+            opened = np.hypot(np.sqrt(kept) * first, np.sqrt(1 - kept) * np.maximum(scale, last))
+            scale = np.where(times.elapsed > self.last, opened, scale)
         return center + np.outer(special.stdtrit(self.degrees, np.asarray(probabilities, float)), scale)
 
 

@@ -86,8 +86,10 @@ def fit(observations: Observations, settings: Settings, progress: Progress) -> N
             regularized.warn_if_out_of_reach(sample, settings.network)
             lines = lines_of(network, sample, observations.axis.origin)
         bands = Bands.calibrate(observations, partial(forecast, network, sample), trial)
-    scaling = sample.scaling
-    bands = replace(bands, innovation=scaling.innovation, memory=scaling.memory * scaling.span)
+    if (scaling := sample.scaling).last_error:
+        bands = replace(
+            bands, opening=(scaling.first_error, scaling.last_error, scaling.memory * scaling.span)
+        )
     return NetworkModel(settings.model, scaling, network, bands, lines)
 
 

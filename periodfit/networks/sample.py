@@ -17,6 +17,8 @@ from periodfit.sine.linear.noise import fit_noise
 
 BLOCKS = 100
 """In the record. One block is short enough to be its last level, and long enough to average the noise."""
+RECENT = 6
+"""The size of the noise is that of the last of so many parts of the record."""
 RESOLUTION = 0.5
 """In repeats per record: the difference at which two waves end the record half a turn apart."""
 
@@ -39,8 +41,9 @@ class Scaling:
     surplus: float = 0.0
     memory: float = 1.0
     """What the very last rows had beyond the offset, and the share of a window in which that falls by e."""
-    innovation: float = 0.0
-    """The standard deviation of a row that is forecast from those just before it. 0 if they tell nothing."""
+    first_error: float = 0.0
+    last_error: float = 0.0
+    """The standard errors of that red noise's forecast, just past the record and far ahead."""
 
     def inputs(self, elapsed: Floats) -> Floats:
         return (elapsed - self.first) / self.span * self.window
@@ -104,9 +107,17 @@ class Sample:
         offset = float(means[-1]) * lasting * self.scaling.spread
         scaling, t = replace(self.scaling, offset=offset, persistence=lasting), inputs / self.scaling.window
         if (noise := fit_noise(t, np.diff(t), residuals, None, None)).red:
-            surplus = noise.last_state(residuals) * scaling.spread - offset
-            innovation = float(np.sqrt(noise.innovations(residuals)[1][-1])) * scaling.spread
-            scaling = replace(scaling, surplus=surplus, memory=noise.memory, innovation=innovation)
+            misses, variances = noise.innovations(residuals)
+            size = scaling.spread * np.sqrt(np.mean((misses**2 / variances)[-len(t) // RECENT :]))
+            unknown = variances[-1] + noise.red * np.expm1(-2 * noise.gaps[-1] / noise.memory)
+            scaling = replace(
+                scaling,
+                persistence=max(lasting, float(np.exp(-1 / (BLOCKS * noise.memory)))),
+                surplus=noise.last_state(residuals) * scaling.spread - offset,
+                memory=noise.memory,
+                first_error=float(size * np.sqrt(max(unknown, 0))),
+                last_error=float(size * np.sqrt(noise.red)),
+            )
         return replace(self, scaling=scaling)
 
     def table(self, device: torch.device) -> Tensor:

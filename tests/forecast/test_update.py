@@ -125,7 +125,8 @@ def test_a_batch_keeps_the_series_that_have_no_rows_and_fits_a_new_one(command, 
     sites.replace({"site": {"north": "south"}}).to_csv("new.csv", index=False)
     command.ok("fit", "old.csv", "--id", "site", "--save", "m.json")
     assert "300 rows for 3 of 4 series" in command.ok("update", "m.json", "new.csv").err
-    forecast = periodfit.load("m.json").forecast(horizon=1)
+    with pytest.warns(periodfit.PeriodfitWarning, match="'north' .149. stopped"):
+        forecast = periodfit.load("m.json").forecast(horizon=1)
     assert list(forecast.id) == ["north", "007", "NA", "south"] and list(forecast.time) == [
         150,
         200,

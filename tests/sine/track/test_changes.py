@@ -103,13 +103,7 @@ def test_a_spike_of_one_row_on_a_few_nights_is_a_cycle(rng):
     assert np.abs(forecast - truth[-288:]).max() < 5
 
 
-HALF_TRUSTED = pytest.mark.xfail(reason="the gate uses 58 % of such a memory, and misses by 0.50")
-
-
-@pytest.mark.parametrize(
-    "weights",
-    [pytest.param([-0.7], id="alternating", marks=HALF_TRUSTED), pytest.param([1.4, -0.8], id="ringing")],
-)
+@pytest.mark.parametrize("weights", [[-0.7], [1.4, -0.8]], ids=["alternating", "ringing"])
 @pytest.mark.slow
 def test_the_next_row_is_forecast_nearly_as_well_as_can_be(rng, weights):
     misses = []
