@@ -44,7 +44,9 @@ def main() -> None:
         if not (code := stopper.code):
             raise
     stopper.release()
-    gc.freeze()  # Sweeping the imports' objects, as they come and at exit, would be a sixth of a small run.
+    # Sweeping the imports' objects at exit would be a sixth of a small run. Triton lists any that are left.
+    if "triton" not in sys.modules:
+        gc.freeze()
     sys.exit(code)
 
 

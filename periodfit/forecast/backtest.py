@@ -6,7 +6,6 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -115,18 +114,15 @@ def _predicted(plan: Plan, id: Id, forecaster: Forecaster, rows: Series) -> Pred
         sums = Totals(forecaster, future, TotalBins(plan.options.total)).drawn(enough_paths(future), 0, id)
         return Prediction(sums.mean(axis=0), np.quantile(sums, wanted, axis=0))
     predicted = replace(rows, values=forecaster.predict(rows.stamps, rows.regressors).center)
-    center = binned(predicted, TotalBins(plan.options.total)).values
+    center = binned(predicted, TotalBins(plan.options.total), rows.stamps).values
     return Prediction(center, np.full((len(wanted), len(center)), np.nan))
 
 
 def _as_totals(series: Series, folds: list[slice], size: Span) -> tuple[Series, list[slice]]:
-    """Return the totals before the first origin and then those of each fold, and where each fold's are."""
-    ahead = [binned(series.only(fold), TotalBins(size)) for fold in folds]
-    past = binned(series.only(slice(folds[0].start)), TotalBins(size), like=series.stamps[folds[0]])
-    stamps = past.stamps.append([each.stamps for each in ahead])
-    values = np.concatenate([each.values for each in (past, *ahead)])
-    edges = np.cumsum([len(past), *map(len, ahead)]).tolist()
-    return replace(past, stamps=stamps, values=values), [slice(*pair) for pair in pairwise(edges)]
+    """Return the total in each whole bin, and the bins of each fold."""
+    totals = binned(series, TotalBins(size), series.stamps[folds[-1]])
+    ends = (totals.stamps.searchsorted(series.stamps[[fold.start, fold.stop - 1]], "right") for fold in folds)
+    return totals, [slice(int(first) - 1, int(last)) for first, last in ends]
 
 
 def score_tables(results: Mapping[Id, Backtest]) -> list[Table]:

@@ -10,6 +10,7 @@ import pandas as pd
 from periodfit.core.arrays import Floats, Ints
 from periodfit.core.errors import DataError, UsageError
 from periodfit.forecast.options import BacktestOptions
+from periodfit.forecast.totals import TotalBins, whole_bins
 from periodfit.reading.series import Series
 from periodfit.timeline.durations import Duration, parse_duration
 
@@ -19,6 +20,19 @@ SLACK = 1e-6
 
 
 def folds_of(series: Series, options: BacktestOptions) -> list[slice]:
+    """With --total, the folds begin and end with whole bins."""
+    folds = _of_rows(series, options)
+    if options.total is None:
+        return folds
+    _, edges = whole_bins(series.timeline, series.stamps, TotalBins(options.total), series.stamps[folds[-1]])
+    if len(edges) < 3:
+        raise UsageError(f"{series.name}: has too few whole bins of --total {options.total} to backtest")
+    count = int(np.clip(round((folds[-1].stop - folds[-1].start) / np.diff(edges).mean()), 1, len(edges) - 2))
+    firsts = {int(np.abs(edges[1:-count] - fold.start).argmin()) + 1 for fold in folds}
+    return [slice(int(edges[first]), int(edges[first + count])) for first in sorted(firsts)]
+
+
+def _of_rows(series: Series, options: BacktestOptions) -> list[slice]:
     """The last fold ends with the record.
 
     Without `every` they lie back to back, or overlap where that would leave under half of it to fit.

@@ -105,25 +105,15 @@ def bins_of(timeline: Timeline, stamps: pd.Index, wanted: TotalBins) -> Bins:
     return bins.beginning(first if timeline.cadence.month_day else start, not timeline.cadence.month_day)
 
 
-def whole_bins(timeline: Timeline, stamps: pd.Index, wanted: TotalBins) -> tuple[pd.Index, Ints]:
-    """The start of each, and the rows at which they begin and the last one ends."""
-    bins, grid = bins_of(timeline, stamps, wanted), Grid(timeline.cadence, timeline.dated, timeline.zone)
-    start, end = bins.starts(np.arange(2))
-    if grid.steps_to(end) - grid.steps_to(start) < 0.9:
-        raise UsageError(
-            f"--total {wanted.size} is shorter than the spacing of the rows, which is {timeline.spacing()}"
-        )
-    starts, edges = _filled(bins, grid, stamps)
-    if not len(starts):
-        first, last = timeline.format(stamps[[0, -1]])
-        raise UsageError(
-            f"--total {wanted.size}: the rows from {first} to {last} hold no whole bin; lengthen --horizon"
-        )
-    return starts, edges
+def whole_bins(
+    timeline: Timeline, stamps: pd.Index, wanted: TotalBins, like: pd.Index | None = None
+) -> tuple[pd.Index, Ints]:
+    """The start of each, and the rows at which they begin and the last one ends.
 
-
-def _filled(bins: Bins, grid: Grid, stamps: pd.Index) -> tuple[pd.Index, Ints]:
-    """As `whole_bins`. The first and the last bin are left out unless they have all their rows."""
+    Rows that were observed are binned `like` those of a forecast, and need not hold a whole bin.
+    """
+    bins = bins_of(timeline, stamps if like is None else like, wanted)
+    grid = Grid(timeline.cadence, timeline.dated, timeline.zone)
     numbers, edges = np.unique(bins.numbers(stamps), return_index=True)
     edges = np.append(edges, len(stamps))
 
@@ -131,17 +121,22 @@ def _filled(bins: Bins, grid: Grid, stamps: pd.Index) -> tuple[pd.Index, Ints]:
         start, end = map(grid.first_from, bins.starts(np.array([number, number + 1])))
         return len(grid.between(start, min(end - 1, start + 8 * MOST_ROWS)))
 
+    start, end = bins.starts(numbers[0] + np.arange(2))
+    if grid.steps_to(end) - grid.steps_to(start) < 0.9:
+        raise UsageError(
+            f"--total {wanted.size} is shorter than the spacing of the rows, which is {timeline.spacing()}"
+        )
     low = int(edges[1] < rows_due(numbers[0]))
     high = max(len(numbers) - int(edges[-1] - edges[-2] < rows_due(numbers[-1])), low)
+    if low == high and like is None:
+        first, last = timeline.format(stamps[[0, -1]])
+        raise UsageError(
+            f"--total {wanted.size}: the rows from {first} to {last} hold no whole bin; lengthen --horizon"
+        )
     return bins.starts(numbers[low:high]), edges[low : high + 1]
 
 
-def binned(series: Series, wanted: TotalBins, like: pd.Index | None = None) -> Series:
-    """Return the sum in each whole bin. The bins line up with those of a forecast of the rows `like`."""
-    timeline = series.timeline
-    if like is None:
-        starts, edges = whole_bins(timeline, series.stamps, wanted)
-    else:
-        grid = Grid(timeline.cadence, timeline.dated, timeline.zone)
-        starts, edges = _filled(bins_of(timeline, like, wanted), grid, series.stamps)
-    return Series(series.name, starts, np.diff(np.r_[0, series.values.cumsum()][edges]), timeline)
+def binned(series: Series, wanted: TotalBins, like: pd.Index) -> Series:
+    """Return the sum in each whole bin."""
+    starts, edges = whole_bins(series.timeline, series.stamps, wanted, like)
+    return Series(series.name, starts, np.diff(np.r_[0, series.values.cumsum()][edges]), series.timeline)

@@ -68,7 +68,7 @@ def _cells(table: Table, name: str) -> Iterable[str]:
     if isinstance(column, list):
         return column
     if name.startswith("coverage_"):
-        return (f"{share:.0%}" for share in column)
+        return ("" if np.isnan(share) else f"{share:.0%}" for share in column)
     if column.dtype.kind in "iu":
         return (f"{count:,}" for count in column)
     if name == "wape":

@@ -155,6 +155,17 @@ def test_a_fiscal_year_counts_the_days_that_it_has_had(start):
     assert list(table.forecast) == pytest.approx([3750, 3650], abs=15)
 
 
+def test_a_backtest_of_months_starts_from_their_firsts(rows, tmp_path):
+    periodfit.backtest(
+        rows[rows.shop == 3][["time", "value"]], horizon="1mo", total="1mo", forecasts=tmp_path / "f.csv"
+    )
+    months = pd.read_csv(tmp_path / "f.csv").query("model == 'sine-reg'")
+    assert set(zip(months.origin, months.time, strict=True)) == {
+        ("2024-02-29", "2024-03-01"),
+        ("2024-03-31", "2024-04-01"),
+    }
+
+
 def test_totals_are_backtested_and_drawn(command, rows, tmp_path):
     rows[rows.shop == 3][["time", "value"]].to_csv("sales.csv", index=False)
     options = ["--horizon", "14d", "--total", "1w"]

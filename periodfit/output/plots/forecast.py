@@ -111,7 +111,7 @@ class Scene:
         for rank, level in enumerate(_levels(future)):
             low, high = (future[f"{side}_{level}"].y for side in ("lower", "upper"))
             axes.vlines(
-                x + width / 2, low, high, INK, linewidth=2.5 / (1 + 1.5 * rank), label=f"{level} % band"
+                x + width / 2, low, high, GREY if rank else INK, zorder=3 - rank / 10, label=f"{level} % band"
             )
         traces.time_axis(axes, self.forecaster.timeline)
         axes.set_ylabel(name(self.forecaster.value_name, 40))
