@@ -37,7 +37,7 @@ REAL_ORIGINS = 3
 """The origins from which each example is forecast."""
 SHARES = {SIMULATED: 0.4, "diffusing": 0.04, "skewed": 0.08, "stationary": 0.11, COMPETITIONS: 0.07}
 """Of the rows that are drawn. The real sources have the rest, in equal parts."""
-MEMBERS, STEPS = 4, 12_000
+MEMBERS, STEPS = 8, 12_000
 
 
 def examples(folder: Path, name: str) -> Iterable[Example]:
