@@ -52,7 +52,7 @@ def _trace(table: Table, column: str) -> Trace:
 
 def _draw_fit(axes: Axes, table: Table) -> None:
     rows, fitted = _draw_rows(axes, table, "value"), _trace(table, "fitted")
-    traces.fitted(axes, fitted, table.timeline)
+    traces.fitted(axes, fitted, table.timeline.cadence.regular)
     traces.frame_values(axes, rows, fitted.y)
     traces.time_axis(axes, table.timeline)
     axes.set_ylabel(name(table.timeline.reading.value_name, 40))

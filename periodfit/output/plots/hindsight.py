@@ -46,11 +46,10 @@ class FittedPast:
         earlier = max(len(series) - MOST_FITTED, 0)
         sample = np.random.default_rng(0).choice(earlier, min(earlier, MOST_FITTED), replace=False)
         shown, timeline = series.only(np.r_[np.sort(sample), earlier : len(series)]), series.timeline
-        ends, period = timeline.times(series.stamps[[0, -1]]).elapsed, forecaster.main_period() or np.inf
-        has_curve = (
-            not (timeline.cadence.regular or series.regressors) and np.ptp(ends) < CURVE_CYCLES * period
-        )
-        stamps = timeline.stamps_at(np.linspace(*ends, traces.BINS)) if has_curve else shown.stamps
+        first, last = timeline.times(series.stamps[[0, -1]]).elapsed.tolist()
+        is_legible = last - first < CURVE_CYCLES * (forecaster.main_period() or np.inf)
+        has_curve = is_legible and not (timeline.cadence.regular or series.regressors)
+        stamps = timeline.stamps_at(np.linspace(first, last, traces.BINS)) if has_curve else shown.stamps
         fitted = Trace(traces.positions(stamps), forecaster.predict(stamps, shown.regressors).center)
         findings, changes = forecaster.findings(), []
         for change in findings.changes:

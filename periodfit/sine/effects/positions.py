@@ -88,7 +88,7 @@ def find_positions(days: Ints, values: Floats, holidays: Ints, worked: Ints) -> 
         rule, key = _POSITIONS[best]
         rivals = [Position(each, key) for each in (rule, *(MOVES if rule == "monthly" else ()))]
         holds = [np.isin(seen + first, calendar.days_of(rival)) & free for rival in rivals]
-        chosen = int(np.argmax([scores[rows].sum() ** 2 / max(rows.sum(), 1) for rows in holds]))
+        chosen = int(np.argmax([scores[rows].sum() ** 2 / max(int(rows.sum()), 1) for rows in holds]))
         own = holds[chosen] if chosen else (classes == best).any(axis=0)
         if rule not in ("monthly", "ending") or abs(np.median(scores[own])) > SHARP:
             found.append(rivals[chosen])
