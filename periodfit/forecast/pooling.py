@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from periodfit.core.arrays import Floats
+from periodfit.core.observations import DAYS_PER_YEAR
 from periodfit.forecast.batch import silent
 from periodfit.forecast.forecaster import Forecaster, train
 from periodfit.forecast.recipe import Recipe
@@ -20,6 +21,9 @@ from periodfit.timeline.timeline import Timeline
 
 if TYPE_CHECKING:
     from periodfit.sine.borrowing import Borrowed
+
+RECENT_YEARS = 6
+"""Older rows tell of a shape that may no longer hold."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +64,9 @@ def _moved(shape: Borrowed, offset: float) -> Borrowed:
 def _shape(recipe: Recipe, members: list[Series]) -> Borrowed | None:
     table = TwoWayFit(members)
     series = like_members(members, "the group", table.stamps, table.typical)
+    if (days_per_unit := series.timeline.axis.days_per_unit) is not None:
+        years = series.timeline.times(series.stamps).elapsed * days_per_unit / DAYS_PER_YEAR
+        series = series.only(years >= min(years[-1] - RECENT_YEARS, years[-2]))
     model = train(replace(recipe, limits=None), None, series, silent).model
     assert isinstance(model, SineModel)
     shape = model.as_group(table.zero)

@@ -24,6 +24,8 @@ SHARE_SPREAD = 0.35
 """The prior standard deviation of a share: how much the series of a group differ in a cycle's size."""
 USUAL_NOISE, PRIOR_ROWS = 0.3, 2
 """The noise over the level that a few rows are taken to have, and the rows that this guess counts for."""
+PROVEN, PROVEN_REPEATS = 100, 3
+"""The χ² of the shares, and the repeats of the slowest cycle, from which a series needs no group."""
 LEAST_FACTOR = 0.02
 """Where the whole group is closed, the rows still have to be divided by something."""
 
@@ -46,7 +48,10 @@ class Borrowed:
         require(self.level > 0, "level", "positive")
 
     def fitted_to(self, observations: Observations) -> Borrowed:
-        """Return it with the shares that these rows support. A part that they contradict gets none."""
+        """Return it with the shares that these rows support. A part that they contradict gets none.
+
+        Nor does any if the rows prove the cycles themselves, since the forecaster then follows their changes.
+        """
         from periodfit.sine.linear.noise import fit_noise
 
         times, heights = observations.times, observations.values - self.zero
@@ -61,7 +66,11 @@ class Borrowed:
             weighted = replace(noise, white=noise.white + guess).solve(columns)
             normal = weighted @ columns.T + np.diag(spreads**-2)
             shares = 1 + np.linalg.solve(normal, weighted @ (ratios - columns.sum(axis=0)))
-        return replace(self, shares=(shares[1:] / max(shares[0], LEAST_FACTOR)).clip(0))
+        shares = (shares[1:] / max(shares[0], LEAST_FACTOR)).clip(0)
+        evidence = shares @ np.linalg.solve(np.linalg.inv(normal)[1:, 1:], shares)
+        slowest = min((cycle.frequencies.min() for cycle in self.cycles), default=0) / self.frame.span
+        is_proven = evidence > PROVEN and slowest * np.ptp(times.elapsed) > PROVEN_REPEATS
+        return replace(self, shares=shares * (not is_proven))
 
     def _parts(self, times: Times) -> Floats:
         cycles = self.frame.cycles_at(self.cycles, times)
