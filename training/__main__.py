@@ -3,7 +3,7 @@
     python -m training FOLDER
 
 FOLDER holds the real series that `sources.csv` lists and pins. The gate is first trained without a third of
-those sources and scored on them, and then trained on all. It takes about 40 minutes on two cores.
+those sources and scored on them, and then trained on all. It takes about 50 minutes on two cores.
 """
 
 from __future__ import annotations
