@@ -34,13 +34,15 @@ def members_of_sums(forecasters: Mapping[Id, Forecaster]) -> dict[str, list[Id]]
 
 
 def stopped(forecasters: Mapping[Id, Forecaster]) -> list[Id]:
-    """Return the series whose last row is long before the time that most of the others reach."""
+    """Return the series whose last row is long before the batch's.
+
+    Where most are like that, the series merely cover different times, unless they are added up.
+    """
     sums = set(sum_ids(forecasters))
     timelines = {id: one.timeline for id, one in forecasters.items() if id not in sums}
-    ends = sorted(timeline.last for timeline in timelines.values())
-    # With sums there is one plan, however many of its series have come and gone.
-    end = ends[-1] if sums else ends[(len(ends) - 1) // 2]
-    return [id for id, timeline in timelines.items() if timeline.last < end and is_old(timeline, end)]
+    end = max(timeline.last for timeline in timelines.values())
+    ended = [id for id, timeline in timelines.items() if timeline.last < end and is_old(timeline, end)]
+    return ended if sums or 2 * len(ended) < len(timelines) else []
 
 
 def warn_of_stopped(forecasters: Mapping[Id, Forecaster], ids: Sequence[Id], outcome: str) -> None:

@@ -99,6 +99,11 @@ def test_an_id_that_stopped_is_named_and_left_out(rows, options):
     assert_adds_up(table)
 
 
+def test_series_that_cover_different_times_have_not_stopped(rows):
+    rows = rows[rows.time < pd.Timestamp("2024-05-20") - pd.to_timedelta(28 * rows.shop, "D")]
+    assert periodfit.fit(rows, id=IDS).forecast(horizon=7, total="1w").id.nunique() == 4
+
+
 def test_a_series_that_is_a_few_rows_late_is_forecast_with_the_rest(rows):
     table = periodfit.fit(rows[(rows.shop != 3) | (rows.time < "2024-05-17")], id=IDS, rollup=True).forecast(
         horizon=7
