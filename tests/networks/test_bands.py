@@ -43,6 +43,7 @@ def test_bands_of_a_random_walk_widen_and_cover(observed, rng):
     assert 0.68 < np.mean(coverages) < 0.88 and np.median(growths) > 3
 
 
+@pytest.mark.statistical
 def test_far_tails_follow_the_errors(observed, rng):
     def one_in_a_million(values):
         return calibrated(observed(TIMES, values)).quantiles(FUTURE[:1], np.zeros(1), [1 - 1e-6]).item()
