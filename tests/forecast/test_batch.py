@@ -1,3 +1,4 @@
+import gc
 import os
 import socket
 import time
@@ -12,6 +13,7 @@ import pytest
 import periodfit
 from periodfit.forecast import batch
 from periodfit.forecast.batch import Workers
+from periodfit.sine.track.forecasts import Forecasts
 
 
 @pytest.fixture
@@ -160,3 +162,13 @@ def test_progress_never_runs_backwards():
     fractions = []
     periodfit.fit("sample_data/births.csv", progress=lambda fraction, words: fractions.append(fraction))
     assert len(set(fractions)) > 2 and fractions == sorted(fractions)
+
+
+def test_a_batch_keeps_the_experts_of_only_a_few_series():
+    rows = pd.DataFrame(
+        {"id": np.arange(12).repeat(30), "time": np.tile(np.arange(30), 12), "value": np.sin(np.arange(360))}
+    )
+    fitted = periodfit.fit(rows, id="id")
+    assert len(fitted.forecast(horizon=1)) == 12
+    gc.collect()
+    assert sum(type(each) is Forecasts for each in gc.get_objects()) < 12

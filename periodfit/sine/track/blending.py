@@ -47,7 +47,7 @@ class Opinion:
         return low + (high - low) * (scores - self.scores[below]) / np.diff(self.scores)[below]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class BlendedTracker(Tracker):
     opinion: Opinion = field(kw_only=True)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -34,11 +34,13 @@ WEIGHT_RANGE = (0.01, 4.0)
 """The least and the most weight of a row with a stated error, beside the typical row."""
 SEA_YEARS = 10
 """Over fewer years, a change of sea level is weather, and a tide's mean is taken to stay where it is."""
+KEPT_FORECASTS = 4
+"""The trackers whose experts stay in memory. They take a megabyte or more, too much for a whole batch."""
 CATMULL_ROM = np.array([[0, 2, 0, 0], [-1, 0, 1, 0], [2, -5, 4, -1], [-1, 3, -3, 1]]) / 2
 """From four evenly spaced values to the coefficients of the spline between the middle two."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Tracker:
     """Converts between a series' times and unit, and the positions and values of `Forecasts`."""
 
@@ -135,9 +137,9 @@ class Tracker:
         t = self.frame.time(Times(self.grid.readings(positions)))
         return self._fast_and_slow([cycle.at(t) for cycle in self.cycles], len(t))
 
-    @cached_property
+    @property
     def forecasts(self) -> Forecasts:
-        return Forecasts(self.history, self._cycles_at, self.exponent, self.trend, self.scatter)
+        return _forecasts(self)
 
     def predict(self, times: Times, probabilities: Sequence[float] = (), parts: bool = False) -> Prediction:
         forecast, correction, pieces = self._forecast(times)
@@ -227,6 +229,11 @@ class Tracker:
             may_end=forecasts.regimes.is_passing and forecasts.parts.unconfirmed is None,
             set_aside=self.dropped + int(forecasts.parts.outliers.sum()),
         )
+
+
+@lru_cache(maxsize=KEPT_FORECASTS)
+def _forecasts(tracker: Tracker) -> Forecasts:
+    return Forecasts(tracker.history, tracker._cycles_at, tracker.exponent, tracker.trend, tracker.scatter)
 
 
 def _outliers(rows: History) -> Mask:
