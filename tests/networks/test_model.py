@@ -99,6 +99,7 @@ def test_a_constant_or_a_straight_line_is_continued(fit, name):
 
 @pytest.mark.parametrize("name", ["sine-reg", "snake"])
 @pytest.mark.parametrize("rows", [60, 81])
+@pytest.mark.slow
 def test_a_quarterly_pattern_keeps_its_half_year(learn, rng, name, rows):
     truth = np.resize([3.0, -1, 1, -3], rows + 16)
     _, forecast = learn(name, TIMES[:rows], truth[:rows] + rng.normal(0, 0.2, rows))

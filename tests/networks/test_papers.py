@@ -92,6 +92,7 @@ def test_frechet_distance_of_a_moved_and_scaled_cloud(rng):
     assert gan.frechet_distance(cloud, 3 * cloud + 1) == pytest.approx(3 + 4 * float(cloud.var(0).sum()))
 
 
+@pytest.mark.slow
 def test_on_a_single_tone_the_solvers_agree_and_the_perceptrons_trail(learn, rng):
     x, far = np.sort(rng.uniform(0, 10, 1000)), np.linspace(0, 990, 5000)
     y, truth = np.cos(2 * x + np.pi / 12), np.cos(2 * far + np.pi / 12)

@@ -36,6 +36,7 @@ def test_relu_ends_in_a_straight_line(learn):
 
 
 @pytest.mark.parametrize("start", ["peaks", "random"])
+@pytest.mark.slow
 def test_default_a_lets_a_deep_snake_fit_ten_cycles(learn, start):
     _, forecast = learn("snake", TIMES, np.sin(TIMES / 14), layers=(64, 64), start=start)
     assert rmse(forecast, lambda times: np.sin(times / 14), TIMES) < 0.1

@@ -35,6 +35,7 @@ def test_spikes_are_listed_with_exit_code_3(command, model, hourly, options, row
 
 
 @pytest.mark.parametrize("rows", [1, 200])
+@pytest.mark.slow
 def test_healthy_runs_alarm_at_most_at_the_stated_rate_however_many_rows(rows):
     rng = np.random.default_rng(0)
 

@@ -68,6 +68,7 @@ def traffic(rng, days):
 @pytest.mark.statistical
 @pytest.mark.parametrize("updates", [True, False])
 @pytest.mark.parametrize(("hour", "factor"), [(2, 0.1), (18, 0.1), (8, 0)])
+@pytest.mark.slow
 def test_an_outage_is_mailed_at_its_first_row_and_only_then(rng, updates, hour, factor):
     rows, start, mails = traffic(rng, 32), 24 * 29 + hour, []
     rows.loc[start : start + 29, "value"] *= factor

@@ -94,6 +94,7 @@ def test_close_equal_tones_are_all_found(found, rng, count):
     assert sorted(1500 / line.period for line in found(row, value).lines) == pytest.approx(cycles, abs=0.05)
 
 
+@pytest.mark.slow
 def test_many_pulsation_modes_are_found_and_left_unrelated(found, rng):
     time = np.r_[np.arange(0, 13, 1 / 144), np.arange(14, 27, 1 / 144)]
     modes, sizes = rng.uniform(5, 40, 40), np.geomspace(0.05, 1, 40)
@@ -104,6 +105,7 @@ def test_many_pulsation_modes_are_found_and_left_unrelated(found, rng):
 
 
 @pytest.mark.parametrize("period", [2.31, 5.72, 9.4])
+@pytest.mark.slow
 def test_a_narrow_dip_has_its_own_period_and_depth(found, rng, period):
     time = np.arange(0, 80, 0.02)
     value = rng.normal(1 - 0.003 * (np.abs(time % period - 1) < 0.06) + 0.004 * wave(time, 12.3), 0.0003)

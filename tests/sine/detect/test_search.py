@@ -47,6 +47,7 @@ def test_frequency_error_is_near_the_bound_and_its_bar_is_honest(rng):
     assert 0.6 < np.std(scores) < 1.4
 
 
+@pytest.mark.slow
 def test_smooth_noise_seldom_has_a_line(rng):
     alarms = 0
     for rows in rng.integers(60, 1500, 60):
@@ -78,6 +79,7 @@ def test_a_level_shift_is_no_cycle(rng, rows, place):
     assert list(spectrum(pd.date_range("2020-01-01", periods=rows), value).label) == ["weekly"]
 
 
+@pytest.mark.slow
 def test_a_one_off_shape_is_no_cycle(rng):
     for rows in rng.integers(500, 640, 15):
         time = np.arange(rows) / rows - rng.uniform(0.3, 0.7)

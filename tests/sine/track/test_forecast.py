@@ -92,6 +92,7 @@ def test_bands_follow_noise_that_depends_on_the_phase(rng):
     assert width[CYCLE[1000:] > 0.8].mean() > 3 * width[CYCLE[1000:] < -0.8].mean()
 
 
+@pytest.mark.slow
 def test_a_wandering_cycle_is_followed_and_then_fades(rng):
     time, figures = np.arange(6000.0), []
     for _ in range(5):
@@ -150,6 +151,7 @@ def test_stated_errors_weight_the_rows(rng):
 
 
 @pytest.mark.parametrize("period", [333.3, 5.3], ids=["condensed", "too-fast-to-condense"])
+@pytest.mark.slow
 def test_a_long_record_gives_the_same_model_as_means_or_as_rows(rng, monkeypatch, period):
     time = np.arange(305_000.0)
     truth = np.cos(2 * np.pi * time / 1440) + 0.3 * np.cos(2 * np.pi * time / period)
