@@ -136,11 +136,11 @@ class Models:
     def _batch_tables(self, request: results.Request, progress: Progress) -> Iterator[Table]:
         """A series that has stopped is left out of a plan, which is a batch that is pooled or totalled."""
         forecasters, has_sums = self.forecasters, bool(self.first.sums)
-        is_asked = request.when.at is not None or request.when.start is not None
-        if (has_sums or not is_asked) and (ended := stopped(forecasters)):
-            is_plan = has_sums or request.digest.total is not None or self.first.is_pooled
-            warn_of_stopped(forecasters, ended, "left out" if is_plan else "its rows go on from there")
-            left_out = set(ended) if is_plan else set()
+        is_plan = has_sums or request.digest.total is not None or self.first.is_pooled
+        is_asked = not has_sums and (request.when.at is not None or request.when.start is not None)
+        if (is_plan or not is_asked) and (ended := stopped(forecasters)):
+            left_out = set(ended) if is_plan and not is_asked else set()
+            warn_of_stopped(forecasters, ended, "left out" if left_out else "forecast from its last rows")
             forecasters = {id: one for id, one in forecasters.items() if id not in left_out}
         if has_sums and not request.digest.crossings:
             return rolled_up(request, self.forecasters, self.workers, progress)

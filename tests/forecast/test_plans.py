@@ -99,6 +99,12 @@ def test_an_id_that_stopped_is_named_and_left_out(rows, options):
     assert_adds_up(table)
 
 
+def test_a_budget_from_a_date_names_an_id_that_stopped(rows):
+    fitted = periodfit.fit(rows[(rows.shop != 1) | (rows.time < "2024-02-01")], id=IDS)
+    with pytest.warns(PeriodfitWarning, match="'s/1'.* forecast from its last rows"):
+        assert set(fitted.forecast(from_="2024-06-01", horizon="1mo", total="1mo").time.dt.month) == {6}
+
+
 def test_series_that_cover_different_times_have_not_stopped(rows):
     rows = rows[rows.time < pd.Timestamp("2024-05-20") - pd.to_timedelta(28 * rows.shop, "D")]
     assert periodfit.fit(rows, id=IDS).forecast(horizon=7, total="1w").id.nunique() == 4

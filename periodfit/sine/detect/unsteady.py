@@ -77,9 +77,11 @@ def _is_restless(finding: Finding, name: str) -> bool:
 
     A line beside a larger one is not tested, since it takes up whatever that one does.
     """
+    if name not in finding.fundamentals:
+        return False
     fit, base, frequencies = finding.fit, finding.lattice.bases[name], finding.lattice.frequencies
     is_sampled = FEWEST_CYCLES <= base.frequency <= len(finding.record) / FEWEST_ROWS_PER_CYCLE
-    if name not in finding.fundamentals or base.name not in MAY_CHANGE or not is_sampled or finding.exhausted:
+    if base.name not in MAY_CHANGE or not is_sampled or finding.exhausted:
         return False
     largest, sizes = _harmonics(finding, name)[1], np.abs(fit.amplitudes)
     if sizes[np.abs(frequencies / frequencies[largest] - 1) < BESIDE].max() > sizes[largest]:
