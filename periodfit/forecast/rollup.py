@@ -69,14 +69,16 @@ def _with_futures(
 ) -> dict[Id, tuple[Forecaster, Future]]:
     """The rows are the whole's, unless --at lists them with each series' regressors."""
     if request.when.at is None:
+        # Planning one series raises if it has regressors, whose future values only --at can give.
         request.plan(forecasters[series[0]].timeline, None, series[0])
         whole = forecasters[sums[0]]
         futures = dict.fromkeys(series, request.plan(whole.timeline, whole.main_period(), sums[0]))
     else:
         futures = {id: request.plan(forecasters[id].timeline, None, id) for id in series}
     stamps = max((future.stamps for future in futures.values()), key=len)
-    for id in (id for id, future in futures.items() if not (len(stamps) and future.stamps.equals(stamps))):
-        raise DataError(f"--rollup needs the same rows for every series, and --at has others for {id!r}")
+    for id, future in futures.items():
+        if not (len(stamps) and future.stamps.equals(stamps)):
+            raise DataError(f"--rollup needs the same rows for every series, and --at has others for {id!r}")
     futures |= dict.fromkeys(sums, Future(stamps))
     return {id: (forecasters[id], future) for id, future in futures.items()}
 
